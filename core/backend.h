@@ -1,0 +1,52 @@
+/* What the elements ask of a back end. */
+#pragma once
+
+#include "core/plan.h"
+
+enum { CIF_MAX_IN_FLIGHT = 16 };
+
+/* A mapped frame. Only the bytes of its CifFrameSize may be touched, at any alignment. */
+typedef struct {
+  CifRows planes[CIF_MAX_PLANES];
+  bool on_device; /* the planes are GPU memory */
+  void *stream;   /* the CUDA stream that orders all use of that memory, or NULL */
+} CifFrame;
+
+/* How far a job has come when submit() returns. */
+typedef enum {
+  CIF_JOB_READING,    /* it still needs the input frame */
+  CIF_JOB_WRITING,    /* it is done with the input frame */
+  CIF_JOB_HANDED_OVER /* the frames' own streams order the rest, so wait() returns at once */
+} CifProgress;
+
+typedef struct {
+  /* From the caller. They stay valid until wait() returns. */
+  CifPlan *plan;
+  CifFrame input, output;
+
+  /* From submit(). */
+  CifProgress progress;
+  void *ticket; /* the back end's own */
+
+  /* From wait(), for each component that the plan measures. */
+  CifComponentStats stats[CIF_MAX_CHANNELS];
+} CifJob;
+
+typedef struct CifBackend CifBackend;
+
+/* One thread submits, and at most CIF_MAX_IN_FLIGHT jobs are submitted but not waited for. Each job
+ * that was submitted without an error is waited for once, in order, from any thread. After either
+ * call fails, the job's frames are no longer in use and its output is worthless. */
+struct CifBackend {
+  gboolean (*submit)(CifBackend *backend, CifJob *job, GError **error);
+  gboolean (*wait)(CifBackend *backend, CifJob *job, GError **error);
+  void (*free)(CifBackend *backend);
+};
+
+/* Where a pass's surface is, given the frames and the back end's scratch memory. */
+static inline CifRows cif_surface_rows(CifSurface surface, const CifFrame *input,
+                                       const CifFrame *output, uint8_t *scratch) {
+  if (surface.store == CIF_STORE_SCRATCH)
+    return (CifRows){scratch + surface.offset, surface.stride};
+  return (surface.store == CIF_STORE_INPUT ? input : output)->planes[surface.plane];
+}

@@ -1,0 +1,40 @@
+/* What the user asked for: the element's properties that shape a frame. */
+#pragma once
+
+#include "core/pass.h"
+
+#include <gst/video/video.h>
+
+typedef enum {
+  CIF_OP_REDACT = 1 << 0,
+  CIF_OP_CROP = 1 << 1,
+  CIF_OP_NEGATE = 1 << 2,
+  CIF_OP_BLUR = 1 << 3,
+  CIF_OP_REFLECT = 1 << 4,
+  CIF_OP_ROTATE = 1 << 5,
+  CIF_OP_SCALE = 1 << 6,
+  CIF_OP_TRANSLATE = 1 << 7,
+} CifOp;
+
+typedef enum { CIF_FLIP_HORIZONTAL, CIF_FLIP_VERTICAL, CIF_FLIP_BOTH } CifFlip;
+
+typedef enum { CIF_CANVAS_AUTO, CIF_CANVAS_KEEP, CIF_CANVAS_EXPAND } CifCanvas;
+
+/* It has no padding, so memcmp() tells whether anything changed. */
+typedef struct {
+  double sigma;
+  double angle; /* degrees, clockwise */
+  double scale_factor;
+  guint ops; /* CifOp */
+  int crop_left, crop_right, crop_top, crop_bottom;
+  guint white_level;
+  GstVideoOrientationMethod direction; /* `auto` is the caller's to resolve; here it does nothing */
+  CifFlip flip;
+  CifCanvas canvas;
+  gboolean add_borders;
+  CifInterpolation interpolation;
+  int offset_x, offset_y;
+  guint fill_color; /* ARGB */
+  gboolean post_stats;
+  GQuark region_type; /* 0 takes every label */
+} CifSettings;
