@@ -12,3 +12,4 @@ test_env = environment({
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 })
 
+subdir('check')

@@ -1,0 +1,33 @@
+/* Contexts, memory and pools shared with GStreamer's own CUDA elements, through gstreamer-cuda-1.0.
+ * A build without that library finds none of them. */
+#pragma once
+
+#include "cuda/backend.h"
+
+#define CIF_CUDA_MEMORY "memory:CUDAMemory"
+
+gboolean cif_interop_is_built(void);
+
+/* The context that the element's pipeline has on `device` (any, for -1). Failing that, the shared
+ * one, which the pipeline is then told of. */
+CifContext *cif_interop_find_context(GstElement *element, int device, GError **error);
+
+gboolean cif_interop_answer_query(GstElement *element, GstQuery *query, CifContext *context);
+
+/* The context of a buffer in CUDA memory, if it is not `current` and is on `device` (any, for -1).
+ */
+CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, int device);
+
+/* Whether kernels in `context` can use a buffer's memory. If so, gives the flag that maps it for
+ * them and the stream that orders its use, which can be NULL. */
+gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
+                                  void **stream);
+
+/* A configured pool of CUDA memory, on the stream of `like` if that is such a pool and has one.
+ * NULL if it cannot be made, or if it is `for_others` and only cif_interop_describe() makes it
+ * usable. */
+GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBufferPool *like,
+                                    guint min, guint max, gboolean for_others);
+
+/* Corrects the video meta of a buffer from such a pool. */
+void cif_interop_describe(GstBuffer *buffer, const GstVideoInfo *info);

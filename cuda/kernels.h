@@ -1,0 +1,73 @@
+/* The kernels' launchers. Every row that they touch starts on a multiple of CIF_ROW_ALIGNMENT
+ * bytes, and may be read (never written) up to the next such multiple past its end. */
+#pragma once
+
+#include "core/pass.h"
+#include "cuda/bands.h"
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { CIF_ROW_ALIGNMENT = 16 };
+
+/* What a device, and the code that the driver chose for it, can do. */
+typedef struct {
+  int multiprocessors;
+  int shared_bytes_per_block, shared_bytes_per_multiprocessor;
+  bool has_tensor_filter; /* 8-bit matrix products and asynchronous copies: sm_80 */
+  bool starts_early;      /* a kernel can start while the one before it ends: sm_90 */
+  bool general_only;      /* use no tiled kernel where there is a general one */
+} CifGpu;
+
+/* One axis' CifTaps, copied into the tables; these are offsets in bytes. */
+typedef struct {
+  size_t first, row, weights;
+} CifTapOffsets;
+
+/* A pass, with where its data is. */
+typedef struct {
+  const CifPass *pass;
+  CifRows source, target, chroma;
+  CifBands bands;             /* for the tensor-core filter */
+  CifTapOffsets across, down; /* for the general filter */
+  size_t palette;             /* offset in the tables */
+} CifWork;
+
+/* Passes of one stage and kind, on planes with samples of one size. They take one launch. */
+typedef struct {
+  const CifGpu *gpu;
+  cudaStream_t stream;
+  const uint8_t *tables;
+  int32_t *between; /* the general filter's intermediate rows */
+  bool over_bus;    /* the planes are in pinned host memory */
+  int n_works;
+  CifWork works[CIF_MAX_PLANES];
+} CifLaunch;
+
+/* Describes the current context's device, and prepares the kernels for it. */
+cudaError_t cif_gpu_init(CifGpu *gpu, int device);
+
+cudaError_t cif_launch_move(const CifLaunch *launch);
+cudaError_t cif_launch_transpose(const CifLaunch *launch);
+cudaError_t cif_launch_warp(const CifLaunch *launch);
+cudaError_t cif_launch_packing(const CifLaunch *launch);
+cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
+
+cudaError_t cif_tensor_filter_init(CifGpu *gpu);
+cudaError_t cif_launch_tensor_filter(const CifLaunch *launch);
+
+/* The bytes of `between` that a pass needs; a launch needs the sum over its passes. */
+size_t cif_general_filter_between_bytes(const CifPass *pass);
+cudaError_t cif_launch_general_filter(const CifLaunch *launch);
+
+/* Adds to `stats`, which start as zeros; there, `min` counts down from the largest sample value. */
+cudaError_t cif_launch_stats(const CifGpu *gpu, cudaStream_t stream, const CifRows *planes,
+                             const CifComponent *components, int n_components,
+                             CifComponentStats *stats);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,65 @@
+# nvcc runs as a plain program: Meson's own CUDA support links the shared runtime, which hosts with
+# only a driver lack.
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
+cudart_dep = dependency('', required: false)
+gst_cuda_dep = dependency('', required: false)
+cuda_sources = files('absent.c')
+
+if nvcc.found()
+  # The toolkit is laid out in one of NVIDIA's, conda's and Debian's ways.
+  fs = import('fs')
+  toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  toolkit_target = toolkit / 'targets' / host_machine.cpu_family() + '-linux'
+  toolkit_root = fs.is_file(toolkit_target / 'include/cuda.h') ? toolkit_target : toolkit
+  toolkit_libraries = [toolkit_root / 'lib', toolkit_root / 'lib64']
+  cudart_dep = declare_dependency(
+    compile_args: ['-idirafter', toolkit_root / 'include'],
+    dependencies: [
+      cc.find_library('cudart_static', dirs: toolkit_libraries),
+      cc.find_library('rt'),
+      cc.find_library('dl'),
+      threads_dep,
+    ])
+
+  nvcc_args = ['-std=c++17', '-O3', '--fmad=false', '-Xfatbin=-compress-all',
+    '-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics',
+    '-I' + meson.project_source_root()]
+  if get_option('werror')
+    nvcc_args += '--Werror=all-warnings'
+  endif
+
+  # PTX serves GPUs newer than the build. No kernel gains from anything after sm_90.
+  known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  ptx = ''
+  foreach arch : get_option('cuda-architectures')
+    if 'sm_' + arch in known
+      nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+      ptx = ptx == '' or arch.to_int() <= 90 ? arch : ptx
+    endif
+  endforeach
+  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
+
+  cuda_sources = files('backend.c', 'context.c', 'program.c', 'tables.c', 'transfer.c')
+  foreach name : ['filter-general', 'filter-tensor', 'mandelbrot', 'move', 'packing', 'stats', 'warp']
+    cuda_sources += custom_target(name + '.o',
+      input: name + '.cu',
+      output: name + '.o',
+      depfile: name + '.d',
+      command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+
+  gst_cuda_package = dependency('gstreamer-cuda-1.0', required: get_option('cuda-memory'),
+    include_type: 'system')
+  if gst_cuda_package.found()
+    gst_cuda_dep = declare_dependency(
+      dependencies: [gst_cuda_package, cudart_dep.partial_dependency(compile_args: true)])
+  endif
+endif
+
+cuda_deps = [core_dep, cudart_dep, gst_cuda_dep, dependency('gmodule-no-export-2.0')]
+cuda_dep = declare_dependency(
+  link_with: static_library('cuda-backend',
+    cuda_sources, gst_cuda_dep.found() ? 'interop.c' : 'interop-absent.c',
+    dependencies: cuda_deps,
+    gnu_symbol_visibility: 'hidden'),
+  dependencies: cuda_deps)

@@ -1,0 +1,130 @@
+/* A pass's picture and target as kernels see them: rows of bytes, read and written in words. */
+#pragma once
+
+#include "cuda/launch.cuh"
+#include "cuda/words.cuh"
+
+struct Picture {
+  const uint8_t *top; /* the aligned start of the source row that holds the picture's first */
+  int stride;
+  int left, bytes, rows; /* `left` counts bytes from `top` */
+  Coding coding;
+  Negation negation;
+
+  Picture() = default;
+  explicit Picture(const CifWork &work)
+      : top(work.source.data + work.pass->picture.y * work.source.stride),
+        stride(work.source.stride), left(work.pass->picture.x * cif_pixel_bytes(work.pass->layout)),
+        bytes(work.pass->picture.width * cif_pixel_bytes(work.pass->layout)),
+        rows(work.pass->picture.height), coding(work.pass->layout), negation(*work.pass) {}
+
+  DEVICE bool has_row(int y) const {
+    return unsigned(y) < unsigned(rows);
+  }
+
+  /* How many bytes of row y are picture. */
+  DEVICE int length(int y) const {
+    return has_row(y) ? bytes : 0;
+  }
+
+  /* The aligned chunk at byte x of the picture; zeros if it holds none of it. */
+  DEVICE Chunk load_aligned(int x, int y) const {
+    Chunk chunk = {};
+    if (has_row(y) && x + CHUNK_BYTES > 0 && x < bytes)
+      chunk = *reinterpret_cast<const Chunk *>(top + ptrdiff_t(y) * stride + (left + x));
+    return chunk;
+  }
+
+  /* N chunks that start anywhere, at bytes x(i) of rows y(i); all the x are equal modulo a chunk.
+   * Every load is issued before any is used. */
+  template <int N, class X, class Y> DEVICE void load(Chunk (&chunks)[N], X x, Y y) const {
+    int skew = (left + x(0)) & (CHUNK_BYTES - 1);
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      chunks[i] = load_aligned(x(i) - skew, y(i));
+    if (skew == 0)
+      return;
+    Chunk next[N];
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      next[i] = load_aligned(x(i) - skew + CHUNK_BYTES, y(i));
+#pragma unroll
+    for (int i = 0; i < N; i++)
+      chunks[i] = realign(chunks[i], next[i], skew);
+  }
+
+private:
+  static DEVICE Chunk realign(Chunk first, Chunk second, int skew) {
+    uint32_t words[8];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      words[i] = first.at[i], words[i + 4] = second.at[i];
+#pragma unroll
+    for (int i = 0; i < 6; i++)
+      words[i] = skew & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; i++)
+      words[i] = skew & 4 ? words[i + 1] : words[i];
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+      first.at[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+    return first;
+  }
+};
+
+struct Target {
+  uint8_t *data;
+  int stride;
+  int bytes, rows;
+  CifRect window; /* x and width in bytes */
+  Fill fill;
+
+  Target() = default;
+  explicit Target(const CifWork &work)
+      : data(work.target.data), stride(work.target.stride),
+        bytes(work.pass->target.width * cif_pixel_bytes(work.pass->layout)),
+        rows(work.pass->target.height), window(work.pass->window),
+        fill(work.pass->layout, work.pass->fill) {
+    window.x *= cif_pixel_bytes(work.pass->layout);
+    window.width *= cif_pixel_bytes(work.pass->layout);
+  }
+
+  /* Whether a rectangle, with x and width in bytes, lies within the window. */
+  DEVICE bool shows(int x, int y, int width, int height) const {
+    return x >= window.x && x + width <= window.x + window.width && y >= window.y &&
+           y + height <= window.y + window.height;
+  }
+
+  template <int N> DEVICE void store_inside(Words<N> words, int x, int y) const {
+    *reinterpret_cast<Words<N> *>(data + ptrdiff_t(y) * stride + x) = words;
+  }
+
+  /* Stores what falls on the target, with fill in place of what is outside the window. */
+  template <int N> DEVICE void store(Words<N> words, int x, int y) const {
+    if (shows(x, y, 4 * N, 1))
+      return store_inside(words, x, y);
+    if (unsigned(y) >= unsigned(rows) || x >= bytes)
+      return;
+    fill.outside(words, x - window.x,
+                 unsigned(y - window.y) < unsigned(window.height) ? window.width : 0);
+    store_bytes(data + ptrdiff_t(y) * stride + x, words, bytes - x);
+  }
+
+  /* Stores no more than the first `count` bytes. */
+  template <int N> static DEVICE void store_bytes(uint8_t *to, Words<N> words, int count) {
+    if (count >= 4 * N) {
+      *reinterpret_cast<Words<N> *>(to) = words;
+      return;
+    }
+    uint32_t last = 0;
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+      if (i < count / 4)
+        reinterpret_cast<uint32_t *>(to)[i] = words.at[i];
+      last = i == count / 4 ? words.at[i] : last;
+    }
+#pragma unroll 1
+    for (int i = count & ~3; i < count; i++, last >>= 8)
+      to[i] = uint8_t(last);
+  }
+};

@@ -1,0 +1,150 @@
+#include "cuda/transfer.h"
+
+#include "core/error.h"
+#include "core/workers.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+void cif_block_clear(CifBlock *block) {
+  if (block->kind == CIF_BLOCK_PAGEABLE)
+    g_free(block->data);
+  else if (block->kind == CIF_BLOCK_PINNED)
+    cudaFreeHost(block->data);
+  else if (block->data)
+    cudaFree(block->data);
+  *block = (CifBlock){0};
+}
+
+/* Empties a block and returns its next size. Freeing waits for the whole device, so a block that
+ * has had to grow once gets room to spare. */
+static size_t regrow(CifBlock *block, size_t size) {
+  size_t roomy = MAX(size, block->size + block->size / 2);
+  cif_block_clear(block);
+  return roomy;
+}
+
+gboolean cif_block_reserve_device(CifBlock *block, size_t size, cudaStream_t stream,
+                                  GError **error) {
+  if (size <= block->size)
+    return TRUE;
+  size = regrow(block, size);
+  void *data = NULL;
+  if (!cif_cuda_check(cudaMalloc(&data, size), "allocate GPU memory", error))
+    return FALSE;
+  *block = (CifBlock){data, size, CIF_BLOCK_DEVICE};
+  return cif_cuda_check(cudaMemsetAsync(data, 0, size, stream), "clear GPU memory", error);
+}
+
+gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error) {
+  if (size <= block->size)
+    return TRUE;
+  size = regrow(block, size);
+  void *data = NULL;
+  if (cudaHostAlloc(&data, size, cudaHostAllocPortable) == cudaSuccess)
+    *block = (CifBlock){data, size, CIF_BLOCK_PINNED};
+  else if ((data = g_try_malloc0(size)))
+    *block = (CifBlock){data, size, CIF_BLOCK_PAGEABLE};
+  return data ||
+         cif_fail(error, CIF_ERROR_MEMORY, "Out of memory for a copy of a frame (%zu bytes)", size);
+}
+
+size_t cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data) {
+  size_t offset = 0;
+  for (int i = 0; i < size->n_planes; i++) {
+    int stride = GST_ROUND_UP_N(size->planes[i].row_bytes, CIF_ROW_ALIGNMENT);
+    frame->planes[i] = (CifRows){data ? data + offset : NULL, stride};
+    offset += (size_t)stride * size->planes[i].rows;
+  }
+  return offset;
+}
+
+bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size) {
+  uintptr_t bits = 0;
+  for (int i = 0; i < size->n_planes; i++)
+    bits |= (uintptr_t)frame->planes[i].data | (uintptr_t)frame->planes[i].stride;
+  return bits % CIF_ROW_ALIGNMENT == 0;
+}
+
+static bool is_pinned(const uint8_t *byte) {
+  struct cudaPointerAttributes attributes;
+  return cudaPointerGetAttributes(&attributes, byte) == cudaSuccess &&
+         attributes.type == cudaMemoryTypeHost && attributes.devicePointer == byte;
+}
+
+bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size) {
+  for (int i = 0; i < size->n_planes && !frame->on_device; i++) {
+    CifRows rows = frame->planes[i];
+    const uint8_t *last = rows.data + (size->planes[i].rows - 1) * rows.stride;
+    if (rows.stride < 0 || !is_pinned(rows.data) ||
+        !is_pinned(last + size->planes[i].row_bytes - 1))
+      return false;
+  }
+  return true;
+}
+
+cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
+                                 cudaStream_t stream) {
+  cudaError_t status = cudaSuccess;
+  for (int i = 0; i < size->n_planes && status == cudaSuccess;) {
+    CifRows target = to->planes[i], source = from->planes[i];
+    /* Planes without gaps go as one copy, since the bus idles between copies. */
+    size_t bytes = 0;
+    for (; i < size->n_planes && to->planes[i].data == target.data + bytes &&
+           from->planes[i].data == source.data + bytes &&
+           to->planes[i].stride == size->planes[i].row_bytes &&
+           from->planes[i].stride == size->planes[i].row_bytes;
+         i++)
+      bytes += (size_t)size->planes[i].row_bytes * size->planes[i].rows;
+    if (bytes > 0) {
+      status = cudaMemcpyAsync(target.data, source.data, bytes, cudaMemcpyDefault, stream);
+    } else {
+      status = cudaMemcpy2DAsync(target.data, target.stride, source.data, source.stride,
+                                 size->planes[i].row_bytes, size->planes[i].rows, cudaMemcpyDefault,
+                                 stream);
+      i++;
+    }
+  }
+  return status;
+}
+
+typedef struct {
+  const CifFrame *to, *from;
+  const CifFrameSize *size;
+  int n_parts;
+} HostCopy;
+
+/* Stores that bypass the cache spare reading the old contents, and the GPU reads memory faster than
+ * it reads another core's cache. */
+static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
+  size_t done = 0;
+#ifdef __SSE2__
+  for (; (uintptr_t)to % 16 == 0 && done + 16 <= bytes; done += 16)
+    _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+#endif
+  memcpy(to + done, from + done, bytes - done);
+}
+
+static void copy_part(int part, int worker, void *data) {
+  const HostCopy *copy = data;
+  for (int i = 0; i < copy->size->n_planes; i++) {
+    CifRows to = copy->to->planes[i], from = copy->from->planes[i];
+    int rows = copy->size->planes[i].rows;
+    for (int y = rows * part / copy->n_parts; y < rows * (part + 1) / copy->n_parts; y++)
+      copy_row(to.data + y * to.stride, from.data + y * from.stride,
+               copy->size->planes[i].row_bytes);
+  }
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
+}
+
+void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
+                            int n_threads) {
+  /* A part takes about as long as waking a thread. */
+  enum { PART_BYTES = 256 << 10 };
+  size_t bytes = cif_frame_lay_out(&(CifFrame){0}, size, NULL);
+  HostCopy copy = {to, from, size, (int)MAX(bytes / PART_BYTES, 1)};
+  cif_workers_run(n_threads, copy.n_parts, copy_part, &copy);
+}

@@ -1,0 +1,24 @@
+plugin_args = ['-DPACKAGE="@0@"'.format(meson.project_name()),
+  '-DVERSION="@0@"'.format(meson.project_version())]
+if gst_analytics_dep.found()
+  plugin_args += '-DHAVE_ANALYTICS'
+endif
+
+# Tests that link the elements into a program of their own use this too.
+elements_deps = [core_dep, cpu_dep, cuda_dep, gst_base_dep, gst_analytics_dep]
+elements = static_library('elements',
+  'caps.c', 'engine.c', 'filter.c', 'filter-events.c', 'filter-frames.c', 'filter-negotiation.c',
+  'frame-allocator.c', 'frame-queue.c', 'frames.c', 'mandelbrot-src.c', 'metas.c', 'plugin.c',
+  'pools.c', 'properties.c',
+  c_args: plugin_args,
+  dependencies: elements_deps,
+  gnu_symbol_visibility: 'hidden')
+
+exports = files('exports.map')
+plugin = shared_library('gstcudaimgfilter',
+  link_whole: elements,
+  dependencies: elements_deps,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: exports,
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0')
