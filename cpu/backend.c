@@ -1,213 +1,195 @@
-/* Every pass, one sample at a time, straight from the definitions in core/. */
+/* Runs a plan stage by stage, sharing out the tiles of each stage's passes among threads. */
 #include "cpu/backend.h"
 
 #include "core/error.h"
+#include "core/workers.h"
+#include "cpu/kernel.h"
+
+/* Waking a thread takes tens of microseconds, so it must have at least this much to do. */
+enum { MIN_NANOSECONDS_PER_THREAD = 40000 };
+
+/* A stage has a pass for each plane, and each may have a border. */
+enum { MAX_PARTS = 2 * CIF_MAX_PLANES };
+
+/* Memory that is kept from frame to frame, and only grows. */
+typedef struct {
+  void *block;
+  uint8_t *data; /* aligned to a cache line */
+  size_t size;
+} Arena;
 
 typedef struct {
-  const CifPass *pass;
-  CifRows source, target, chroma;
-} Sweep;
+  CifBackend backend;
+  const CifKernels *kernels;
+  int n_threads;
+  Arena scratch, work;
+} CpuBackend;
 
-static uint8_t *pixel_at(CifRows rows, CifLayout layout, int x, int y) {
-  return rows.data + y * rows.stride + x * cif_pixel_bytes(layout);
+/* One kernel's share of a stage. */
+typedef struct {
+  const CifKernel *kernel;
+  CifSweep sweep;
+  CifTiling tiling;
+  int width, height;
+  int columns, n_tiles;
+} Part;
+
+typedef struct {
+  Part parts[MAX_PARTS];
+  int n_parts, n_tiles;
+  double nanoseconds;
+  size_t table_bytes, work_bytes;
+  uint8_t *work;
+} Stage;
+
+static gboolean reserve(Arena *arena, size_t size, GError **error) {
+  if (arena->block && size <= arena->size)
+    return TRUE;
+  /* The slack spares a setting that grows with every frame an allocation for each. */
+  size_t roomy = size + MIN(size / 4, 16 << 20);
+  g_free(arena->block);
+  *arena = (Arena){.block = g_try_malloc(roomy + CIF_CACHE_LINE), .size = roomy};
+  if (!arena->block)
+    return cif_fail(error, CIF_ERROR_MEMORY,
+                    "Cannot allocate %" G_GSIZE_FORMAT " bytes of working memory", roomy);
+  arena->data = (uint8_t *)arena->block + -(uintptr_t)arena->block % CIF_CACHE_LINE;
+  return TRUE;
 }
 
-static int picture_sample(const Sweep *sweep, int64_t x, int64_t y, int channel) {
-  const CifPass *pass = sweep->pass;
-  CifLayout layout = pass->layout;
-  if (x < 0 || x >= pass->picture.width || y < 0 || y >= pass->picture.height)
-    return pass->fill[channel];
-  const uint8_t *pixel =
-      pixel_at(sweep->source, layout, pass->picture.x + (int)x, pass->picture.y + (int)y);
-  return cif_negate(layout, pass->pivot[channel],
-                    cif_sample_load(layout, pixel + channel * layout.bytes));
+static int threads_for(const CpuBackend *self, double nanoseconds) {
+  return (int)CLAMP(nanoseconds / MIN_NANOSECONDS_PER_THREAD, 1, self->n_threads);
 }
 
-static uint8_t *window_sample(const Sweep *sweep, int x, int y, int channel) {
-  const CifPass *pass = sweep->pass;
-  return pixel_at(sweep->target, pass->layout, pass->window.x + x, pass->window.y + y) +
-         channel * pass->layout.bytes;
+static void add_part(Stage *stage, const CifKernel *kernel, CifSweep sweep, int width, int height) {
+  CifTiling tiling = kernel->tiling(sweep.pass);
+  int columns = cif_divide_up(width, tiling.tile_width);
+  int n_tiles = columns * cif_divide_up(height, tiling.tile_height);
+  stage->parts[stage->n_parts++] = (Part){kernel, sweep, tiling, width, height, columns, n_tiles};
+  stage->n_tiles += n_tiles;
+  stage->nanoseconds += tiling.nanoseconds;
+  stage->table_bytes += tiling.table_bytes;
+  stage->work_bytes = MAX(stage->work_bytes, tiling.work_bytes);
 }
 
-static int flipped(bool flip, int index, int length) {
-  return flip ? length - 1 - index : index;
+static CifRows rows_from(CifRows rows, CifLayout layout, int x, int y) {
+  return (CifRows){cif_row(rows, y) + x * cif_pixel_bytes(layout), rows.stride};
 }
 
-static void fill(const Sweep *sweep) {
-  const CifPass *pass = sweep->pass;
-  CifLayout layout = pass->layout;
-  for (int y = 0; y < pass->target.height && !pass->keeps_outside; y++)
-    for (int x = 0; x < pass->target.width; x++)
-      for (int channel = 0; channel < layout.channels; channel++)
-        cif_sample_store(layout, pixel_at(sweep->target, layout, x, y) + channel * layout.bytes,
-                         pass->fill[channel]);
-}
+static void add_pass(Stage *stage, const CpuBackend *self, const CifJob *job, const CifPass *pass) {
+  uint8_t *scratch = self->scratch.data;
+  CifRect window = pass->window;
+  CifSweep sweep = {.pass = pass,
+                    .target = cif_surface_rows(pass->target, &job->input, &job->output, scratch)};
+  if (!pass->keeps_outside &&
+      (window.width < pass->target.width || window.height < pass->target.height))
+    add_part(stage, self->kernels->border, sweep, pass->target.width, pass->target.height);
+  if (window.width == 0)
+    return;
 
-static void move_sample(const Sweep *sweep, int x, int y, int channel) {
-  const CifPass *pass = sweep->pass;
-  CifLayout layout = pass->layout;
-  CifOrientation orientation = pass->orientation;
-  uint8_t *to = window_sample(sweep, x, y, channel);
-  x = flipped(orientation.flip_x, x, pass->window.width);
-  y = flipped(orientation.flip_y, y, pass->window.height);
-  int from_x = orientation.transpose ? y : x, from_y = orientation.transpose ? x : y;
-  if (pass->move.swaps_luma && orientation.flip_x && channel % 2 == pass->move.luma_channel)
-    channel ^= 2;
-  const uint8_t *from =
-      pixel_at(sweep->source, layout, pass->picture.x + from_x, pass->picture.y + from_y);
-  if (pass->negates)
-    cif_sample_store(layout, to, picture_sample(sweep, from_x, from_y, channel));
-  else
-    memcpy(to, from + channel * layout.bytes, layout.bytes);
-}
-
-static void filter_channel(const Sweep *sweep, int channel) {
-  const CifPass *pass = sweep->pass;
-  const CifTaps *across = pass->filter.across, *down = pass->filter.down;
-  g_autofree int *between = g_new0(int, pass->picture.height);
-  for (int x = 0; x < across->length; x++) {
-    for (int y = 0; y < pass->picture.height; y++) {
-      int64_t sum = 0;
-      for (int k = 0; k < across->count; k++)
-        sum += (int64_t)across->weights[across->row[x] * across->count + k] *
-               picture_sample(sweep, across->first[x] + k, y, channel);
-      between[y] = cif_filter_between(pass->layout, across->bits, sum);
-    }
-    for (int y = 0; y < down->length; y++) {
-      int64_t sum = 0;
-      for (int k = 0; k < down->count; k++)
-        sum += (int64_t)down->weights[down->row[y] * down->count + k] * between[down->first[y] + k];
-      uint8_t *to = window_sample(sweep, flipped(pass->orientation.flip_x, x, across->length),
-                                  flipped(pass->orientation.flip_y, y, down->length), channel);
-      cif_sample_store(pass->layout, to, cif_filter_result(pass->layout, down->bits, sum));
-    }
-  }
-}
-
-static int linear_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
-  int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS;
-  CifLinearWeights weights =
-      cif_linear_weights(at_x & (CIF_POSITION_ONE - 1), at_y & (CIF_POSITION_ONE - 1));
-  return cif_round_shift(weights.top_left * picture_sample(sweep, x, y, channel) +
-                             weights.top_right * picture_sample(sweep, x + 1, y, channel) +
-                             weights.bottom_left * picture_sample(sweep, x, y + 1, channel) +
-                             weights.bottom_right * picture_sample(sweep, x + 1, y + 1, channel),
-                         CIF_LINEAR_BITS);
-}
-
-static int cubic_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
-  CifLayout layout = sweep->pass->layout;
-  int bits = cif_cubic_bits(layout);
-  int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS, sum = 0;
-  CifCubicWeights across = cif_cubic_weights(at_x & (CIF_POSITION_ONE - 1), bits);
-  CifCubicWeights down = cif_cubic_weights(at_y & (CIF_POSITION_ONE - 1), bits);
-  for (int j = 0; j < 4; j++) {
-    int64_t row = 0;
-    for (int i = 0; i < 4; i++)
-      row += (int64_t)across.at[i] * picture_sample(sweep, x + i - 1, y + j - 1, channel);
-    sum += (int64_t)down.at[j] * cif_filter_between(layout, bits, row);
-  }
-  return cif_filter_result(layout, bits, sum);
-}
-
-static void warp_sample(const Sweep *sweep, int x, int y, int channel) {
-  const CifPass *pass = sweep->pass;
-  int64_t at_x = cif_warp_column_part(pass->warp.x, x) + cif_warp_row_part(pass->warp.x, y);
-  int64_t at_y = cif_warp_column_part(pass->warp.y, x) + cif_warp_row_part(pass->warp.y, y);
-  int value;
-  if (pass->warp.interpolation == CIF_INTERPOLATION_NEAREST)
-    value = picture_sample(sweep, (at_x + CIF_POSITION_ONE / 2) >> CIF_POSITION_BITS,
-                           (at_y + CIF_POSITION_ONE / 2) >> CIF_POSITION_BITS, channel);
-  else if (pass->warp.interpolation == CIF_INTERPOLATION_LINEAR)
-    value = linear_value(sweep, at_x, at_y, channel);
-  else
-    value = cubic_value(sweep, at_x, at_y, channel);
-  cif_sample_store(pass->layout, window_sample(sweep, x, y, channel), value);
-}
-
-static void mandelbrot_sample(const Sweep *sweep, int x, int y, int channel) {
-  const CifPass *pass = sweep->pass;
-  *window_sample(sweep, x, y, channel) =
-      pass->mandelbrot.palette[cif_mandelbrot_entry(pass->mandelbrot.view, x, y)][channel];
-}
-
-static void each_sample(const Sweep *sweep, void (*make)(const Sweep *, int, int, int)) {
-  for (int y = 0; y < sweep->pass->window.height; y++)
-    for (int x = 0; x < sweep->pass->window.width; x++)
-      for (int channel = 0; channel < sweep->pass->layout.channels; channel++)
-        make(sweep, x, y, channel);
-}
-
-static void repack(const Sweep *sweep) {
-  const CifPass *pass = sweep->pass;
-  bool packs = pass->kind == CIF_PASS_PACK;
-  CifRows pairs = packs ? sweep->target : sweep->source;
-  CifRows luma = packs ? sweep->source : sweep->target;
-  int width = packs ? pass->source.width : pass->target.width;
-  for (int y = 0; y < pass->target.height; y++)
-    for (int x = 0; x < GST_ROUND_UP_2(width); x++) {
-      uint8_t *packed = pairs.data + y * pairs.stride + 2 * x;
-      uint8_t *grey = luma.data + y * luma.stride + MIN(x, width - 1);
-      uint8_t *colour = sweep->chroma.data + y * sweep->chroma.stride + x;
-      if (packs) {
-        packed[pass->packing.luma_channel] = *grey;
-        packed[1 - pass->packing.luma_channel] = *colour;
-      } else {
-        *grey = x < width ? packed[pass->packing.luma_channel] : *grey;
-        *colour = packed[1 - pass->packing.luma_channel];
-      }
-    }
-}
-
-static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch) {
-  Sweep sweep = {.pass = pass,
-                 .source = cif_surface_rows(pass->source, &job->input, &job->output, scratch),
-                 .target = cif_surface_rows(pass->target, &job->input, &job->output, scratch)};
-  switch (pass->kind) {
-  case CIF_PASS_MOVE:
-  case CIF_PASS_WARP:
-    fill(&sweep);
-    each_sample(&sweep, pass->kind == CIF_PASS_MOVE ? move_sample : warp_sample);
-    break;
-  case CIF_PASS_FILTER:
-    fill(&sweep);
-    for (int channel = 0; channel < pass->layout.channels; channel++)
-      filter_channel(&sweep, channel);
-    break;
-  case CIF_PASS_UNPACK:
-  case CIF_PASS_PACK:
+  sweep.target = rows_from(sweep.target, pass->layout, window.x, window.y);
+  if (pass->orientation.flip_y)
+    sweep.target = (CifRows){cif_row(sweep.target, window.height - 1), -sweep.target.stride};
+  if (pass->source.store != CIF_STORE_NONE)
+    sweep.source = rows_from(cif_surface_rows(pass->source, &job->input, &job->output, scratch),
+                             pass->layout, pass->picture.x, pass->picture.y);
+  if (pass->kind == CIF_PASS_UNPACK || pass->kind == CIF_PASS_PACK)
     sweep.chroma = cif_surface_rows(pass->packing.chroma, &job->input, &job->output, scratch);
-    repack(&sweep);
-    break;
-  case CIF_PASS_MANDELBROT:
-    each_sample(&sweep, mandelbrot_sample);
-    break;
+  const CifKernel *kernel =
+      pass->orientation.transpose ? self->kernels->transpose : self->kernels->passes[pass->kind];
+  add_part(stage, kernel, sweep, window.width, window.height);
+}
+
+static void run_tile(int task, int worker, void *data) {
+  const Stage *stage = data;
+  const Part *part = stage->parts;
+  for (; task >= part->n_tiles; part++)
+    task -= part->n_tiles;
+  int width = part->tiling.tile_width, height = part->tiling.tile_height;
+  int x = task % part->columns * width, y = task / part->columns * height;
+  CifRect tile = {x, y, MIN(width, part->width - x), MIN(height, part->height - y)};
+  part->kernel->run(&part->sweep, tile, stage->work + worker * stage->work_bytes);
+}
+
+static gboolean run_stage(CpuBackend *self, Stage *stage, GError **error) {
+  int n_threads = MIN(threads_for(self, stage->nanoseconds), stage->n_tiles);
+  if (!reserve(&self->work, stage->table_bytes + n_threads * stage->work_bytes, error))
+    return FALSE;
+  stage->work = self->work.data;
+  for (Part *part = stage->parts; part < stage->parts + stage->n_parts; part++) {
+    part->sweep.tables = stage->work;
+    stage->work += part->tiling.table_bytes;
+    if (part->kernel->prepare)
+      part->kernel->prepare(&part->sweep);
+  }
+  cif_workers_run(n_threads, stage->n_tiles, run_tile, stage);
+  return TRUE;
+}
+
+static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) {
+  const CifPass *passes = (const CifPass *)job->plan->passes->data;
+  guint n_passes = job->plan->passes->len;
+  for (guint i = 0; i < n_passes;) {
+    Stage stage = {0};
+    int number = passes[i].stage;
+    while (i < n_passes && passes[i].stage == number && stage.n_parts + 2 <= MAX_PARTS)
+      add_pass(&stage, self, job, &passes[i++]);
+    if (!run_stage(self, &stage, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+typedef struct {
+  const CifKernels *kernels;
+  const CifPlan *plan;
+  const CifFrame *frame;
+  int n_bands;
+  CifComponentStats (*stats)[CIF_MAX_CHANNELS]; /* for each thread */
+} Survey;
+
+/* A task takes every component of its rows, so that those sharing a plane find it in the cache. */
+static void measure_band(int band, int worker, void *data) {
+  const Survey *survey = data;
+  for (int i = 0; i < survey->plan->n_measured; i++) {
+    const CifComponent *component = &survey->plan->measured[i];
+    int top = band * component->height / survey->n_bands;
+    int bottom = (band + 1) * component->height / survey->n_bands;
+    CifComponentStats stats = survey->stats[worker][i];
+    survey->kernels->measure(
+        component, rows_from(survey->frame->planes[component->plane], component->layout, 0, top),
+        bottom - top, &stats);
+    survey->stats[worker][i] = stats;
   }
 }
 
-static CifComponentStats measure(CifComponent component, const CifFrame *frame) {
-  CifRows rows = frame->planes[component.plane];
-  CifComponentStats stats = {.min = G_MAXINT};
-  for (int y = 0; y < component.height; y++)
-    for (int x = 0; x < component.width; x++) {
-      int value = cif_sample_load(component.layout, rows.data + y * rows.stride + component.offset +
-                                                        x * component.step);
-      stats = (CifComponentStats){stats.sum + value, MIN(stats.min, value), MAX(stats.max, value)};
+static gboolean measure(CpuBackend *self, CifJob *job, GError **error) {
+  const CifPlan *plan = job->plan;
+  const CifComponent *first = &plan->measured[0];
+  CifTiling tiling = cif_tiling_by_rows(first->width, first->height, first->step);
+  int n_threads = threads_for(self, tiling.nanoseconds);
+  Survey survey = {self->kernels, plan, plan->output.n_planes ? &job->output : &job->input,
+                   cif_divide_up(first->height, tiling.tile_height), NULL};
+  if (!reserve(&self->work, n_threads * sizeof *survey.stats, error))
+    return FALSE;
+  survey.stats = (void *)self->work.data;
+  for (int worker = 0; worker < n_threads; worker++)
+    for (int i = 0; i < plan->n_measured; i++)
+      job->stats[i] = survey.stats[worker][i] = (CifComponentStats){.min = G_MAXINT};
+  cif_workers_run(n_threads, survey.n_bands, measure_band, &survey);
+  for (int worker = 0; worker < n_threads; worker++)
+    for (int i = 0; i < plan->n_measured; i++) {
+      CifComponentStats all = job->stats[i], more = survey.stats[worker][i];
+      job->stats[i] =
+          (CifComponentStats){all.sum + more.sum, MIN(all.min, more.min), MAX(all.max, more.max)};
     }
-  return stats;
+  return TRUE;
 }
 
 static gboolean submit(CifBackend *backend, CifJob *job, GError **error) {
-  const CifPlan *plan = job->plan;
-  g_autofree uint8_t *scratch = g_try_malloc0(plan->scratch_bytes + 1);
-  if (!scratch)
-    return cif_fail(error, CIF_ERROR_MEMORY, "Out of memory");
-  for (guint i = 0; i < plan->passes->len; i++)
-    run_pass(&g_array_index(plan->passes, CifPass, i), job, scratch);
-  for (int i = 0; i < plan->n_measured; i++)
-    job->stats[i] = measure(plan->measured[i], plan->output.n_planes ? &job->output : &job->input);
+  CpuBackend *self = (CpuBackend *)backend;
   job->progress = CIF_JOB_HANDED_OVER;
-  return TRUE;
+  return reserve(&self->scratch, job->plan->scratch_bytes, error) && run_passes(self, job, error) &&
+         (job->plan->n_measured == 0 || measure(self, job, error));
 }
 
 static gboolean wait_for(CifBackend *backend, CifJob *job, GError **error) {
@@ -215,11 +197,34 @@ static gboolean wait_for(CifBackend *backend, CifJob *job, GError **error) {
 }
 
 static void destroy(CifBackend *backend) {
-  g_free(backend);
+  CpuBackend *self = (CpuBackend *)backend;
+  g_free(self->scratch.block);
+  g_free(self->work.block);
+  g_free(self);
+}
+
+static const CifKernels *best_kernels(void) {
+#ifdef __x86_64__
+  const char *limit = g_getenv("CUDAIMGFILTER_CPU_ISA");
+  bool avx2 = g_strcmp0(limit, "baseline") != 0 && __builtin_cpu_supports("avx2") &&
+              __builtin_cpu_supports("fma");
+  bool avx512 = avx2 && g_strcmp0(limit, "avx2") != 0 && __builtin_cpu_supports("avx512bw") &&
+                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
+  if (avx2)
+    return avx512 ? &cif_kernels_avx512 : &cif_kernels_avx2;
+#endif
+  return &cif_kernels_baseline;
+}
+
+const char *cif_cpu_backend_isa(const CifBackend *backend) {
+  return ((const CpuBackend *)backend)->kernels->name;
 }
 
 CifBackend *cif_cpu_backend_new(guint n_threads) {
-  CifBackend *backend = g_new(CifBackend, 1);
-  *backend = (CifBackend){submit, wait_for, destroy};
-  return backend;
+  CpuBackend *self = g_new(CpuBackend, 1);
+  *self = (CpuBackend){.backend = {submit, wait_for, destroy},
+                       .kernels = best_kernels(),
+                       .n_threads = cif_workers_count(n_threads)};
+  return &self->backend;
 }

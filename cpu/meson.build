@@ -1,5 +1,25 @@
+isa_args = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  isa_args += {
+    'avx2': ['-DCIF_ISA_AVX2', '-mavx2', '-mfma'],
+    'avx512': ['-DCIF_ISA_AVX512', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi',
+      '-mavx512vnni', '-mfma'],
+  }
+endif
+
+kernel_sources = files('border.c', 'filter.c', 'isa.c', 'mandelbrot.c', 'measure.c', 'move.c',
+  'packing.c', 'transpose.c', 'warp.c')
+kernel_libraries = []
+foreach isa, args : isa_args
+  kernel_libraries += static_library('cpu-' + isa, kernel_sources,
+    c_args: args,
+    include_directories: root_include,
+    gnu_symbol_visibility: 'hidden')
+endforeach
+
 cpu_dep = declare_dependency(
   link_with: static_library('cpu', 'backend.c',
+    link_with: kernel_libraries,
     dependencies: core_dep,
     gnu_symbol_visibility: 'hidden'),
   dependencies: core_dep)

@@ -13,3 +13,5 @@ test_env = environment({
 })
 
 subdir('check')
+subdir('cpu')
+subdir('benchmarks/cpu')

@@ -1,0 +1,138 @@
+/* Vectors of pixels: the forms of core/sample.h's loads, stores and negation. */
+#pragma once
+
+#include "cpu/isa.h"
+#include "cpu/vector/vector.h"
+
+/* The part of a layout that loops are compiled for. */
+typedef struct {
+  int channels, bytes;
+} Shape;
+
+/* Calls an inline `function` with the layout's Shape, as a constant, before its other arguments. */
+#define WITH_SHAPE(layout, function, ...)                                                          \
+  ((layout).bytes == 2      ? ((layout).channels == 1 ? function((Shape){1, 2}, __VA_ARGS__)       \
+                                                      : function((Shape){2, 2}, __VA_ARGS__))      \
+   : (layout).channels == 1 ? function((Shape){1, 1}, __VA_ARGS__)                                 \
+   : (layout).channels == 2 ? function((Shape){2, 1}, __VA_ARGS__)                                 \
+   : (layout).channels == 3 ? function((Shape){3, 1}, __VA_ARGS__)                                 \
+                            : function((Shape){4, 1}, __VA_ARGS__))
+
+/* A pixel's bytes in a frame, and in a vector, where three are padded to four. */
+CIF_INLINE int stored_size(Shape shape) {
+  return shape.channels * shape.bytes;
+}
+
+CIF_INLINE int held_size(Shape shape) {
+  return shape.channels == 3 ? 4 : stored_size(shape);
+}
+
+CIF_INLINE int pixels_per_vector(Shape shape) {
+  return VEC_BYTES / held_size(shape);
+}
+
+CIF_INLINE Vec load_pixels(Shape shape, const uint8_t *from, int count) {
+  Vec v = vec_load(from, count * stored_size(shape));
+  return shape.channels == 3 ? vec_spread(v, 3) : v;
+}
+
+CIF_INLINE void store_pixels(Shape shape, uint8_t *to, Vec v, int count) {
+  vec_store(to, shape.channels == 3 ? vec_squeeze(v, 3) : v, count * stored_size(shape));
+}
+
+/* A vector of equal pixels. Padding repeats the first channel. */
+CIF_INLINE Vec splat_pixel(Shape shape, const int values[CIF_MAX_CHANNELS]) {
+  uint32_t lane = 0;
+  for (int i = 0; i < 4 / shape.bytes; i++)
+    lane |= (uint32_t)values[i % shape.channels] << (8 * shape.bytes * i);
+  return vec_splat((int32_t)lane);
+}
+
+/* Converts between stored samples and their values. Negating is
+ * min(max((value ^ invert) - cut, 0) + lift, max), which needs no wider elements. */
+typedef struct {
+  bool negates, big_endian;
+  int shift;
+  Vec max, invert, cut, lift;
+} Codec;
+
+CIF_INLINE Codec codec_new(Shape shape, const CifPass *pass) {
+  int max = cif_sample_max(pass->layout);
+  int invert[CIF_MAX_CHANNELS] = {0}, cut[CIF_MAX_CHANNELS] = {0}, lift[CIF_MAX_CHANNELS] = {0};
+  for (int i = 0; i < shape.channels; i++) {
+    if (pass->pivot[i] == 0)
+      continue;
+    invert[i] = max;
+    cut[i] = cif_max(max - pass->pivot[i], 0);
+    lift[i] = pass->pivot[i] > max;
+  }
+  return (Codec){
+      .negates = pass->negates,
+      .big_endian = pass->layout.big_endian,
+      .shift = pass->layout.shift,
+      .max = splat_pixel(shape, (int[]){max, max, max, max}),
+      .invert = splat_pixel(shape, invert),
+      .cut = splat_pixel(shape, cut),
+      .lift = splat_pixel(shape, lift),
+  };
+}
+
+/* Unsigned elements never borrow or carry here, so whole lanes can be added and subtracted. */
+CIF_INLINE Vec limit_samples(Vec v, Vec max, int bytes) {
+  return (Vec)((VecU32)v - (VecU32)vec_subtract_to_zero(v, max, bytes));
+}
+
+/* cif_sample_load(), then cif_negate(). */
+CIF_INLINE Vec decode(Shape shape, const Codec *codec, Vec v) {
+  if (shape.bytes == 2) {
+    v = codec->big_endian ? vec_swap_bytes(v) : v;
+    v = vec_shift_right(v, codec->shift) & codec->max;
+  }
+  if (!codec->negates)
+    return v;
+  v = vec_subtract_to_zero(v ^ codec->invert, codec->cut, shape.bytes);
+  return (Vec)((VecU32)limit_samples(v, codec->max ^ codec->lift, shape.bytes) +
+               (VecU32)codec->lift);
+}
+
+/* cif_sample_store(). */
+CIF_INLINE Vec encode(Shape shape, const Codec *codec, Vec v) {
+  if (shape.bytes == 1)
+    return v;
+  v = vec_shift_left(v, codec->shift);
+  return codec->big_endian ? vec_swap_bytes(v) : v;
+}
+
+/* Two samples as 16-bit halves of a lane, from byte offsets into the result of vec_gather(). */
+CIF_INLINE Vec pair_at(Shape shape, const Vec *gathered, int first, int second) {
+  Vec low = gathered[first / 4], high = gathered[second / 4];
+  low = vec_shift_right(low, first % 4 / 2 * 16);
+  high = vec_shift_left(high, 16 - second % 4 / 2 * 16);
+  Vec words = vec_join_halves(low, high);
+  if (shape.bytes == 2)
+    return words;
+  Vec even = words & 0x00ff00ff, odd = (Vec)((VecU16)words >> 8);
+  return vec_join_halves(first % 2 ? odd : even, second % 2 ? odd : even);
+}
+
+CIF_INLINE void fill_pixels(Shape shape, uint8_t *to, Vec stored, int count) {
+  int step = pixels_per_vector(shape), x = 0;
+  for (; x + step <= count; x += step)
+    store_pixels(shape, to + x * stored_size(shape), stored, step);
+  if (x < count)
+    store_pixels(shape, to + x * stored_size(shape), stored, count - x);
+}
+
+/* Asks for `count` bytes to be brought near, but not into the first cache, which is in use. */
+CIF_INLINE void prefetch(const uint8_t *from, int count) {
+  for (int i = 0; i < count; i += CIF_CACHE_LINE)
+    __builtin_prefetch(from + i, 0, 2);
+}
+
+/* Whether the window is so large that it will have left the cache before anything reads it. Such
+ * a window is better written past the cache, which saves reading it first. */
+CIF_INLINE bool outgrows_cache(const CifPass *pass) {
+  enum { CACHE_BYTES = 12 << 20 }; /* with its source, most of a typical last-level cache */
+  return (int64_t)pass->window.width * pass->window.height * cif_pixel_bytes(pass->layout) >
+         CACHE_BYTES;
+}

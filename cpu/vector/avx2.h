@@ -1,0 +1,67 @@
+/* The part of x86.h that is AVX2's own. */
+#pragma once
+
+#define BYTE_PATTERN(f) ((Native)(VecU8){SIXTEEN(f, 0), SIXTEEN(f, 0)})
+
+CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b) {
+  return BINARY(add_epi32, sum, BINARY(madd_epi16, a, b));
+}
+
+CIF_INLINE Vec vec_min(Vec a, Vec b) {
+  return BINARY(min_epi32, a, b);
+}
+
+CIF_INLINE Vec vec_max(Vec a, Vec b) {
+  return BINARY(max_epi32, a, b);
+}
+
+CIF_INLINE Vec vec_reverse_lanes(Vec v) {
+  return BINARY(permutevar8x32_epi32, v, ((Vec){7, 6, 5, 4, 3, 2, 1, 0}));
+}
+
+CIF_INLINE bool vec_any(VecI64 mask) {
+  return _mm256_movemask_pd((VecF64)mask);
+}
+
+CIF_INLINE Vec vec_deal(Vec v) {
+  return (Vec)_mm256_permute4x64_epi64((Native)v, _MM_SHUFFLE(3, 1, 2, 0));
+}
+
+/* Restore the order after packing two vectors, or four, which works within parts. */
+CIF_INLINE Vec undeal(Vec v) {
+  return vec_deal(v);
+}
+
+CIF_INLINE Vec undeal_lanes(Vec v) {
+  return BINARY(permutevar8x32_epi32, v, ((Vec){0, 4, 1, 5, 2, 6, 3, 7}));
+}
+
+CIF_INLINE Vec vec_spread(Vec v, int size) {
+  Vec lanes = {0, 1, 2, 3, size, size + 1, size + 2, size + 3};
+  return BINARY(shuffle_epi8, BINARY(permutevar8x32_epi32, v, lanes), BYTE_PATTERN(SPREAD));
+}
+
+CIF_INLINE Vec vec_squeeze(Vec v, int size) {
+  Vec lanes = {FOUR(SQUEEZE, 0), FOUR(SQUEEZE, 4)};
+  return BINARY(permutevar8x32_epi32, BINARY(shuffle_epi8, v, BYTE_PATTERN(SQUEEZE)), lanes);
+}
+
+CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step) {
+  return (Vec)_mm256_set_m128i(load_part(at[step]), load_part(at[0]));
+}
+
+CIF_INLINE void vec_stream(uint8_t *to, Vec v) {
+  _mm256_stream_si256((Native *)to, (Native)v);
+}
+
+CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half) {
+  return _mm256_cvtepi32_pd(((const __m128i *)from)[half]);
+}
+
+CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high) {
+  return (Vec)_mm256_set_m128i(_mm256_cvttpd_epi32(high), _mm256_cvttpd_epi32(low));
+}
+
+CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b) {
+  return _mm256_fmadd_pd(a, b, sum);
+}

@@ -1,0 +1,198 @@
+/* Vectors as wide as the instruction set being built for, and the few operations that C's operators
+ * lack. Everything above this directory is written once, in these terms.
+ *
+ * A vector has LANES 32-bit lanes, in PARTS parts of 16 bytes. Arguments named `size` or `bytes`
+ * are constants once inlined. */
+#pragma once
+
+#include "core/sample.h"
+
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Lanes are taken apart with shifts");
+
+#if defined(CIF_ISA_AVX512)
+#define VEC_BYTES 64
+#elif defined(CIF_ISA_AVX2)
+#define VEC_BYTES 32
+#else
+#define VEC_BYTES 16
+#endif
+
+enum { LANES = VEC_BYTES / 4, PART_BYTES = 16, PARTS = VEC_BYTES / PART_BYTES };
+
+typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
+typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
+typedef int16_t VecI16 __attribute__((vector_size(VEC_BYTES)));
+typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
+typedef uint32_t VecU32 __attribute__((vector_size(VEC_BYTES)));
+typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
+typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
+
+/* For short loops of constant length over arrays that must stay in registers. */
+#define UNROLL _Pragma("GCC unroll 16")
+
+/* sum + a.low b.low + a.high b.high, where each lane holds a pair of int16_t. */
+CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b);
+
+/* a - b, not below 0, on unsigned elements of 1 or 2 bytes. */
+CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes);
+
+CIF_INLINE Vec vec_min(Vec a, Vec b);
+CIF_INLINE Vec vec_max(Vec a, Vec b);
+CIF_INLINE Vec vec_reverse_lanes(Vec v);
+CIF_INLINE bool vec_any(VecI64 mask);
+
+/* Interleaves the low or the high halves of each part of a and b, in elements of 1, 2 or 4 bytes.
+ */
+CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high);
+
+/* Orders 8-byte elements so that vec_zip_parts() acts as if on whole vectors. */
+CIF_INLINE Vec vec_deal(Vec v);
+
+/* Saturate the lanes of two vectors to int16_t, or of four to uint8_t. */
+CIF_INLINE Vec vec_pack_words(Vec a, Vec b);
+CIF_INLINE Vec vec_pack_bytes(const Vec v[4]);
+
+/* The low bytes of the 16-bit elements of a, then of b. */
+CIF_INLINE Vec vec_even_bytes(Vec a, Vec b);
+
+/* Between elements of 1 to 3 bytes, side by side, and the low bytes of the lanes. The other bytes
+ * of the result are unspecified. */
+CIF_INLINE Vec vec_spread(Vec v, int size);
+CIF_INLINE Vec vec_squeeze(Vec v, int size);
+
+/* Part i comes from at[i * step]. */
+CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step);
+
+/* Stores to an aligned address without reading it into the cache first. Other threads may rely on
+ * such stores only after vec_finish_streaming(). */
+CIF_INLINE void vec_stream(uint8_t *to, Vec v);
+CIF_INLINE void vec_finish_streaming(void);
+
+/* Between half of a vector's lanes and doubles, rounding towards zero. */
+CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half);
+CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high);
+
+/* sum + a b, for results that are exact whether or not it is fused. */
+CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b);
+
+#ifdef __SSE2__
+#include "cpu/vector/x86.h"
+#else
+#include "cpu/vector/portable.h"
+#endif
+
+CIF_INLINE Vec vec_splat(int32_t value) {
+  return (Vec){0} + value;
+}
+
+CIF_INLINE VecF64 vec_splat_double(double value) {
+  return value - (VecF64){0};
+}
+
+CIF_INLINE Vec vec_shift_left(Vec v, int bits) {
+  return (Vec)((VecU32)v << bits);
+}
+
+CIF_INLINE Vec vec_shift_right(Vec v, int bits) {
+  return (Vec)((VecU32)v >> bits);
+}
+
+CIF_INLINE Vec vec_select(Vec mask, Vec chosen, Vec otherwise) {
+  return (mask & chosen) | (~mask & otherwise);
+}
+
+/* The low half of each lane from `low`, the high half from `high`. */
+CIF_INLINE Vec vec_join_halves(Vec low, Vec high) {
+  return vec_select(vec_splat(0xffff), low, high);
+}
+
+CIF_INLINE Vec vec_swap_halves(Vec v) {
+  return vec_shift_left(v, 16) | vec_shift_right(v, 16);
+}
+
+CIF_INLINE Vec vec_swap_bytes(Vec v) {
+  return (Vec)((VecU16)v << 8 | (VecU16)v >> 8);
+}
+
+/* Reverses the order of elements of 1, 2 or 4 bytes. */
+CIF_INLINE Vec vec_reverse(Vec v, int size) {
+  v = vec_reverse_lanes(v);
+  v = size <= 2 ? vec_swap_halves(v) : v;
+  return size == 1 ? vec_swap_bytes(v) : v;
+}
+
+CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
+  return vec_zip_parts(vec_deal(a), vec_deal(b), size, high);
+}
+
+/* Touches only the first `count` bytes; the rest of the vector is 0. */
+CIF_INLINE Vec vec_load(const uint8_t *from, int count) {
+#ifdef CIF_ISA_AVX512
+  if (count < VEC_BYTES)
+    return (Vec)_mm512_maskz_loadu_epi8((UINT64_C(1) << count) - 1, from);
+#endif
+  VecI64 v = {0};
+  if (!__builtin_constant_p(count) || count == VEC_BYTES) {
+    memcpy(&v, from, count);
+    return (Vec)v;
+  }
+  /* Built in registers, since a load that spans several recent stores stalls. */
+  UNROLL
+  for (int i = 0; i < count; i += 8) {
+    int64_t piece = 0;
+    memcpy(&piece, from + i, cif_min(count - i, 8));
+    v[i / 8] = piece;
+  }
+  return (Vec)v;
+}
+
+/* Touches only the first `count` bytes. */
+CIF_INLINE void vec_store(uint8_t *to, Vec v, int count) {
+#ifdef CIF_ISA_AVX512
+  if (count < VEC_BYTES) {
+    _mm512_mask_storeu_epi8(to, (UINT64_C(1) << count) - 1, (__m512i)v);
+    return;
+  }
+#endif
+  memcpy(to, &v, count);
+}
+
+/* Transposes a square of elements of 1, 2 or 4 bytes in each part of PART_BYTES / size vectors. */
+CIF_INLINE void vec_transpose_in_parts(Vec *v, int size) {
+  int side = PART_BYTES / size;
+  UNROLL
+  for (int round = 0; round < __builtin_ctz(side); round++) {
+    Vec zipped[PART_BYTES];
+    UNROLL
+    for (int i = 0; i < side; i++)
+      zipped[i] = vec_zip_parts(v[i / 2], v[(i + side) / 2], size, i % 2);
+    UNROLL
+    for (int i = 0; i < side; i++)
+      v[i] = zipped[i];
+  }
+}
+
+/* Reads 16 bytes at each of LANES places: lane i of v[k] is the k-th four bytes from at[i]. */
+CIF_INLINE void vec_gather(const uint8_t *const at[LANES], Vec v[4]) {
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    v[i] = vec_load_parts(at + i, 4);
+  vec_transpose_in_parts(v, 4);
+}
+
+/* Turns the first 16 bytes of VEC_BYTES / size rows into PART_BYTES / size vectors, one a column.
+ */
+CIF_INLINE void vec_load_columns(const uint8_t *from, int stride, int size, Vec *columns) {
+  int side = PART_BYTES / size;
+  UNROLL
+  for (int i = 0; i < side; i++) {
+    const uint8_t *at[PARTS];
+    UNROLL
+    for (int part = 0; part < PARTS; part++)
+      at[part] = from + (part * side + i) * stride;
+    columns[i] = vec_load_parts(at, 1);
+  }
+  vec_transpose_in_parts(columns, size);
+}

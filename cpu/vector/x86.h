@@ -1,0 +1,64 @@
+/* The primitives of vector.h for SSE2, AVX2, and AVX-512 with VBMI and VNNI. */
+#pragma once
+
+#include <immintrin.h>
+
+#if VEC_BYTES == 64
+typedef __m512i Native;
+#define NATIVE(name) _mm512_##name
+#elif VEC_BYTES == 32
+typedef __m256i Native;
+#define NATIVE(name) _mm256_##name
+#else
+typedef __m128i Native;
+#define NATIVE(name) _mm_##name
+#endif
+
+#define BINARY(name, a, b) ((Vec)NATIVE(name)((Native)(a), (Native)(b)))
+
+/* Shuffle patterns are written as formulas of `i`, which the compiler folds to constants. */
+#define FOUR(f, i) f(i), f((i) + 1), f((i) + 2), f((i) + 3)
+#define SIXTEEN(f, i) FOUR(f, i), FOUR(f, (i) + 4), FOUR(f, (i) + 8), FOUR(f, (i) + 12)
+#define SPREAD(i) ((i) / 4 * size + (i) % 4)
+#define SQUEEZE(i) ((i) / size * 4 + (i) % size)
+
+CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes) {
+  return bytes == 1 ? BINARY(subs_epu8, a, b) : BINARY(subs_epu16, a, b);
+}
+
+CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high) {
+  if (size == 1)
+    return high ? BINARY(unpackhi_epi8, a, b) : BINARY(unpacklo_epi8, a, b);
+  if (size == 2)
+    return high ? BINARY(unpackhi_epi16, a, b) : BINARY(unpacklo_epi16, a, b);
+  return high ? BINARY(unpackhi_epi32, a, b) : BINARY(unpacklo_epi32, a, b);
+}
+
+CIF_INLINE void vec_finish_streaming(void) {
+  _mm_sfence();
+}
+
+CIF_INLINE __m128i load_part(const uint8_t *from) {
+  return _mm_loadu_si128((const __m128i_u *)from);
+}
+
+#if VEC_BYTES == 64
+#include "cpu/vector/avx512.h"
+#elif VEC_BYTES == 32
+#include "cpu/vector/avx2.h"
+#else
+#include "cpu/vector/sse2.h"
+#endif
+
+CIF_INLINE Vec vec_pack_words(Vec a, Vec b) {
+  return undeal(BINARY(packs_epi32, a, b));
+}
+
+CIF_INLINE Vec vec_pack_bytes(const Vec v[4]) {
+  return undeal_lanes(
+      BINARY(packus_epi16, BINARY(packs_epi32, v[0], v[1]), BINARY(packs_epi32, v[2], v[3])));
+}
+
+CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
+  return undeal(BINARY(packus_epi16, a & 0x00ff00ff, b & 0x00ff00ff));
+}

@@ -1,0 +1,128 @@
+/* The CPU back end, without an element around it. */
+#include "cpu/backend.h"
+#include "tests/benchmarks/cpu/benchmark.h"
+#include "tests/cpu/oracle.h"
+
+struct Ours {
+  CifBackend *backend;
+  CifPlan *plan;
+  GstVideoInfo input, output;
+};
+
+static int int_field(const GstStructure *fields, const char *name, int otherwise) {
+  gst_structure_get_int(fields, name, &otherwise);
+  return otherwise;
+}
+
+static CifSettings settings_from(const GstStructure *fields) {
+  CifSettings settings = {
+      .crop_left = int_field(fields, "crop_left", 0),
+      .offset_x = int_field(fields, "offset_x", 0),
+      .flip = int_field(fields, "flip", 0),
+      .interpolation = int_field(fields, "interpolation", CIF_INTERPOLATION_LINEAR),
+      .post_stats = int_field(fields, "post_stats", 0),
+      .fill_color = 0,
+  };
+  settings.ops = (int_field(fields, "negate", 0) ? CIF_OP_NEGATE : 0) |
+                 (settings.crop_left ? CIF_OP_CROP : 0) |
+                 (settings.offset_x ? CIF_OP_TRANSLATE : 0) |
+                 (gst_structure_has_field(fields, "flip") ? CIF_OP_REFLECT : 0);
+  if (gst_structure_get_double(fields, "sigma", &settings.sigma))
+    settings.ops |= CIF_OP_BLUR;
+  if (gst_structure_get_double(fields, "angle", &settings.angle))
+    settings.ops |= CIF_OP_ROTATE;
+  if (gst_structure_get_double(fields, "scale_factor", &settings.scale_factor))
+    settings.ops |= CIF_OP_SCALE;
+  return settings;
+}
+
+static void plan_filter(Ours *ours, const GstStructure *fields) {
+  CifSettings settings = settings_from(fields);
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &settings, &ours->input, NULL));
+  ours->plan = cif_plan_new(&settings, &geometry, NULL, 0);
+  gst_video_info_set_format(&ours->output, ours->input.finfo->format, geometry.output.width,
+                            geometry.output.height);
+}
+
+static void plan_mandelbrot(Ours *ours, int max_iterations) {
+  CifMandelbrotSettings settings = {-0.5, 0, 3.4, max_iterations, TRUE};
+  CifFormat format = cif_format_from_video(&ours->input);
+  ours->output = ours->input;
+  ours->plan =
+      cif_plan_new_mandelbrot(&settings, &format, ours->output.width, ours->output.height, NULL);
+}
+
+Ours *ours_new(const char *format, int width, int height, const char *settings, int n_threads) {
+  gst_init(NULL, NULL);
+  g_autofree char *text = g_strconcat("settings,", settings, NULL);
+  g_autoptr(GstStructure) fields = gst_structure_new_from_string(text);
+  Ours *ours = g_new0(Ours, 1);
+  ours->backend = cif_cpu_backend_new(n_threads);
+  gst_video_info_set_format(&ours->input, gst_video_format_from_string(format), width, height);
+  int max_iterations = int_field(fields, "max_iterations", 0);
+  if (max_iterations)
+    plan_mandelbrot(ours, max_iterations);
+  else
+    plan_filter(ours, fields);
+  return ours;
+}
+
+const char *ours_isa(const Ours *ours) {
+  return cif_cpu_backend_isa(ours->backend);
+}
+
+size_t ours_input_bytes(const Ours *ours) {
+  return ours->input.size;
+}
+
+size_t ours_output_bytes(const Ours *ours) {
+  return ours->output.size;
+}
+
+double ours_taps(const Ours *ours) {
+  double taps = 0;
+  for (guint i = 0; i < ours->plan->passes->len; i++) {
+    const CifPass *pass = &g_array_index(ours->plan->passes, CifPass, i);
+    if (pass->kind != CIF_PASS_FILTER)
+      continue;
+    const CifTaps *across = pass->filter.across, *down = pass->filter.down;
+    double column =
+        (double)pass->picture.height * across->count + (double)down->length * down->count;
+    taps += column * across->length * pass->layout.channels;
+  }
+  return taps;
+}
+
+static CifFrame frame_at(const GstVideoInfo *video, uint8_t *data) {
+  CifFrame frame = {0};
+  for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES(video); i++)
+    frame.planes[i] = (CifRows){data + video->offset[i], video->stride[i]};
+  return frame;
+}
+
+static CifJob job_for(const Ours *ours, uint8_t *input, uint8_t *output) {
+  return (CifJob){.plan = ours->plan,
+                  .input = frame_at(&ours->input, input),
+                  .output = frame_at(&ours->output, output)};
+}
+
+void ours_run(Ours *ours, uint8_t *input, uint8_t *output) {
+  CifJob job = job_for(ours, input, output);
+  g_assert_true(ours->backend->submit(ours->backend, &job, NULL));
+  g_assert_true(ours->backend->wait(ours->backend, &job, NULL));
+}
+
+gboolean ours_check(Ours *ours, uint8_t *input, const uint8_t *output) {
+  enum { COLUMN_STEP = 211 }; /* a prime, so that the columns fall in every lane */
+  g_autofree uint8_t *expected = g_memdup2(output, ours->output.size);
+  CifJob job = job_for(ours, input, expected);
+  oracle_run(&job, COLUMN_STEP);
+  return memcmp(expected, output, ours->output.size) == 0;
+}
+
+void ours_free(Ours *ours) {
+  ours->backend->free(ours->backend);
+  cif_plan_unref(ours->plan);
+  g_free(ours);
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "core/backend.h"
+
+/* Does a job slowly and plainly. With a `column_step` above 1 it skips the output's columns in
+ * between, which makes a quick check of a finished frame. */
+void oracle_run(CifJob *job, int column_step);
