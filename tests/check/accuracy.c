@@ -40,14 +40,14 @@ TEST(filters_have_no_bias) {
     }
 }
 
-static void assert_flat(const Image *image, const int values[4]) {
+static void assert_flat(const Image *image, const int *values) {
   g_autoptr(Image) flat = image_new(image->format, image->width, image->height);
   for (int c = 0; c < image->format->n_channels; c++)
     image_fill_channel(flat, c, values[c]);
   assert_image_matches(image, flat);
 }
 
-static Image *filter_flat(const Job *job, const int values[4]) {
+static Image *filter_flat(const Job *job, const int *values) {
   g_autoptr(Image) input = image_new(format_named(job->format), job->width, job->height);
   for (int c = 0; c < input->format->n_channels; c++)
     image_fill_channel(input, c, values[c]);

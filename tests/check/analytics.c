@@ -1,4 +1,5 @@
-/* GstAnalytics object detections. */
+/* GstAnalytics object detections, which came with GStreamer 1.24. */
+#if WITH_ANALYTICS
 #include <gst/analytics/analytics.h>
 
 #include "support/boxes.h"
@@ -93,3 +94,4 @@ TEST(detections_are_redacted) {
     assert_sample_filtered(output, input, (*one)[1]);
   }
 }
+#endif

@@ -1,7 +1,5 @@
 subdir('support')
 
-analytics_sources = gst_analytics_dep.found() ? ['analytics.c'] : []
-
 # A program's files share one start of CUDA; the programs run side by side.
 programs = {
   'ops': ['ops.c'],
@@ -9,7 +7,7 @@ programs = {
   'random': ['random.c'],
   'large': ['large.c'],
   'caps': ['negotiation.c', 'orientation.c', 'interlaced.c', 'errors.c'],
-  'metadata': ['metas.c', 'upstream.c', 'stats.c'] + analytics_sources,
+  'metadata': ['metas.c', 'analytics.c', 'upstream.c', 'stats.c'],
   'streaming': ['flow.c', 'pools.c', 'properties.c'],
   'mandelbrot': ['mandelbrot.c'],
   'no-device': ['no-device.c'],
@@ -21,10 +19,12 @@ if gst_cuda_dep.found()
   check_deps += gst_cuda_dep
 endif
 
-clip = meson.current_source_dir() / 'data' / 'clip.h264'
+check_args = [
+  '-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / 'data' / 'clip.h264'),
+  '-DWITH_ANALYTICS=@0@'.format(gst_analytics_dep.found().to_int()),
+]
 foreach name, sources : programs
-  program = executable('check-' + name, sources,
-    c_args: '-DCLIP_PATH="@0@"'.format(clip), dependencies: check_deps)
+  program = executable('check-' + name, sources, c_args: check_args, dependencies: check_deps)
   # The programs time each test out themselves.
   test(name, program, env: test_env, depends: plugin, suite: 'check', timeout: 0)
 endforeach

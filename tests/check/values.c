@@ -15,7 +15,7 @@ static Image *checked(const Image *input, const char *properties, const char *do
       input);
 }
 
-static void assert_corner(const Image *image, const int values[4]) {
+static void assert_corner(const Image *image, const int *values) {
   for (int c = 0; c < image->format->n_channels; c++)
     g_assert_cmpint(SAMPLE(&image->channels[c], 0, 0), ==, values[c]);
 }
