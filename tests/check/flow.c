@@ -289,6 +289,8 @@ TEST(a_pipeline_stops_and_starts_again_with_frames_in_flight) {
     pipeline_set_state(pipeline, GST_STATE_PLAYING);
     expect_pts(pipeline, 0, 3);
     pipeline_set_state(pipeline, i % 2 ? GST_STATE_NULL : GST_STATE_READY);
+    /* In READY an appsink keeps what it had queued. */
+    gst_element_set_state(GST_ELEMENT(pipeline->sink), GST_STATE_NULL);
   }
 }
 

@@ -325,8 +325,10 @@ static Image *scale_to_downstream(const Image *in, const Settings *s) {
 static Image *scale(const Image *in, const Settings *s) {
   if (s->scale_factor == 0)
     return scale_to_downstream(in, s);
-  return resize(in, s, MAX(1, round(in->width * s->scale_factor)),
-                MAX(1, round(in->height * s->scale_factor)));
+  /* 45 x 2.3 is a half as typed, though a hair less in binary. */
+  double factor = s->scale_factor * (1 + 1e-14);
+  return resize(in, s, MAX(1, round(in->width * factor)),
+                MAX(1, round(in->height * factor)));
 }
 
 static Image *replace(Image *old, Image *next) {
