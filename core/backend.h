@@ -3,7 +3,8 @@
 
 #include "core/plan.h"
 
-enum { CIF_MAX_IN_FLIGHT = 16 };
+/* One job more than are in flight may be submitted, to wait for its turn. */
+enum { CIF_MAX_IN_FLIGHT = 16, CIF_MAX_JOBS = CIF_MAX_IN_FLIGHT + 1 };
 
 /* A mapped frame. Only the bytes of its CifFrameSize may be touched, at any alignment. */
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
   /* From the caller. They stay valid until wait() returns. */
   CifPlan *plan;
   CifFrame input, output;
+  int max_active; /* jobs being worked on at once, this one among them; 0 for any number */
 
   /* From submit(). */
   CifProgress progress;
@@ -34,7 +36,7 @@ typedef struct {
 
 typedef struct CifBackend CifBackend;
 
-/* One thread submits, and at most CIF_MAX_IN_FLIGHT jobs are submitted but not waited for. Each job
+/* One thread submits, and at most CIF_MAX_JOBS jobs are submitted but not waited for. Each job
  * that was submitted without an error is waited for once, in order, from any thread. After either
  * call fails, the job's frames are no longer in use and its output is worthless. */
 struct CifBackend {

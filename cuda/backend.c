@@ -30,8 +30,10 @@ typedef struct {
   CifGpu gpu;
   int n_threads;
   CifProgram *program;
-  Slot slots[CIF_MAX_IN_FLIGHT];
+  Slot slots[CIF_MAX_JOBS];
   gint n_busy;
+  Slot *recent[CIF_MAX_JOBS]; /* by the number of the job, wrapping around */
+  guint64 n_started;
 
   /* Jobs that are handed over run one after another on their output's stream, so share a slot. */
   Slot shared_slot;
@@ -169,10 +171,20 @@ static gboolean run_kernels(Backend *self, Slot *slot, bool over_bus, cudaStream
                          "measure a frame", error));
 }
 
+/* The GPU starts a job that is one too many by itself, the moment that the oldest ends. Leaving
+ * that to the threads would idle the bus for two wake-ups, each as long as a 1080p frame's copy. */
+static gboolean await_turn(Backend *self, Slot *slot, const CifJob *job, GError **error) {
+  if (job->max_active == 0 || g_atomic_int_get(&self->n_busy) < job->max_active)
+    return TRUE;
+  Slot *oldest = self->recent[(self->n_started - job->max_active) % CIF_MAX_JOBS];
+  return cif_cuda_check(cudaStreamWaitEvent(slot->stream, oldest->done, 0), "order streams", error);
+}
+
 static gboolean enqueue(Backend *self, Slot *slot, const CifJob *job, cudaStream_t stream,
                         GError **error) {
   bool over_bus = runs_over_bus(self, job);
   return load_program(self, slot, stream, error) &&
+         (slot == &self->shared_slot || await_turn(self, slot, job, error)) &&
          order_streams(slot, job->input.stream, stream, error) &&
          order_streams(slot, job->output.stream, stream, error) &&
          find_route(&slot->input, &job->input, &job->plan->input, over_bus, stream, error) &&
@@ -226,7 +238,7 @@ static gboolean start_in_slot(Backend *self, CifJob *job, GError **error) {
   }
   g_atomic_int_set(&slot->is_busy, TRUE);
   g_atomic_int_inc(&self->n_busy);
-  job->ticket = slot;
+  job->ticket = self->recent[self->n_started++ % CIF_MAX_JOBS] = slot;
   job->progress = slot->input.is_staged ? CIF_JOB_WRITING : CIF_JOB_READING;
   return TRUE;
 }
@@ -281,7 +293,7 @@ static void free_backend(CifBackend *backend) {
   if (cif_context_push(self->context, NULL)) {
     use_stream(self, NULL, NULL);
     close_slot(&self->shared_slot);
-    for (int i = 0; i < CIF_MAX_IN_FLIGHT; i++)
+    for (int i = 0; i < CIF_MAX_JOBS; i++)
       close_slot(&self->slots[i]);
     cif_context_pop();
   }

@@ -145,8 +145,9 @@ CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, GstBuffer *input,
                        const CifVideo *input_video, GstBuffer *output, const CifVideo *output_video,
                        GError **error) {
   CifRun *run = g_new(CifRun, 1);
-  *run =
-      (CifRun){.backend = engine->backend, .job.plan = cif_plan_ref(plan), .output.buffer = output};
+  *run = (CifRun){.backend = engine->backend,
+                  .job = {.plan = cif_plan_ref(plan), .max_active = engine->max_active},
+                  .output.buffer = output};
   CifJob *job = &run->job;
   if ((input && !cif_mapping_begin(&run->input, &job->input, input, input_video, GST_MAP_READ,
                                    engine->context, error)) ||

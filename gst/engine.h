@@ -20,6 +20,7 @@ typedef struct {
   /* The streaming thread's, between start and stop. */
   CifBackend *backend;
   GstAllocator *allocator;
+  int max_active; /* for the next CifJob */
 } CifEngine;
 
 void cif_engine_init(CifEngine *engine, GstElement *element);

@@ -237,7 +237,8 @@ GstFlowReturn cif_filter_generate_output(GstBaseTransform *transform, GstBuffer 
   }
 
   guint depth = cif_filter_depth(self, stream->input.info.size + stream->output.info.size);
-  GstFlowReturn flow = cif_frame_queue_wait_for_room(self->queue, depth);
+  self->engine.max_active = (int)depth;
+  GstFlowReturn flow = cif_frame_queue_wait_for_room(self->queue, depth + 1);
   g_autofree Frame *frame = g_new0(Frame, 1);
   if (flow == GST_FLOW_OK)
     flow = start_frame(self, g_steal_pointer(&input), frame, &error);
@@ -253,5 +254,7 @@ GstFlowReturn cif_filter_generate_output(GstBaseTransform *transform, GstBuffer 
     cif_frame_queue_deliver(self->queue, g_steal_pointer(&frame));
   else
     cif_frame_queue_add(self->queue, g_steal_pointer(&frame));
+  /* A frame too many waits its turn in the back end, and upstream with it. */
+  cif_frame_queue_wait_for_room(self->queue, depth + 1);
   return cif_frame_queue_take_flow(self->queue);
 }
