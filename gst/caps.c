@@ -34,7 +34,7 @@ GstCaps *cif_caps_choose(GstCaps *ours, GstCaps *peer) {
    * first. */
   GstCaps *common = gst_caps_intersect_full(peer, ours, GST_CAPS_INTERSECT_FIRST);
   if (!gst_caps_is_empty(common))
-    return gst_caps_truncate(common);
+    return gst_caps_make_writable(gst_caps_truncate(common));
   gst_caps_unref(common);
   return NULL;
 }
