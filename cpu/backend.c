@@ -187,7 +187,7 @@ static gboolean measure(CpuBackend *self, CifJob *job, GError **error) {
 
 static gboolean submit(CifBackend *backend, CifJob *job, GError **error) {
   CpuBackend *self = (CpuBackend *)backend;
-  job->progress = CIF_JOB_HANDED_OVER;
+  job->progress = CIF_JOB_WRITING;
   return reserve(&self->scratch, job->plan->scratch_bytes, error) && run_passes(self, job, error) &&
          (job->plan->n_measured == 0 || measure(self, job, error));
 }
