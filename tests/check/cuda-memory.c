@@ -7,7 +7,6 @@
 #include "support/rig.h"
 #include "support/runner.h"
 
-#define CUDA_CAPS "video/x-raw(memory:CUDAMemory)"
 #define CHAIN "op=negate+blur+rotate+scale scale-factor=0.8"
 
 static GstCudaContext *cuda_context_new(void) {
@@ -54,17 +53,19 @@ static GstSample *on_cpu(const Image *input, const char *properties) {
   return rig_process(rig, image_to_buffer(input));
 }
 
-/* CUDA input comes from the pool that the filter offers. */
+/* By way of another filter, since GStreamer's own CUDA pool cannot hold every format. */
+static GstBuffer *upload(const Image *image) {
+  g_autoptr(Rig) rig = rig_new("op=none");
+  gst_harness_set_sink_caps_str(rig->harness, CUDA_CAPS);
+  rig_set_caps(rig, image, NULL);
+  g_autoptr(GstSample) sample = rig_process(rig, image_to_buffer(image));
+  assert_memory(sample, TRUE);
+  return gst_buffer_ref(gst_sample_get_buffer(sample));
+}
+
 static GstSample *process(Rig *rig, const Image *input, gboolean cuda_input) {
   g_assert_true(rig_try_caps(rig, cuda_input ? cuda_caps(input) : image_caps(input, NULL)));
-  if (!cuda_input)
-    return rig_process(rig, image_to_buffer(input));
-  g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
-  g_assert_nonnull(pool);
-  GstBuffer *buffer = pooled_buffer_from_image(pool, input);
-  g_assert_true(gst_is_cuda_memory(gst_buffer_peek_memory(buffer, 0)));
-  gst_buffer_pool_set_active(pool, FALSE);
-  return rig_process(rig, buffer);
+  return rig_process(rig, cuda_input ? upload(input) : image_to_buffer(input));
 }
 
 static void check_memories(Rig *rig, const Image *input, const char *properties,
@@ -115,6 +116,18 @@ CUDA_TEST(each_op_works_in_cuda_memory) {
     gst_harness_set_sink_caps_str(rig->harness, CUDA_CAPS);
     check_memories(rig, input, *op, TRUE, TRUE);
   }
+}
+
+CUDA_TEST(a_cuda_upstream_is_offered_a_cuda_pool) {
+  g_autoptr(Image) input = image_new_noise("NV12", 160, 90, 1);
+  g_autoptr(Rig) rig = rig_new(CHAIN);
+  g_assert_true(rig_try_caps(rig, cuda_caps(input)));
+  g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
+  g_assert_true(GST_IS_CUDA_BUFFER_POOL(pool));
+  g_autoptr(GstSample) got = rig_process(rig, pooled_buffer_from_image(pool, input));
+  g_autoptr(GstSample) expected = on_cpu(input, CHAIN);
+  assert_same_frames(got, expected);
+  gst_buffer_pool_set_active(pool, FALSE);
 }
 
 CUDA_TEST(memory_may_change_while_playing) {

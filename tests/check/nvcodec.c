@@ -72,11 +72,10 @@ CUDA_TEST(decoded_frames_give_the_cpus_bytes) {
 
   g_autoptr(Pipeline) chained =
       decoder_pipeline_new("cudaimgfilter name=first " FIRST " ! cudaimgfilter name=second " SECOND
-                           " ! cudadownload ! video/x-raw");
+                           " ! " CUDA_CAPS " ! cudadownload ! video/x-raw");
   assert_gives_clip(chained, expected);
   assert_on_gpu(chained, "first", "sink");
   assert_on_gpu(chained, "second", "sink");
-  assert_on_gpu(chained, "second", "src");
 
   g_autoptr(Pipeline) on_cpu = decoder_pipeline_new("cudaimgfilter backend=cpu " BOTH);
   assert_gives_clip(on_cpu, expected);
@@ -106,12 +105,12 @@ CUDA_TEST(converted_frames_are_complete_when_filtered) {
 }
 #endif
 
-static void check_neighbour(const char *launch, const char *pad_name) {
+/* Both neighbours take system memory too, so the launch line has to ask for CUDA memory. */
+static void check_neighbour(const char *launch) {
   static const char *const formats[] = {"I420", "YV12", "NV12", "NV21", "Y42B",     "Y444",
                                         "YUY2", "RGB",  "RGBA", "BGRx", "P010_10LE"};
   g_autoptr(Rig) rig = rig_new_launch(launch);
   g_autoptr(Rig) cpu = rig_new("backend=cpu " BOTH);
-  g_autoptr(GstPad) pad = gst_element_get_static_pad(rig->filter, pad_name);
   rig_set_downstream(rig, "");
   FOR_EACH (format, formats)
     for (int frame = 0; frame < 3; frame++) {
@@ -122,15 +121,13 @@ static void check_neighbour(const char *launch, const char *pad_name) {
       g_autoptr(GstSample) got = rig_process(rig, image_to_buffer(input));
       g_autoptr(GstSample) expected = rig_process(cpu, image_to_buffer(input));
       assert_same_frames(got, expected);
-      g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-      g_assert_true(caps_have_cuda_memory(caps));
     }
 }
 
 CUDA_TEST(cudaupload_feeds_the_filter) {
-  check_neighbour("cudaupload ! cudaimgfilter name=filter " BOTH, "sink");
+  check_neighbour("cudaupload ! " CUDA_CAPS " ! cudaimgfilter " BOTH);
 }
 
 CUDA_TEST(cudadownload_reads_the_filters_output) {
-  check_neighbour("cudaimgfilter name=filter " BOTH " ! cudadownload", "src");
+  check_neighbour("cudaimgfilter " BOTH " ! " CUDA_CAPS " ! cudadownload");
 }

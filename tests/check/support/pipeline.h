@@ -3,6 +3,8 @@
 
 #include <gst/app/app.h>
 
+#define CUDA_CAPS "video/x-raw(memory:CUDAMemory)"
+
 typedef struct {
   GstElement *bin;
   GstAppSrc *source; /* the appsrc named "in", if there is one */
