@@ -94,19 +94,15 @@ void assert_contains(const char *text, const char *part) {
     test_fail("expected \"%s\" in \"%s\"", part, text ? text : "(nothing)");
 }
 
-/* An idle element on the GPU, or NULL without one. While it lives the process keeps its CUDA
- * context, which would otherwise be made anew for each case. */
-static GstElement *open_gpu(void) {
+static gboolean filter_starts_on_cuda(void) {
   GstElement *element = gst_element_factory_make("cudaimgfilter", NULL);
   if (!element)
     test_fail("cudaimgfilter is not on GST_PLUGIN_PATH");
-  gst_object_ref_sink(element);
   gst_util_set_object_arg(G_OBJECT(element), "backend", "cuda");
-  if (gst_element_set_state(element, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE)
-    return element;
+  gboolean starts = gst_element_set_state(element, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE;
   gst_element_set_state(element, GST_STATE_NULL);
   gst_object_unref(element);
-  return NULL;
+  return starts;
 }
 
 static void report_no_gpu(const Test *test) {
@@ -127,30 +123,22 @@ static void run_test(const Test *test) {
 }
 
 static void run_remaining_tests(void) {
-  GstElement *gpu = NULL;
-  gboolean looked_for_gpu = FALSE;
-
+  gboolean has_gpu = FALSE;
   test_allow_seconds(REGISTRY_SCAN_SECONDS);
   gst_init(NULL, NULL);
   g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
   for (; progress->current < tests->len; progress->current++) {
     const Test *test = &g_array_index(tests, Test, progress->current);
     test_note("%s", "");
-    if (test->on_cuda && !looked_for_gpu) {
-      gpu = open_gpu();
-      looked_for_gpu = TRUE;
-    }
-    if (test->on_cuda && !gpu)
+    if (test->on_cuda && !has_gpu)
+      has_gpu = filter_starts_on_cuda();
+    if (test->on_cuda && !has_gpu)
       report_no_gpu(test);
     else
       run_test(test);
   }
 
   test_note("%s", "");
-  if (gpu) {
-    gst_element_set_state(gpu, GST_STATE_NULL);
-    gst_object_unref(gpu);
-  }
   gst_deinit(); /* The leak tracer reports from here. */
 }
 
