@@ -24,6 +24,7 @@ subdir('core')
 subdir('cpu')
 subdir('cuda')
 subdir('gst')
+subdir('pipelines')
 subdir('tests')
 
 summary({
