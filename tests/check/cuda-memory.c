@@ -1,9 +1,7 @@
 /* memory:CUDAMemory on the filter's pads, with no stock CUDA element near. */
 #include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudautils.h>
-#if GST_CHECK_VERSION(1, 24, 0)
-#include <gst/cuda/gstcuda.h>
-#endif
 
 #include "support/pipeline.h"
 #include "support/reference.h"

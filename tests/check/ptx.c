@@ -3,17 +3,15 @@
 #include "support/job.h"
 #include "support/runner.h"
 
-enum { COMPILE_SECONDS = 120 };
-
 __attribute__((constructor)) static void ignore_machine_code(void) {
   g_setenv("CUDA_FORCE_PTX_JIT", "1", TRUE);
+  g_setenv("CK_TIMEOUT_MULTIPLIER", "4", FALSE); /* The driver compiles every kernel first. */
 }
 
 CUDA_TEST(ptx_gives_the_same_pixels) {
   const char *properties = "op=negate+blur+rotate+scale angle=10 scale-factor=0.8 "
                            "video-direction=90r";
   g_autoptr(Image) input = image_new_noise("NV12", 320, 240, 1);
-  test_allow_seconds(COMPILE_SECONDS);
   g_autoptr(Rig) cuda = rig_new("%s", properties);
   g_autoptr(Rig) cpu = rig_new("backend=cpu %s", properties);
   g_autoptr(Image) got = rig_filter(cuda, input);
