@@ -32,6 +32,9 @@ static void join(Batch *batch) {
     g_queue_unlink(&batches, &batch->link);
   batch->working++;
   pthread_mutex_unlock(&lock);
+  /* The caller joins first, and wakes the others once they will not find the lock taken. */
+  for (int i = 1; worker == 0 && i < batch->n_threads; i++)
+    pthread_cond_signal(&batch_added);
   for (int task; (task = g_atomic_int_add(&batch->next_task, 1)) < batch->n_tasks;)
     batch->task(task, worker, batch->data);
   pthread_mutex_lock(&lock);
@@ -80,8 +83,6 @@ void cif_workers_run(int n_threads, int n_tasks, CifTask task, void *data) {
   pthread_mutex_lock(&lock);
   start_workers(batch.n_threads - 1);
   g_queue_push_tail_link(&batches, &batch.link);
-  for (int i = 1; i < batch.n_threads; i++)
-    pthread_cond_signal(&batch_added);
   join(&batch);
   while (batch.working > 0)
     pthread_cond_wait(&batch.finished, &lock);
