@@ -6,9 +6,12 @@ gst_cuda_dep = dependency('', required: false)
 cuda_sources = files('absent.c')
 
 if nvcc.found()
-  # The toolkit is laid out in one of NVIDIA's, conda's and Debian's ways.
+  # The nvcc on the PATH may be a wrapper, so ask it where it is. The toolkit around it is laid out
+  # in one of NVIDIA's, conda's and Debian's ways.
   fs = import('fs')
-  toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+  nvcc_log = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true).stderr()
+  nvcc_path = nvcc_log.split('_HERE_=')[1].split('\n')[0] / 'nvcc'
+  toolkit = fs.parent(fs.parent(run_command('realpath', nvcc_path, check: true).stdout().strip()))
   toolkit_target = toolkit / 'targets' / host_machine.cpu_family() + '-linux'
   toolkit_root = fs.is_file(toolkit_target / 'include/cuda.h') ? toolkit_target : toolkit
   toolkit_libraries = [toolkit_root / 'lib', toolkit_root / 'lib64']
@@ -21,7 +24,7 @@ if nvcc.found()
       threads_dep,
     ])
 
-  nvcc_args = ['-std=c++17', '-O3', '--fmad=false', '-Xfatbin=-compress-all',
+  nvcc_args = ['-std=c++17', '-O3', '--fmad=false', '-Xfatbin=-compress-all', '--threads=0',
     '-Xcompiler=-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics',
     '-I' + meson.project_source_root()]
   if get_option('werror')
@@ -37,6 +40,7 @@ if nvcc.found()
       ptx = ptx == '' or arch.to_int() <= 90 ? arch : ptx
     endif
   endforeach
+  assert(ptx != '', 'nvcc knows none of cuda-architectures, only ' + ' '.join(known))
   nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
 
   cuda_sources = files('backend.c', 'context.c', 'program.c', 'tables.c', 'transfer.c')
