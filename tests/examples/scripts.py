@@ -222,6 +222,12 @@ class Applications(ScriptCase):
         self.assertEqual({frame[32 * 64 + 32] > 128 for frame in frames}, {True, False}, "op changes")
         self.assertGreater(len(set(frames)), 10, "the angle changes")
 
+    def test_c_plays_in_a_window(self):
+        if not shutil.which("xvfb-run"):
+            self.skipTest("no Xvfb")
+        self.call("xvfb-run", "--auto-servernum", BUILD / "pipelines/live-preview", "--seconds=2",
+                  "--sink=ximagesink")
+
     def test_c_reports_errors(self):
         log = self.call(BUILD / "pipelines/live-preview", "--source=filesrc location=absent",
                         "--sink=fakesink", status=1)
