@@ -77,7 +77,7 @@ TEST(flat_frames_stay_flat) {
 }
 
 TEST(edges_are_written_and_not_green) {
-  const int colour[] = {180, 90, 200}, black[] = {16, 128, 128};
+  const int colour[4] = {180, 90, 200}, black[] = {16, 128, 128};
   g_autoptr(Image) scaled = filter_flat(JOB("NV12", 688, 368, "op=scale scale-factor=0.7"), colour);
   assert_flat(scaled, colour);
   g_autoptr(Image) blurred = filter_flat(JOB("NV12", 688, 368, "op=blur"), colour);

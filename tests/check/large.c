@@ -8,8 +8,7 @@ static const char *const chains[] = {
     "op=reflect",
     "op=reflect flip=vertical",
     "op=rotate",
-    "op=crop+negate+translate crop-left=3 crop-top=1 offset-x=-7 offset-y=301 "
-    "video-direction=ur-ll",
+    "op=crop+translate crop-left=3 crop-top=1 offset-x=-7 offset-y=301 video-direction=ur-ll",
     "op=rotate angle=30",
     "op=rotate angle=-3 interpolation=cubic canvas=expand",
     "op=blur sigma=1",

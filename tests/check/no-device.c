@@ -20,6 +20,7 @@ __attribute__((constructor)) static void hide_devices(void) {
       g_strdup_printf("%s/cudaimgfilter-registry-%d.bin", g_get_tmp_dir(), getpid());
   g_setenv("GST_REGISTRY", registry, TRUE);
   g_setenv("GST_PLUGIN_SYSTEM_PATH", "", TRUE);
+  g_setenv("GST_REGISTRY_FORK", "no", TRUE); /* The scanner cannot load a sanitized plugin. */
   g_unsetenv("GST_REGISTRY_1_0");
   g_unsetenv("GST_PLUGIN_SYSTEM_PATH_1_0");
   g_assert_cmpint(atexit(remove_registry), ==, 0);

@@ -109,8 +109,9 @@ static void display_frames(Rig *rig, GstBufferPool *const *pool) {
   GThread *thread = g_thread_new("upstream", push_frames, rig);
   g_autoptr(GstSample) shown = NULL;
   for (guint i = 0; i < N_FRAMES; i++) {
-    g_autoptr(GstSample) previous = shown;
-    shown = pull_frame(rig, i);
+    GstSample *next = pull_frame(rig, i);
+    g_clear_pointer(&shown, gst_sample_unref);
+    shown = next;
     g_assert_true(gst_sample_get_buffer(shown)->pool == *pool);
   }
   g_thread_join(thread);

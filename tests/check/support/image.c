@@ -122,19 +122,18 @@ static void map_sample(GstVideoFrame *frame, GstSample *sample) {
   map_frame(frame, gst_sample_get_caps(sample), gst_sample_get_buffer(sample), GST_MAP_READ);
 }
 
+/* Byte by byte, since a sample may be at an odd address. */
 static void store_sample(const Format *format, guint8 *at, int value) {
-  if (format->depth == 8)
-    *at = value;
-  else if (format->big_endian)
-    GST_WRITE_UINT16_BE(at, value << format->shift);
-  else
-    GST_WRITE_UINT16_LE(at, value << format->shift);
+  int word = value << format->shift;
+  at[format->big_endian] = word & 255;
+  if (format->depth > 8)
+    at[!format->big_endian] = word >> 8;
 }
 
 static int load_sample(const Format *format, const guint8 *at) {
   if (format->depth == 8)
     return *at;
-  int word = format->big_endian ? GST_READ_UINT16_BE(at) : GST_READ_UINT16_LE(at);
+  int word = at[format->big_endian] | at[!format->big_endian] << 8;
   if (word & ~(format_max(format) << format->shift))
     test_fail("%s sample 0x%04x has unused bits set", format->name, word);
   return word >> format->shift;

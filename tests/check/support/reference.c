@@ -327,8 +327,7 @@ static Image *scale(const Image *in, const Settings *s) {
     return scale_to_downstream(in, s);
   /* 45 x 2.3 is a half as typed, though a hair less in binary. */
   double factor = s->scale_factor * (1 + 1e-14);
-  return resize(in, s, MAX(1, round(in->width * factor)),
-                MAX(1, round(in->height * factor)));
+  return resize(in, s, MAX(1, round(in->width * factor)), MAX(1, round(in->height * factor)));
 }
 
 static Image *replace(Image *old, Image *next) {

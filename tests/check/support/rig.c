@@ -42,13 +42,14 @@ static GstBusSyncReply sort_message(GstBus *bus, GstMessage *message, gpointer d
 }
 
 static void set_flag(Rig *rig, gboolean *flag, gboolean value) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
+  g_mutex_lock(&rig->lock);
   *flag = value;
   g_cond_broadcast(&rig->changed);
+  g_mutex_unlock(&rig->lock);
 }
 
 static GstFlowReturn wait_while_holding(Rig *rig) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
+  g_mutex_lock(&rig->lock);
   while (rig->holding && !rig->flushing) {
     rig->blocked = TRUE;
     g_cond_broadcast(&rig->changed);
@@ -56,7 +57,9 @@ static GstFlowReturn wait_while_holding(Rig *rig) {
   }
   rig->blocked = FALSE;
   rig->output_thread = g_thread_self();
-  return rig->flushing ? GST_FLOW_FLUSHING : rig->flow;
+  GstFlowReturn flow = rig->flushing ? GST_FLOW_FLUSHING : rig->flow;
+  g_mutex_unlock(&rig->lock);
+  return flow;
 }
 
 static GstPadProbeReturn take_buffer(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
@@ -313,9 +316,10 @@ void rig_hold(Rig *rig) {
 }
 
 void rig_wait_until_blocked(Rig *rig) {
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rig->lock);
+  g_mutex_lock(&rig->lock);
   while (!rig->blocked)
     g_cond_wait(&rig->changed, &rig->lock);
+  g_mutex_unlock(&rig->lock);
 }
 
 void rig_release(Rig *rig) {

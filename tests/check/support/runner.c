@@ -96,8 +96,6 @@ void assert_contains(const char *text, const char *part) {
 
 static gboolean filter_starts_on_cuda(void) {
   GstElement *element = gst_element_factory_make("cudaimgfilter", NULL);
-  if (!element)
-    test_fail("cudaimgfilter is not on GST_PLUGIN_PATH");
   gst_util_set_object_arg(G_OBJECT(element), "backend", "cuda");
   gboolean starts = gst_element_set_state(element, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE;
   gst_element_set_state(element, GST_STATE_NULL);
@@ -127,6 +125,11 @@ static void run_remaining_tests(void) {
   test_allow_seconds(REGISTRY_SCAN_SECONDS);
   gst_init(NULL, NULL);
   g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+  if (!gst_registry_check_feature_version(gst_registry_get(), "cudaimgfilter", 0, 0, 0)) {
+    printf("FAIL every test: cudaimgfilter is not on GST_PLUGIN_PATH, or does not load\n");
+    progress->failed += tests->len - progress->current;
+    progress->current = tests->len;
+  }
   for (; progress->current < tests->len; progress->current++) {
     const Test *test = &g_array_index(tests, Test, progress->current);
     test_note("%s", "");

@@ -104,7 +104,7 @@ void filter_channel(const Format *format, const Channel *in, const GArray *colum
   g_assert_cmpint(columns->len, ==, out->width);
   g_assert_cmpint(rows->len, ==, out->height);
   gboolean exact = only_copies(columns) && only_copies(rows);
-  g_autofree Sum *across = g_new0(Sum, in->height);
+  Sum *across = g_new0(Sum, in->height);
   for (int x = 0; x < out->width; x++) {
     const Taps *column = &g_array_index(columns, Taps, x);
     for (int y = 0; y < in->height; y++) {
@@ -122,6 +122,7 @@ void filter_channel(const Format *format, const Channel *in, const GArray *colum
       store(format, &sum, exact, out, x, y);
     }
   }
+  g_free(across);
 }
 
 static gboolean add_or_fill(Sum *sum, double weight, const Channel *in, int x, int y, int fill) {
