@@ -13,5 +13,7 @@ test_env = environment({
 })
 
 subdir('check')
+subdir('examples')
+subdir('robustness')
 subdir('cpu')
 subdir('benchmarks/cpu')

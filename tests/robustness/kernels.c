@@ -1,0 +1,65 @@
+/* Few and small cases that reach every kernel, for compute-sanitizer. Each has a new element, whose
+ * device memory is no larger than the case needs. */
+#include "support/job.h"
+#include "support/pipeline.h"
+#include "support/runner.h"
+#include "support/wrap-runtime.h"
+
+/* One for each size of pixel and of sample. */
+static const char *const formats[] = {"NV12", "RGB", "RGBA", "GRAY16_BE", "P010_10LE"};
+
+static const char *const chains[] = {
+    "op=crop+negate+reflect+translate crop-left=3 offset-x=5 offset-y=-3 post-stats=true",
+    "op=redact+rotate regions=\"<<5,3,60,30>>\"",
+    "op=blur+rotate sigma=1.5 angle=30 interpolation=nearest",
+    "op=rotate+scale angle=-100 scale-factor=0.4",
+    "op=rotate+scale angle=7 canvas=expand scale-factor=1.3 interpolation=cubic",
+};
+
+static void run_filters(void) {
+  FOR_EACH (format, formats)
+    FOR_EACH (chain, chains)
+      job_check(JOB(*format, 139, 71, *chain));
+  job_check(JOB("YUY2", 139, 71, "op=rotate"));
+  job_check(JOB("GRAY8", 139, 171, "op=blur sigma=30"));
+  job_check(JOB("GRAY8", 700, 171, "op=blur sigma=70")); /* needs wide taps */
+  /* A lone frame in pinned memory is read and written over the bus. */
+  job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
+}
+
+static void run_general_filters(void) {
+  force_kernels("general");
+  FOR_EACH (chain, chains) {
+    job_check(JOB("NV12", 67, 35, *chain));
+    job_check(JOB("GRAY16_LE", 67, 35, *chain));
+  }
+  force_kernels(NULL);
+}
+
+static GstSample *draw(const char *format, const char *backend) {
+  g_autoptr(Pipeline) pipeline = pipeline_new(
+      "cudamandelbrotsrc backend=%s num-buffers=1 max-iterations=30 ! video/x-raw,format=%s,"
+      "width=67,height=35 ! appsink name=out",
+      backend, format);
+  return pipeline_pull(pipeline);
+}
+
+static void run_source(void) {
+  static const char *const drawn[] = {"GRAY8", "NV12", "RGBA"};
+  FOR_EACH (format, drawn) {
+    g_autoptr(GstSample) expected = draw(*format, "cpu");
+    g_autoptr(GstSample) got = draw(*format, "cuda");
+    assert_same_frames(got, expected);
+  }
+}
+
+CUDA_TEST(every_kernel_runs_and_is_right) {
+  run_filters();
+  run_general_filters();
+  run_source();
+  g_autofree char *missed = kernels_not_launched();
+  if (missed)
+    test_fail("no case reaches these kernels (nor can one on a GPU that lacks their "
+              "instructions):\n%s",
+              missed);
+}

@@ -1,0 +1,164 @@
+/* Sharing a process with an application: its processor time, its CUDA contexts and its kernels. */
+#include "support/ledger.h"
+#include "support/pipeline.h"
+#include "support/reference.h"
+#include "support/rig.h"
+#include "support/runner.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#ifdef HAVE_CUDA
+#include "busy-kernel.h"
+
+#include <cuda.h>
+#include <gmodule.h>
+#endif
+
+/* A thread that spun would use a processor's whole time, however fast or busy the machine. */
+TEST(a_live_stream_leaves_the_processor_idle) {
+  enum { WARM_UP = 5, FRAMES = 30 };
+  g_autoptr(Pipeline) pipeline = pipeline_new(
+      "cudamandelbrotsrc backend=%s is-live=true max-iterations=10 ! video/x-raw,format=NV12,"
+      "width=64,height=48,framerate=30/1 ! cudaimgfilter backend=%s op=blur ! appsink name=out",
+      test_backend(), test_backend());
+  for (int i = 0; i < WARM_UP; i++)
+    gst_sample_unref(pipeline_pull(pipeline));
+  gint64 spins = ledger_read(COUNT_SPINNING_WAITS);
+  clock_t start = clock();
+  for (int i = 0; i < FRAMES; i++)
+    gst_sample_unref(pipeline_pull(pipeline));
+  double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+  printf("     %.3f s of processor time for 1 s of video\n", seconds);
+  g_assert_cmpfloat(seconds, <, 0.25);
+  g_assert_cmpint(ledger_read(COUNT_SPINNING_WAITS), ==, spins);
+}
+
+#ifdef HAVE_CUDA
+
+#define CHAIN "op=blur+rotate+scale scale-factor=0.8"
+
+/* From ordinary and from pinned memory, with a new plan for each frame. */
+static void animate(Rig *rig, GstBufferPool *pool, const Image *input) {
+  for (int i = 0; i < 8; i++) {
+    g_autofree char *setting = g_strdup_printf(CHAIN " sigma=%d angle=%d", 1 + i % 3, 10 + i);
+    set_properties(rig->filter, setting);
+    g_autoptr(GstSample) output =
+        rig_process(rig, i % 2 ? image_to_buffer(input) : pooled_buffer_from_image(pool, input));
+    assert_sample_filtered(output, input, setting);
+  }
+}
+
+/* The kernel runs until the frames are out, so it is still running only if none waited for it. */
+CUDA_TEST(frames_do_not_wait_for_the_applications_kernel) {
+  g_autoptr(Image) input = image_new_noise("NV12", 96, 64, 1);
+  g_autoptr(Rig) rig = rig_new(CHAIN " angle=10 post-stats=true");
+  rig_set_caps(rig, input, NULL);
+  g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
+  animate(rig, pool, input);
+
+  int *release = NULL;
+  cudaStream_t streams[2] = {cudaStreamLegacy};
+  g_assert_cmpint(cudaHostAlloc((void **)&release, sizeof *release, cudaHostAllocMapped), ==, 0);
+  g_assert_cmpint(cudaStreamCreateWithFlags(&streams[1], cudaStreamDefault), ==, 0);
+  FOR_EACH (stream, streams) {
+    test_note("a kernel on %s stream", stream == streams ? "the default" : "another");
+    gint64 waits = ledger_read(COUNT_DEVICE_WAITS), allocations = ledger_read(COUNT_ALLOCATIONS);
+    g_atomic_int_set(release, FALSE);
+    g_assert_cmpint(start_busy_kernel(*stream, release), ==, cudaSuccess);
+    animate(rig, pool, input);
+    cudaError_t status = cudaStreamQuery(*stream);
+    g_atomic_int_set(release, TRUE);
+    g_assert_cmpint(cudaStreamSynchronize(*stream), ==, cudaSuccess);
+    g_assert_cmpint(ledger_read(COUNT_DEVICE_WAITS), ==, waits);
+    g_assert_cmpint(ledger_read(COUNT_ALLOCATIONS), ==, allocations);
+    g_assert_cmpint(status, ==, cudaErrorNotReady);
+  }
+  cudaStreamDestroy(streams[1]);
+  cudaFreeHost(release);
+  gst_buffer_pool_set_active(pool, FALSE);
+}
+
+static gpointer driver_function(const char *name) {
+  gpointer function = NULL;
+  g_assert_true(g_module_symbol(g_module_open("libcuda.so.1", 0), name, &function));
+  return function;
+}
+
+#define DRIVER(name) ((__typeof__(name) *)driver_function(G_STRINGIFY(name)))
+
+static CUcontext current_context(void) {
+  CUcontext context = NULL;
+  g_assert_cmpint(DRIVER(cuCtxGetCurrent)(&context), ==, CUDA_SUCCESS);
+  return context;
+}
+
+typedef struct Life Life;
+
+struct Life {
+  void (*step)(Life *life);
+  CUcontext context; /* the application's, or NULL */
+  const char *output_caps;
+  const Image *input;
+  Rig *rig;
+  GstSample *kept;
+};
+
+static void start(Life *life) {
+  life->rig = rig_new("op=negate");
+  gst_harness_set_sink_caps_str(life->rig->harness, life->output_caps);
+}
+
+static void stream(Life *life) {
+  rig_set_caps(life->rig, life->input, NULL);
+  life->kept = rig_process(life->rig, image_to_buffer(life->input));
+}
+
+static void stop(Life *life) {
+  rig_free(life->rig);
+}
+
+static void read_and_free(Life *life) {
+  assert_sample_filtered(life->kept, life->input, "op=negate");
+  gst_sample_unref(life->kept);
+}
+
+static gpointer step_in_context(gpointer data) {
+  Life *life = data;
+  if (life->context)
+    g_assert_cmpint(DRIVER(cuCtxPushCurrent)(life->context), ==, CUDA_SUCCESS);
+  life->step(life);
+  g_assert_true(current_context() == life->context);
+  if (life->context)
+    g_assert_cmpint(DRIVER(cuCtxPopCurrent)(&(CUcontext){NULL}), ==, CUDA_SUCCESS);
+  g_assert_null(current_context());
+  return NULL;
+}
+
+CUDA_TEST(each_threads_context_stays_and_a_kept_frame_outlives_the_filter) {
+  static void (*const steps[])(Life *) = {start, stream, stop, read_and_free};
+  CUcontext own = NULL;
+  CUresult (*create)(CUcontext *, unsigned, CUdevice) = driver_function("cuCtxCreate_v2");
+  g_assert_cmpint(create(&own, 0, 0), ==, CUDA_SUCCESS);
+  DRIVER(cuCtxPopCurrent)(&own);
+
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  gint64 pinned = ledger_read(HELD_PINNED_BYTES), device = ledger_read(HELD_DEVICE_BYTES);
+  for (int i = 0; i < 100; i++) {
+    Life life = {.context = i % 2 ? own : NULL, .output_caps = "video/x-raw", .input = input};
+#ifdef HAVE_CUDA_MEMORY
+    if (i % 4 >= 2)
+      life.output_caps = "video/x-raw(memory:CUDAMemory)";
+#endif
+    FOR_EACH (step, steps) {
+      test_note("life %d, step %d, %s", i, (int)(step - steps), life.output_caps);
+      life.step = *step;
+      g_thread_join(g_thread_new("step", step_in_context, &life));
+    }
+  }
+  g_assert_cmpint(ledger_read(HELD_PINNED_BYTES), ==, pinned);
+  g_assert_cmpint(ledger_read(HELD_DEVICE_BYTES), ==, device);
+  DRIVER(cuCtxDestroy)(own);
+}
+
+#endif

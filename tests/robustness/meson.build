@@ -1,0 +1,30 @@
+subdir('support')
+
+programs = {
+  'stress': ['stress/application.c', 'stress/downstream.c', 'stress/judge.c', 'stress/main.c',
+    'stress/upstream.c'],
+  'faults': ['faults.c'],
+  'soak': ['soak.c'],
+  'limits': ['limits.c'],
+  'manners': ['manners.c'],
+}
+program_args = ['-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / '../check/data/clip.h264')]
+if cudart_dep.found()
+  busy_kernel = custom_target('busy-kernel.o',
+    input: 'busy-kernel.cu',
+    output: 'busy-kernel.o',
+    command: [nvcc, nvcc_args, '-c', '@INPUT@', '-o', '@OUTPUT@'])
+  programs += {'manners': ['manners.c', busy_kernel], 'kernels': ['kernels.c']}
+  program_args += '-DHAVE_CUDA'
+endif
+if gst_cuda_dep.found()
+  programs += {'copies': ['copies.c']}
+  program_args += '-DHAVE_CUDA_MEMORY'
+endif
+
+foreach name, sources : programs
+  program = executable('robustness-' + name, sources,
+    c_args: program_args, dependencies: linked_dep)
+  # The programs time each test out themselves.
+  test(name, program, env: test_env, suite: 'robustness', timeout: 0)
+endforeach
