@@ -45,28 +45,28 @@ static gboolean is_special(GstAllocator *allocator) {
   return allocator && g_strcmp0(allocator->mem_type, GST_ALLOCATOR_SYSMEM) != 0;
 }
 
-/* Many elements offer a plain pool as a courtesy. Pinned memory of our own is much faster. */
-static gboolean is_required(GstBufferPool *pool, const Request *request) {
+/* Whether any ordinary memory will do for a pool. */
+static gboolean is_plain(GstBufferPool *pool) {
   g_autoptr(GstStructure) config = gst_buffer_pool_get_config(pool);
   GstAllocator *allocator = NULL;
   gst_buffer_pool_config_get_allocator(config, &allocator, NULL);
   GType type = G_OBJECT_TYPE(pool);
-  return (type != GST_TYPE_VIDEO_BUFFER_POOL && type != GST_TYPE_BUFFER_POOL) || request->max > 0 ||
-         is_special(allocator) || is_special(request->allocator) ||
-         gst_buffer_pool_config_has_option(config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
+  return (type == GST_TYPE_VIDEO_BUFFER_POOL || type == GST_TYPE_BUFFER_POOL) &&
+         !is_special(allocator);
 }
 
+/* Our allocator goes wherever it may: it is pinned, and it fails where GStreamer's would abort. */
 static GstBufferPool *choose_pool(CifEngine *engine, GstBufferPool *offered, Request request) {
   if (request.video.is_cuda_memory)
     return cif_interop_pool_new(engine->context, request.caps, offered, request.min, request.max,
                                 FALSE);
-  if (offered && (!engine->context || is_required(offered, &request)) &&
-      configure(offered, &request))
-    return gst_object_ref(offered);
+  Request ours = request;
   if (!is_special(request.allocator) ||
       GST_OBJECT_FLAG_IS_SET(request.allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC))
-    request.allocator = engine->allocator;
-  return host_pool_new(&request);
+    ours.allocator = engine->allocator;
+  if (offered && configure(offered, is_plain(offered) ? &ours : &request))
+    return gst_object_ref(offered);
+  return host_pool_new(&ours);
 }
 
 static gboolean start_request(Request *request, GstQuery *query, gboolean *needs_pool) {
