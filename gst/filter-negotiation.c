@@ -184,7 +184,10 @@ gboolean cif_filter_decide_allocation(GstBaseTransform *transform, GstQuery *que
   g_autoptr(GstBufferPool) old = gst_base_transform_get_buffer_pool(transform);
   if (old)
     gst_buffer_pool_set_active(old, FALSE);
-  return cif_pools_decide(&self->engine, query);
+  g_autoptr(GError) error = NULL;
+  if (!cif_pools_decide(&self->engine, query, &error))
+    cif_filter_fail(self, error);
+  return error == NULL;
 }
 
 gboolean cif_filter_offer_pool(GstCudaImgFilter *self, GstQuery *query) {

@@ -278,7 +278,10 @@ static gboolean set_caps(GstBaseSrc *base, GstCaps *caps) {
 static gboolean decide_allocation(GstBaseSrc *base, GstQuery *query) {
   GstCudaMandelbrotSrc *self = GST_CUDA_MANDELBROT_SRC(base);
   discard_ahead(self);
-  return cif_pools_decide(&self->engine, query);
+  g_autoptr(GError) error = NULL;
+  if (!cif_pools_decide(&self->engine, query, &error))
+    cif_post_error(self, error);
+  return error == NULL;
 }
 
 static gboolean query(GstBaseSrc *base, GstQuery *query) {

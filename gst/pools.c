@@ -82,12 +82,12 @@ static guint buffer_size(GstBufferPool *pool) {
   return size;
 }
 
-gboolean cif_pools_decide(CifEngine *engine, GstQuery *query) {
+gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error) {
   Request request;
   g_autoptr(GstBufferPool) offered = NULL;
   g_autoptr(GstAllocator) offered_allocator = NULL;
   if (!start_request(&request, query, NULL))
-    return FALSE;
+    return cif_fail(error, CIF_ERROR_INPUT, "The output caps do not describe valid video");
   gboolean has_entry = gst_query_get_n_allocation_pools(query) > 0;
   if (has_entry)
     gst_query_parse_nth_allocation_pool(query, 0, &offered, &request.size, &request.min,
@@ -99,13 +99,9 @@ gboolean cif_pools_decide(CifEngine *engine, GstQuery *query) {
   request.with_meta = gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
 
   g_autoptr(GstBufferPool) pool = choose_pool(engine, offered, request);
-  if (!pool) {
-    GST_ELEMENT_ERROR(engine->element, RESOURCE, NO_SPACE_LEFT,
-                      ("Could not allocate %s memory for output frames",
-                       request.video.is_cuda_memory ? "CUDA" : "system"),
-                      (NULL));
-    return FALSE;
-  }
+  if (!pool)
+    return cif_fail(error, CIF_ERROR_MEMORY, "Could not allocate %s memory for output frames",
+                    request.video.is_cuda_memory ? "CUDA" : "system");
   GST_INFO_OBJECT(engine->element, "output comes from %s pool",
                   pool == offered ? "downstream's" : "our");
   if (has_entry)

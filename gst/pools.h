@@ -3,8 +3,8 @@
 
 #include "gst/engine.h"
 
-/* Leaves the chosen pool, configured, first in downstream's answer. Posts an error if it fails. */
-gboolean cif_pools_decide(CifEngine *engine, GstQuery *query);
+/* Leaves the chosen pool, configured, first in downstream's answer. */
+gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error);
 
 /* `held` is the frames that the element may keep at once. `output` can be NULL. */
 gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held, GstBufferPool *output);
