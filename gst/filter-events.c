@@ -132,6 +132,8 @@ gboolean cif_filter_sink_event(GstBaseTransform *transform, GstEvent *event) {
     return CIF_FILTER_PARENT->sink_event(transform, event);
 
   cif_frame_queue_drain(self->queue);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT || GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
+    cif_frame_queue_forget(self->queue, GST_FLOW_EOS);
   note_orientation(self, event);
   if (hold(self, event))
     return TRUE;
@@ -160,7 +162,7 @@ gboolean cif_filter_src_event(GstBaseTransform *transform, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION)
     event = map_pointer(self, event);
   else if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE)
-    cif_frame_queue_relinked(self->queue);
+    cif_frame_queue_forget(self->queue, GST_FLOW_NOT_LINKED);
   return CIF_FILTER_PARENT->src_event(transform, event);
 }
 

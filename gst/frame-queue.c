@@ -167,9 +167,9 @@ GstFlowReturn cif_frame_queue_take_flow(CifFrameQueue *queue) {
   return flow;
 }
 
-void cif_frame_queue_relinked(CifFrameQueue *queue) {
+void cif_frame_queue_forget(CifFrameQueue *queue, GstFlowReturn flow) {
   pthread_mutex_lock(&queue->lock);
-  if (queue->flow == GST_FLOW_NOT_LINKED)
+  if (queue->flow == flow)
     queue->flow = GST_FLOW_OK;
   pthread_mutex_unlock(&queue->lock);
 }

@@ -43,5 +43,5 @@ gboolean cif_frame_queue_fail(CifFrameQueue *queue);
  * stands until a flush, and discards the frames after it. */
 GstFlowReturn cif_frame_queue_take_flow(CifFrameQueue *queue);
 
-/* Forgets that downstream was not linked. */
-void cif_frame_queue_relinked(CifFrameQueue *queue);
+/* Withdraws a result of a push that has ceased to hold, if upstream has not been given it yet. */
+void cif_frame_queue_forget(CifFrameQueue *queue, GstFlowReturn flow);

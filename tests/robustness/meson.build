@@ -1,8 +1,8 @@
 subdir('support')
 
 programs = {
-  'stress': ['stress/application.c', 'stress/downstream.c', 'stress/judge.c', 'stress/main.c',
-    'stress/upstream.c'],
+  'stress': ['stress/application.c', 'stress/downstream.c', 'stress/interleavings.c',
+    'stress/judge.c', 'stress/main.c', 'stress/upstream.c'],
   'faults': ['faults.c'],
   'soak': ['soak.c'],
   'limits': ['limits.c'],
