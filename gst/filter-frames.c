@@ -112,8 +112,8 @@ static gboolean collect_boxes(GstCudaImgFilter *self, GstBuffer *input, GError *
   g_array_set_size(stream->boxes, 0);
   if (!(stream->settings.ops & CIF_OP_REDACT))
     return TRUE;
+  g_array_append_vals(stream->boxes, stream->regions->data, stream->regions->len);
   GST_OBJECT_LOCK(self);
-  g_array_append_vals(stream->boxes, self->properties.regions->data, self->properties.regions->len);
   if (self->bad_regions)
     *error = g_error_copy(self->bad_regions);
   GST_OBJECT_UNLOCK(self);

@@ -4,7 +4,9 @@
 #include "gst/caps.h"
 #include "gst/pools.h"
 
-CifSettings cif_filter_read_settings(GstCudaImgFilter *self, gboolean *follows_tags) {
+/* The properties as they are now, with `auto` direction and canvas decided where they can be.
+ * `regions`, unless NULL, is replaced by those of the same moment. */
+static CifSettings read_settings(GstCudaImgFilter *self, gboolean *follows_tags, GArray **regions) {
   const CifStream *stream = &self->stream;
   GST_OBJECT_LOCK(self);
   CifSettings settings = self->properties.settings;
@@ -13,6 +15,10 @@ CifSettings cif_filter_read_settings(GstCudaImgFilter *self, gboolean *follows_t
     settings.direction = stream->stream_orientation != GST_VIDEO_ORIENTATION_AUTO
                              ? stream->stream_orientation
                              : stream->global_orientation;
+  if (regions) {
+    g_clear_pointer(regions, g_array_unref);
+    *regions = g_array_ref(self->properties.regions);
+  }
   GST_OBJECT_UNLOCK(self);
 
   /* An animated angle must not change the frame size as it passes a right angle. */
@@ -73,9 +79,9 @@ static int scale_mode(const CifSettings *settings) {
 gboolean cif_filter_follow_settings(GstCudaImgFilter *self, GError **error) {
   CifStream *stream = &self->stream;
   CifSettings old = stream->settings;
-  stream->settings = cif_filter_read_settings(self, &(gboolean){FALSE});
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a spurious difference costs only a new
-  // plan
+  stream->settings = read_settings(self, &(gboolean){FALSE}, &stream->regions);
+  // A spurious difference costs only a new plan.
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
   if (!stream->is_negotiated || memcmp(&old, &stream->settings, sizeof old) == 0)
     return TRUE;
 
@@ -123,7 +129,7 @@ GstCaps *cif_filter_negotiate(GstBaseTransform *transform, GstPadDirection direc
   GST_OBJECT_LOCK(self);
   stream->is_negotiated = FALSE;
   GST_OBJECT_UNLOCK(self);
-  stream->settings = cif_filter_read_settings(self, &(gboolean){FALSE});
+  stream->settings = read_settings(self, &(gboolean){FALSE}, &stream->regions);
 
   g_autoptr(GError) error = NULL;
   GstCaps *output = negotiate(self, caps, &error);
@@ -154,7 +160,7 @@ static gboolean starts_with_cuda(const GstCaps *caps) {
 
 GstCaps *cif_filter_query_caps(GstCudaImgFilter *self, GstPad *pad, GstCaps *filter) {
   gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn;
-  CifSettings settings = cif_filter_read_settings(self, &may_turn);
+  CifSettings settings = read_settings(self, &may_turn, NULL);
   GstPad *other = is_sink ? GST_BASE_TRANSFORM_SRC_PAD(self) : GST_BASE_TRANSFORM_SINK_PAD(self);
   g_autoptr(GstCaps) usable = usable_caps(self, pad);
   g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);

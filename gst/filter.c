@@ -58,6 +58,7 @@ static void reset_stream(GstCudaImgFilter *self) {
   CifStream *stream = &self->stream;
   g_queue_clear_full(&stream->held_events, (GDestroyNotify)gst_event_unref);
   g_clear_pointer(&stream->plan, cif_plan_unref);
+  g_clear_pointer(&stream->regions, g_array_unref);
   GST_OBJECT_LOCK(self);
   *stream = (CifStream){.stream_orientation = GST_VIDEO_ORIENTATION_AUTO,
                         .global_orientation = GST_VIDEO_ORIENTATION_AUTO,

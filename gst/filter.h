@@ -28,6 +28,7 @@ typedef struct {
   GQueue held_events;
 
   CifSettings settings;
+  GArray *regions;       /* CifRect */
   CifShape wanted_shape; /* that those settings gave before downstream had its say */
   guint max_in_flight;
 
@@ -61,9 +62,6 @@ struct _GstCudaImgFilter {
 };
 
 /* filter-negotiation.c */
-
-/* The properties as they are now, with `auto` direction and canvas decided where they can be. */
-CifSettings cif_filter_read_settings(GstCudaImgFilter *self, gboolean *follows_tags);
 
 /* Puts the properties in force, and asks for new caps if they need them. */
 gboolean cif_filter_follow_settings(GstCudaImgFilter *self, GError **error);

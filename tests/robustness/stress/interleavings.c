@@ -18,3 +18,24 @@ TEST(the_end_of_one_segment_does_not_end_the_next) {
   g_autoptr(Image) output = rig_filter(rig, input);
   assert_filtered(output, input, "op=negate");
 }
+
+static GstPadProbeReturn change_op_then_regions(GstPad *pad, GstPadProbeInfo *info, gpointer rig) {
+  if (GST_QUERY_TYPE(GST_PAD_PROBE_INFO_QUERY(info)) == GST_QUERY_ALLOCATION)
+    set_properties(((Rig *)rig)->filter, "op=redact regions=<<30,20,30,20>>");
+  return GST_PAD_PROBE_OK;
+}
+
+/* The pool is renewed after the frame has read its settings, and before it is redacted. */
+TEST(a_frame_takes_its_regions_with_its_other_settings) {
+  const char *before = "op=redact+negate regions=<<0,0,30,20>>";
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_new("%s", before);
+  rig_set_caps(rig, input, NULL);
+  gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+                    change_op_then_regions, rig, NULL);
+  gst_harness_push_upstream_event(rig->harness, gst_event_new_reconfigure());
+  g_autoptr(Image) first = rig_filter(rig, input);
+  assert_filtered(first, input, before);
+  g_autoptr(Image) second = rig_filter(rig, input);
+  assert_filtered(second, input, "op=redact regions=<<30,20,30,20>>");
+}
