@@ -5,9 +5,6 @@
 #include "core/workers.h"
 #include "cpu/kernel.h"
 
-/* Waking a thread takes tens of microseconds, so it must have at least this much to do. */
-enum { MIN_NANOSECONDS_PER_THREAD = 40000 };
-
 /* A stage has a pass for each plane, and each may have a border. */
 enum { MAX_PARTS = 2 * CIF_MAX_PLANES };
 
@@ -36,7 +33,7 @@ typedef struct {
 
 typedef struct {
   Part parts[MAX_PARTS];
-  int n_parts, n_tiles;
+  int n_parts, n_tiles, max_threads;
   double nanoseconds;
   size_t table_bytes, work_bytes;
   uint8_t *work;
@@ -56,12 +53,8 @@ static gboolean reserve(Arena *arena, size_t size, GError **error) {
   return TRUE;
 }
 
-static int threads_for(const CpuBackend *self, double nanoseconds) {
-  return (int)CLAMP(nanoseconds / MIN_NANOSECONDS_PER_THREAD, 1, self->n_threads);
-}
-
 static void add_part(Stage *stage, const CifKernel *kernel, CifSweep sweep, int width, int height) {
-  CifTiling tiling = kernel->tiling(sweep.pass);
+  CifTiling tiling = kernel->tiling(sweep.pass, stage->max_threads);
   int columns = cif_divide_up(width, tiling.tile_width);
   int n_tiles = columns * cif_divide_up(height, tiling.tile_height);
   stage->parts[stage->n_parts++] = (Part){kernel, sweep, tiling, width, height, columns, n_tiles};
@@ -111,7 +104,7 @@ static void run_tile(int task, int worker, void *data) {
 }
 
 static gboolean run_stage(CpuBackend *self, Stage *stage, GError **error) {
-  int n_threads = MIN(threads_for(self, stage->nanoseconds), stage->n_tiles);
+  int n_threads = MIN(cif_useful_threads(stage->nanoseconds, stage->max_threads), stage->n_tiles);
   if (!reserve(&self->work, stage->table_bytes + n_threads * stage->work_bytes, error))
     return FALSE;
   stage->work = self->work.data;
@@ -129,7 +122,7 @@ static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) 
   const CifPass *passes = (const CifPass *)job->plan->passes->data;
   guint n_passes = job->plan->passes->len;
   for (guint i = 0; i < n_passes;) {
-    Stage stage = {0};
+    Stage stage = {.max_threads = self->n_threads};
     int number = passes[i].stage;
     while (i < n_passes && passes[i].stage == number && stage.n_parts + 2 <= MAX_PARTS)
       add_pass(&stage, self, job, &passes[i++]);
@@ -166,7 +159,7 @@ static gboolean measure(CpuBackend *self, CifJob *job, GError **error) {
   const CifPlan *plan = job->plan;
   const CifComponent *first = &plan->measured[0];
   CifTiling tiling = cif_tiling_by_rows(first->width, first->height, first->step);
-  int n_threads = threads_for(self, tiling.nanoseconds);
+  int n_threads = cif_useful_threads(tiling.nanoseconds, self->n_threads);
   Survey survey = {self->kernels, plan, plan->output.n_planes ? &job->output : &job->input,
                    cif_divide_up(first->height, tiling.tile_height), NULL};
   if (!reserve(&self->work, n_threads * sizeof *survey.stats, error))
@@ -206,8 +199,7 @@ static void destroy(CifBackend *backend) {
 static const CifKernels *best_kernels(void) {
 #ifdef __x86_64__
   const char *limit = g_getenv("CUDAIMGFILTER_CPU_ISA");
-  bool avx2 = g_strcmp0(limit, "baseline") != 0 && __builtin_cpu_supports("avx2") &&
-              __builtin_cpu_supports("fma");
+  bool avx2 = g_strcmp0(limit, "baseline") != 0 && __builtin_cpu_supports("avx2");
   bool avx512 = avx2 && g_strcmp0(limit, "avx2") != 0 && __builtin_cpu_supports("avx512bw") &&
                 __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
                 __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");

@@ -1,7 +1,7 @@
 /* The fill around a pass's window. */
 #include "cpu/pixels.h"
 
-static CifTiling tiling(const CifPass *pass) {
+static CifTiling tiling(const CifPass *pass, int n_threads) {
   CifSurface target = pass->target;
   CifTiling tiling = cif_tiling_by_rows(target.width, target.height, cif_pixel_bytes(pass->layout));
   tiling.nanoseconds *=

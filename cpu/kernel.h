@@ -6,6 +6,9 @@
 /* Tables and work areas start on a cache line, which is also the widest vector. */
 enum { CIF_CACHE_LINE = 64 };
 
+/* Waking a thread takes tens of microseconds, so it must have at least this much to do. */
+enum { CIF_MIN_NANOSECONDS_PER_THREAD = 40000 };
+
 /* A pass, bound to memory. */
 typedef struct {
   const CifPass *pass;
@@ -24,7 +27,7 @@ typedef struct {
 } CifTiling;
 
 typedef struct {
-  CifTiling (*tiling)(const CifPass *pass);
+  CifTiling (*tiling)(const CifPass *pass, int n_threads);
   void (*prepare)(const CifSweep *sweep);                       /* may be NULL */
   void (*run)(const CifSweep *sweep, CifRect tile, void *work); /* the tile is within the window */
 } CifKernel;
@@ -49,6 +52,12 @@ static inline uint8_t *cif_row(CifRows rows, int y) {
 
 static inline size_t cif_whole_lines(size_t bytes) {
   return (bytes + CIF_CACHE_LINE - 1) / CIF_CACHE_LINE * CIF_CACHE_LINE;
+}
+
+/* How many of `n_threads` have enough to do. */
+static inline int cif_useful_threads(double nanoseconds, int n_threads) {
+  double useful = nanoseconds / CIF_MIN_NANOSECONDS_PER_THREAD;
+  return useful < n_threads ? cif_max((int)useful, 1) : n_threads;
 }
 
 /* Bands of whole rows, for a kernel that works at the speed of memory. */

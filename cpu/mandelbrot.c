@@ -5,8 +5,6 @@ enum {
   COLUMNS = VEC_BYTES / sizeof(double),
   /* A step is a chain of dependent operations, and it takes this many chains to fill the wait. */
   ROWS = 4,
-  /* Steps between looks at whether the whole block has escaped. */
-  STRIDE = 4,
   /* Points that are shaded together: enough for a plain loop to be vectorised. */
   SPAN = 64,
 };
@@ -17,7 +15,7 @@ typedef struct {
   _Alignas(VEC_BYTES) double norms[ROWS][SPAN];
 } Orbits;
 
-static CifTiling tiling(const CifPass *pass) {
+static CifTiling tiling(const CifPass *pass, int n_threads) {
   enum { NANOSECONDS_PER_POINT = 4 };
   return (CifTiling){
       .tile_width = pass->window.width,

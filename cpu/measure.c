@@ -8,6 +8,7 @@ CIF_INLINE void measure_row(int step, CifComponent component, const uint8_t *row
   int shift = 8 * component.offset + layout.shift, max = cif_sample_max(layout), x = 0;
   Vec sums = {0}, lows = vec_splat(stats->min), highs = vec_splat(stats->max);
   for (; x + LANES <= component.width; x += LANES) {
+    prefetch(row, x * step + ROW_PREFETCH_BYTES, 1);
     Vec v = vec_load(row + x * step, LANES * step);
     v = step < 4 ? vec_spread(v, step) : v;
     v = vec_shift_right(layout.big_endian ? vec_swap_bytes(v) : v, shift) & max;

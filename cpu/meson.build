@@ -1,14 +1,15 @@
 isa_args = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   isa_args += {
-    'avx2': ['-DCIF_ISA_AVX2', '-mavx2', '-mfma'],
+    'avx2': ['-DCIF_ISA_AVX2', '-mavx2'],
     'avx512': ['-DCIF_ISA_AVX512', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi',
-      '-mavx512vnni', '-mfma'],
+      '-mavx512vnni'],
   }
 endif
 
-kernel_sources = files('border.c', 'filter.c', 'isa.c', 'mandelbrot.c', 'measure.c', 'move.c',
-  'packing.c', 'transpose.c', 'warp.c')
+kernel_sources = files('border.c', 'filter.c', 'filter-across.c', 'filter-down.c', 'isa.c',
+  'mandelbrot.c', 'measure.c', 'move.c', 'packing.c', 'transpose.c', 'warp.c', 'warp-patch.c',
+  'warp-sample.c')
 kernel_libraries = []
 foreach isa, args : isa_args
   kernel_libraries += static_library('cpu-' + isa, kernel_sources,

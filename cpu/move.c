@@ -8,12 +8,17 @@ typedef struct {
   bool streams;
 } Move;
 
-static CifTiling tiling(const CifPass *pass) {
-  return cif_tiling_by_rows(pass->window.width, pass->window.height, cif_pixel_bytes(pass->layout));
+static CifTiling tiling(const CifPass *pass, int n_threads) {
+  int size = cif_pixel_bytes(pass->layout);
+  CifTiling tiling = cif_tiling_by_rows(pass->window.width, pass->window.height, size);
+  tiling.work_bytes = size == 3 ? cif_whole_lines((size_t)size * pass->window.width) : 0;
+  return tiling;
 }
 
 /* The stored form of the target's pixels from x on. */
 CIF_INLINE Vec moved(Shape shape, bool mirrors, const Move *move, const uint8_t *from, int x) {
+  if (shape.channels == 3)
+    prefetch(from, (move->width - x) * stored_size(shape) + ROW_PREFETCH_BYTES, 1);
   int step = pixels_per_vector(shape);
   Vec v =
       load_pixels(shape, from + (mirrors ? move->width - step - x : x) * stored_size(shape), step);
@@ -21,7 +26,7 @@ CIF_INLINE Vec moved(Shape shape, bool mirrors, const Move *move, const uint8_t 
     v = vec_reverse(v, held_size(shape));
   if (mirrors && shape.channels == 4)
     v = vec_select(move->swapped, vec_swap_halves(v), v);
-  return move->codec.negates ? encode(shape, &move->codec, decode(shape, &move->codec, v)) : v;
+  return recode(shape, &move->codec, v);
 }
 
 /* For a row shorter than a vector. */
@@ -33,23 +38,35 @@ CIF_INLINE void move_short_row(Shape shape, bool mirrors, const Move *move, cons
   store_pixels(shape, to, moved(shape, mirrors, move, padded + before, 0), move->width);
 }
 
-/* The first and last vectors overlap their neighbours, so that those in between are aligned. */
+/* The first and last vectors overlap their neighbours, so that those in between are aligned. The
+ * source is always read forwards, which memory is quicker at. */
 CIF_INLINE void move_row(Shape shape, bool mirrors, const Move *move, const uint8_t *from,
                          uint8_t *to) {
   int size = stored_size(shape), step = pixels_per_vector(shape), last = move->width - step;
-  int gap = (int)(-(uintptr_t)to % VEC_BYTES), x = size == 3 ? 0 : gap / size;
-  if (x > 0)
+  int gap = (int)(-(uintptr_t)to % VEC_BYTES), first = size == 3 ? 0 : gap / size;
+  int count = (move->width - first) / step, end = first + count * step;
+  int x = mirrors ? end - step : first, advance = mirrors ? -step : step;
+  if (first > 0)
     store_pixels(shape, to, moved(shape, mirrors, move, from, 0), step);
   if (move->streams && size != 3 && gap % size == 0)
-    for (; x <= last; x += step)
+    for (; count > 0; count--, x += advance)
       vec_stream(to + x * size, moved(shape, mirrors, move, from, x));
-  for (; x <= last; x += step)
+  for (; count > 0; count--, x += advance)
     store_pixels(shape, to + x * size, moved(shape, mirrors, move, from, x), step);
-  if (x < move->width)
+  if (end < move->width)
     store_pixels(shape, to + last * size, moved(shape, mirrors, move, from, last), step);
 }
 
-CIF_INLINE void move_rows(Shape shape, bool mirrors, const CifSweep *sweep, CifRect tile) {
+/* Three-byte pixels do not fill vectors, so they are streamed by way of a buffer. */
+CIF_INLINE void stream_mirrored_rgb(const Move *move, const uint8_t *from, uint8_t *buffer,
+                                    uint8_t *to) {
+  Move copy = {.width = 3 * move->width, .streams = true};
+  move_row((Shape){3, 1}, true, move, from, buffer);
+  move_row((Shape){1, 1}, false, &copy, buffer, to);
+}
+
+CIF_INLINE void move_rows(Shape shape, bool mirrors, const CifSweep *sweep, CifRect tile,
+                          void *work) {
   const CifPass *pass = sweep->pass;
   Move move = {
       .codec = codec_new(shape, pass),
@@ -62,6 +79,8 @@ CIF_INLINE void move_rows(Shape shape, bool mirrors, const CifSweep *sweep, CifR
     const uint8_t *from = cif_row(sweep->source, y);
     if (tile.width < pixels_per_vector(shape))
       move_short_row(shape, mirrors, &move, from, cif_row(sweep->target, y));
+    else if (mirrors && shape.channels == 3 && move.streams)
+      stream_mirrored_rgb(&move, from, work, cif_row(sweep->target, y));
     else
       move_row(shape, mirrors, &move, from, cif_row(sweep->target, y));
   }
@@ -71,7 +90,7 @@ CIF_INLINE void move_rows(Shape shape, bool mirrors, const CifSweep *sweep, CifR
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
   CifLayout layout = sweep->pass->layout;
   if (sweep->pass->orientation.flip_x) {
-    WITH_SHAPE(layout, move_rows, true, sweep, tile);
+    WITH_SHAPE(layout, move_rows, true, sweep, tile, work);
     return;
   }
   /* Three channels have equal pivots, so they need not be told apart. */
@@ -79,7 +98,7 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
     layout.channels = 1;
     tile.width *= 3;
   }
-  WITH_SHAPE(layout, move_rows, false, sweep, tile);
+  WITH_SHAPE(layout, move_rows, false, sweep, tile, work);
 }
 
 const CifKernel ISA(move) = {.tiling = tiling, .run = run};

@@ -6,7 +6,7 @@ typedef struct {
   bool luma_first;
 } Row;
 
-static CifTiling tiling(const CifPass *pass) {
+static CifTiling tiling(const CifPass *pass, int n_threads) {
   return cif_tiling_by_rows(pass->window.width, pass->window.height,
                             pass->kind == CIF_PASS_PACK ? 4 : 2);
 }

@@ -18,6 +18,10 @@ typedef struct {
    : (layout).channels == 3 ? function((Shape){3, 1}, __VA_ARGS__)                                 \
                             : function((Shape){4, 1}, __VA_ARGS__))
 
+CIF_INLINE Shape shape_of(const CifPass *pass) {
+  return (Shape){pass->layout.channels, pass->layout.bytes};
+}
+
 /* A pixel's bytes in a frame, and in a vector, where three are padded to four. */
 CIF_INLINE int stored_size(Shape shape) {
   return shape.channels * shape.bytes;
@@ -91,8 +95,7 @@ CIF_INLINE Vec decode(Shape shape, const Codec *codec, Vec v) {
   if (!codec->negates)
     return v;
   v = vec_subtract_to_zero(v ^ codec->invert, codec->cut, shape.bytes);
-  return (Vec)((VecU32)limit_samples(v, codec->max ^ codec->lift, shape.bytes) +
-               (VecU32)codec->lift);
+  return vec_add(limit_samples(v, codec->max ^ codec->lift, shape.bytes), codec->lift);
 }
 
 /* cif_sample_store(). */
@@ -103,7 +106,21 @@ CIF_INLINE Vec encode(Shape shape, const Codec *codec, Vec v) {
   return codec->big_endian ? vec_swap_bytes(v) : v;
 }
 
-/* Two samples as 16-bit halves of a lane, from byte offsets into the result of vec_gather(). */
+/* What a move does to stored samples. Unless it negates, it keeps their unused bits. */
+CIF_INLINE Vec recode(Shape shape, const Codec *codec, Vec v) {
+  return codec->negates ? encode(shape, codec, decode(shape, codec, v)) : v;
+}
+
+/* Flipping these bits centres two 16-bit samples on zero, or takes them back. */
+#define PAIR_SIGNS ((int32_t)0x80008000)
+
+/* The low 16 bits of first >> shift and of second >> shift, as the halves of a lane. */
+CIF_INLINE Vec shifted_pair(Vec first, Vec second, int shift) {
+  return vec_join_halves(first >> shift, vec_shift_left(second, 16 - shift));
+}
+
+/* Two samples as 16-bit halves of a lane, from byte offsets into each lane's data, which
+ * goes on from one vector to the next. */
 CIF_INLINE Vec pair_at(Shape shape, const Vec *gathered, int first, int second) {
   Vec low = gathered[first / 4], high = gathered[second / 4];
   low = vec_shift_right(low, first % 4 / 2 * 16);
@@ -123,10 +140,18 @@ CIF_INLINE void fill_pixels(Shape shape, uint8_t *to, Vec stored, int count) {
     store_pixels(shape, to + x * stored_size(shape), stored, count - x);
 }
 
-/* Asks for `count` bytes to be brought near, but not into the first cache, which is in use. */
-CIF_INLINE void prefetch(const uint8_t *from, int count) {
+/* How far ahead to prefetch in a row, for loads of part of a vector: the hardware ignores those. */
+enum { ROW_PREFETCH_BYTES = 2048 };
+
+/* Asks for `count` bytes from `offset` on, which may lie outside the row, to be brought near. They
+ * stay out of the first cache, which is in use. */
+CIF_INLINE void prefetch(const uint8_t *row, ptrdiff_t offset, int count) {
   for (int i = 0; i < count; i += CIF_CACHE_LINE)
-    __builtin_prefetch(from + i, 0, 2);
+    __builtin_prefetch((const void *)((uintptr_t)row + offset + i), 0, 2);
+}
+
+CIF_INLINE bool is_line_aligned(CifRows rows) {
+  return ((uintptr_t)rows.data | (uintptr_t)rows.stride) % CIF_CACHE_LINE == 0;
 }
 
 /* Whether the window is so large that it will have left the cache before anything reads it. Such

@@ -2,19 +2,24 @@
  * frames' strides nor their edges matter to the transposition itself. */
 #include "cpu/pixels.h"
 
-enum {
-  BLOCK_BYTES = 128, /* of a source row */
-  BLOCK_ROWS = 128,
-};
+/* A block takes two cache lines from each source row, which memory delivers together. */
+enum { BLOCK_BYTES = 2 * CIF_CACHE_LINE };
 
-static CifTiling tiling(const CifPass *pass) {
-  int size = cif_pixel_bytes(pass->layout);
-  CifTiling tiling = cif_tiling_by_rows(pass->window.width, pass->window.height, size);
-  tiling.tile_width = 128;
-  tiling.tile_height = 4096;
-  tiling.work_bytes = BLOCK_BYTES * BLOCK_ROWS;
-  tiling.nanoseconds *= 2;
-  return tiling;
+/* A tile is a strip down the target, so that it reads along its source rows. More rows than this
+ * overflow the first cache; fewer leave too little of each target row to write at once. */
+static int strip_width(const CifPass *pass) {
+  return cif_pixel_bytes(pass->layout) == 4 ? 64 : 128;
+}
+
+static CifTiling tiling(const CifPass *pass, int n_threads) {
+  enum { STRIP_HEIGHT = 4096 }; /* only so that a narrow target still has several tiles */
+  CifRect window = pass->window;
+  CifTiling copying =
+      cif_tiling_by_rows(window.width, window.height, cif_pixel_bytes(pass->layout));
+  return (CifTiling){.tile_width = strip_width(pass),
+                     .tile_height = STRIP_HEIGHT,
+                     .work_bytes = (size_t)BLOCK_BYTES * strip_width(pass),
+                     .nanoseconds = 2 * copying.nanoseconds};
 }
 
 /* Row i of the buffer becomes the block's column i. */
@@ -26,11 +31,25 @@ CIF_INLINE void read_block(Shape shape, const CifSweep *sweep, const Codec *code
     int row = pass->orientation.flip_x ? pass->window.width - 1 - block.x - i : block.x + i;
     const uint8_t *from = cif_row(sweep->source, row) + block.y * size;
     Vec *to = buffer + i * (BLOCK_BYTES / VEC_BYTES);
-    prefetch(from + 256, BLOCK_BYTES);
+    prefetch(from, BLOCK_BYTES, BLOCK_BYTES);
     for (int x = 0; x < block.height; x += step) {
       Vec v = x + step <= block.height ? load_pixels(shape, from + x * size, step)
                                        : load_pixels(shape, from + x * size, block.height - x);
-      *to++ = codec->negates ? encode(shape, codec, decode(shape, codec, v)) : v;
+      *to++ = recode(shape, codec, v);
+    }
+  }
+}
+
+/* Stores a vector in each of as many rows as vec_load_columns() makes. */
+CIF_INLINE void store_rows(Shape shape, CifRows to, const Vec *rows, bool streams) {
+  enum { PREFETCH_ROWS = 64 }; /* enough to cover a trip to memory */
+  UNROLL
+  for (int i = 0; i < PART_BYTES / held_size(shape); i++) {
+    if (streams) {
+      vec_stream(cif_row(to, i), rows[i]);
+    } else {
+      prefetch(to.data, (i + PREFETCH_ROWS) * to.stride, 1);
+      store_pixels(shape, cif_row(to, i), rows[i], pixels_per_vector(shape));
     }
   }
 }
@@ -38,22 +57,20 @@ CIF_INLINE void read_block(Shape shape, const CifSweep *sweep, const Codec *code
 CIF_INLINE void write_block(Shape shape, const CifSweep *sweep, CifRect block, const Vec *buffer) {
   int step = pixels_per_vector(shape), size = held_size(shape), side = PART_BYTES / size;
   CifRows target = sweep->target;
+  /* Smaller pixels write more rows at once than the CPU can gather streamed stores for. */
+  bool streams = stored_size(shape) == 4 && outgrows_cache(sweep->pass) && is_line_aligned(target);
   for (int y = 0; y < block.height; y += side)
     for (int x = 0; x < block.width; x += step) {
       Vec rows[PART_BYTES];
       vec_load_columns((const uint8_t *)buffer + x * BLOCK_BYTES + y * size, BLOCK_BYTES, size,
                        rows);
-      uint8_t *to = cif_row(target, block.y + y) + (block.x + x) * stored_size(shape);
-      if (x + step <= block.width && y + side <= block.height) {
-        UNROLL
-        for (int i = 0; i < side; i++) {
-          __builtin_prefetch(to + (i + 16) * target.stride, 1, 3);
-          store_pixels(shape, to + i * target.stride, rows[i], step);
-        }
-      } else {
+      CifRows to = {cif_row(target, block.y + y) + (block.x + x) * stored_size(shape),
+                    target.stride};
+      if (x + step <= block.width && y + side <= block.height)
+        store_rows(shape, to, rows, streams);
+      else
         for (int i = 0; i < cif_min(side, block.height - y); i++)
-          store_pixels(shape, to + i * target.stride, rows[i], cif_min(step, block.width - x));
-      }
+          store_pixels(shape, cif_row(to, i), rows[i], cif_min(step, block.width - x));
     }
 }
 
@@ -65,6 +82,7 @@ CIF_INLINE void transpose_tile(Shape shape, const CifSweep *sweep, CifRect tile,
     read_block(shape, sweep, &codec, block, buffer);
     write_block(shape, sweep, block, buffer);
   }
+  vec_finish_streaming();
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {

@@ -46,22 +46,16 @@ CIF_INLINE Vec vec_squeeze(Vec v, int size) {
   return BINARY(permutevar8x32_epi32, BINARY(shuffle_epi8, v, BYTE_PATTERN(SQUEEZE)), lanes);
 }
 
-CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step) {
-  return (Vec)_mm256_set_m128i(load_part(at[step]), load_part(at[0]));
+CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
+  return (Vec)_mm256_set_m128i(load_part(at[1]), load_part(at[0]));
+}
+
+CIF_INLINE void vec_transpose_parts(Vec *v, int step) {
+  Native a = (Native)v[0], b = (Native)v[step];
+  v[0] = (Vec)_mm256_permute2x128_si256(a, b, 0x20);
+  v[step] = (Vec)_mm256_permute2x128_si256(a, b, 0x31);
 }
 
 CIF_INLINE void vec_stream(uint8_t *to, Vec v) {
   _mm256_stream_si256((Native *)to, (Native)v);
-}
-
-CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half) {
-  return _mm256_cvtepi32_pd(((const __m128i *)from)[half]);
-}
-
-CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high) {
-  return (Vec)_mm256_set_m128i(_mm256_cvttpd_epi32(high), _mm256_cvttpd_epi32(low));
-}
-
-CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b) {
-  return _mm256_fmadd_pd(a, b, sum);
 }

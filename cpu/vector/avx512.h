@@ -47,26 +47,26 @@ CIF_INLINE Vec vec_squeeze(Vec v, int size) {
   return BINARY(permutexvar_epi8, BYTE_PATTERN(SQUEEZE), v);
 }
 
-CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step) {
+CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
   Native v = _mm512_castsi128_si512(load_part(at[0]));
-  v = _mm512_inserti32x4(v, load_part(at[step]), 1);
-  v = _mm512_inserti32x4(v, load_part(at[2 * step]), 2);
-  return (Vec)_mm512_inserti32x4(v, load_part(at[3 * step]), 3);
+  v = _mm512_inserti32x4(v, load_part(at[1]), 1);
+  v = _mm512_inserti32x4(v, load_part(at[2]), 2);
+  return (Vec)_mm512_inserti32x4(v, load_part(at[3]), 3);
+}
+
+/* The even or the odd parts of a, then of b. */
+CIF_INLINE Vec unzip_parts(Vec a, Vec b, bool odd) {
+  return (Vec)(odd ? _mm512_shuffle_i32x4((Native)a, (Native)b, _MM_SHUFFLE(3, 1, 3, 1))
+                   : _mm512_shuffle_i32x4((Native)a, (Native)b, _MM_SHUFFLE(2, 0, 2, 0)));
+}
+
+CIF_INLINE void vec_transpose_parts(Vec *v, int step) {
+  Vec a = v[0], b = v[step], c = v[2 * step], d = v[3 * step];
+  UNROLL
+  for (int i = 0; i < PARTS; i++)
+    v[i * step] = unzip_parts(unzip_parts(a, b, i % 2), unzip_parts(c, d, i % 2), i / 2);
 }
 
 CIF_INLINE void vec_stream(uint8_t *to, Vec v) {
   _mm512_stream_si512((Native *)to, (Native)v);
-}
-
-CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half) {
-  return _mm512_cvtepi32_pd(((const __m256i *)from)[half]);
-}
-
-CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high) {
-  return (Vec)_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvttpd_epi32(low)),
-                                 _mm512_cvttpd_epi32(high), 1);
-}
-
-CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b) {
-  return _mm512_fmadd_pd(a, b, sum);
 }

@@ -85,26 +85,16 @@ CIF_INLINE Vec vec_pack_bytes(const Vec v[4]) {
   return vec_even_bytes(clamp_to_words(v[0], v[1], 0, 255), clamp_to_words(v[2], v[3], 0, 255));
 }
 
-CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step) {
+CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
   Vec v;
   memcpy(&v, at[0], sizeof v);
   return v;
 }
+
+CIF_INLINE void vec_transpose_parts(Vec *v, int step) {}
 
 CIF_INLINE void vec_stream(uint8_t *to, Vec v) {
   *(Vec *)to = v;
 }
 
 CIF_INLINE void vec_finish_streaming(void) {}
-
-CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half) {
-  return (VecF64){(*from)[2 * half], (*from)[2 * half + 1]};
-}
-
-CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high) {
-  return (Vec){(int32_t)low[0], (int32_t)low[1], (int32_t)high[0], (int32_t)high[1]};
-}
-
-CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b) {
-  return sum + a * b;
-}

@@ -49,22 +49,12 @@ CIF_INLINE Vec vec_squeeze(Vec v, int size) {
   return size == 1 ? BINARY(packus_epi16, words, words) : words;
 }
 
-CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step) {
+CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
   return (Vec)load_part(at[0]);
 }
 
+CIF_INLINE void vec_transpose_parts(Vec *v, int step) {}
+
 CIF_INLINE void vec_stream(uint8_t *to, Vec v) {
   _mm_stream_si128((Native *)to, (Native)v);
-}
-
-CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half) {
-  return _mm_cvtepi32_pd(_mm_loadl_epi64((const __m128i_u *)((const uint8_t *)from + 8 * half)));
-}
-
-CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high) {
-  return BINARY(unpacklo_epi64, _mm_cvttpd_epi32(low), _mm_cvttpd_epi32(high));
-}
-
-CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b) {
-  return sum + a * b;
 }

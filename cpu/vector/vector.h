@@ -23,14 +23,18 @@ enum { LANES = VEC_BYTES / 4, PART_BYTES = 16, PARTS = VEC_BYTES / PART_BYTES };
 
 typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
-typedef int16_t VecI16 __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t VecU32 __attribute__((vector_size(VEC_BYTES)));
 typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
 typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
 
 /* For short loops of constant length over arrays that must stay in registers. */
-#define UNROLL _Pragma("GCC unroll 16")
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* it declines when optimising less */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
 
 /* sum + a.low b.low + a.high b.high, where each lane holds a pair of int16_t. */
 CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b);
@@ -62,20 +66,16 @@ CIF_INLINE Vec vec_even_bytes(Vec a, Vec b);
 CIF_INLINE Vec vec_spread(Vec v, int size);
 CIF_INLINE Vec vec_squeeze(Vec v, int size);
 
-/* Part i comes from at[i * step]. */
-CIF_INLINE Vec vec_load_parts(const uint8_t *const *at, int step);
+/* Part i comes from at[i]. */
+CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]);
+
+/* Transposes the parts of PARTS vectors that lie `step` apart. */
+CIF_INLINE void vec_transpose_parts(Vec *v, int step);
 
 /* Stores to an aligned address without reading it into the cache first. Other threads may rely on
  * such stores only after vec_finish_streaming(). */
 CIF_INLINE void vec_stream(uint8_t *to, Vec v);
 CIF_INLINE void vec_finish_streaming(void);
-
-/* Between half of a vector's lanes and doubles, rounding towards zero. */
-CIF_INLINE VecF64 vec_load_as_doubles(const Vec *from, int half);
-CIF_INLINE Vec vec_from_doubles(VecF64 low, VecF64 high);
-
-/* sum + a b, for results that are exact whether or not it is fused. */
-CIF_INLINE VecF64 vec_multiply_add(VecF64 sum, VecF64 a, VecF64 b);
 
 #ifdef __SSE2__
 #include "cpu/vector/x86.h"
@@ -89,6 +89,11 @@ CIF_INLINE Vec vec_splat(int32_t value) {
 
 CIF_INLINE VecF64 vec_splat_double(double value) {
   return value - (VecF64){0};
+}
+
+/* Wraps around. */
+CIF_INLINE Vec vec_add(Vec a, Vec b) {
+  return (Vec)((VecU32)a + (VecU32)b);
 }
 
 CIF_INLINE Vec vec_shift_left(Vec v, int bits) {
@@ -174,12 +179,27 @@ CIF_INLINE void vec_transpose_in_parts(Vec *v, int size) {
   }
 }
 
-/* Reads 16 bytes at each of LANES places: lane i of v[k] is the k-th four bytes from at[i]. */
-CIF_INLINE void vec_gather(const uint8_t *const at[LANES], Vec v[4]) {
+/* Reads 16 bytes at each of LANES offsets: lane i of v[k] is the k-th four bytes at offsets[i]. */
+CIF_INLINE void vec_gather(const uint8_t *base, const uint32_t offsets[LANES], Vec v[4]) {
+  UNROLL
+  for (int i = 0; i < 4; i++) {
+    const uint8_t *at[PARTS];
+    UNROLL
+    for (int part = 0; part < PARTS; part++)
+      at[part] = base + offsets[4 * part + i];
+    v[i] = vec_load_parts(at);
+  }
+  vec_transpose_in_parts(v, 4);
+}
+
+/* Transposes LANES vectors. */
+CIF_INLINE void vec_transpose(Vec v[LANES]) {
+  UNROLL
+  for (int i = 0; i < LANES; i += 4)
+    vec_transpose_in_parts(v + i, 4);
   UNROLL
   for (int i = 0; i < 4; i++)
-    v[i] = vec_load_parts(at + i, 4);
-  vec_transpose_in_parts(v, 4);
+    vec_transpose_parts(v + i, 4);
 }
 
 /* Turns the first 16 bytes of VEC_BYTES / size rows into PART_BYTES / size vectors, one a column.
@@ -192,7 +212,7 @@ CIF_INLINE void vec_load_columns(const uint8_t *from, int stride, int size, Vec 
     UNROLL
     for (int part = 0; part < PARTS; part++)
       at[part] = from + (part * side + i) * stride;
-    columns[i] = vec_load_parts(at, 1);
+    columns[i] = vec_load_parts(at);
   }
   vec_transpose_in_parts(columns, size);
 }

@@ -13,7 +13,7 @@ const char *ours_isa(const Ours *ours);
 size_t ours_input_bytes(const Ours *ours);
 size_t ours_output_bytes(const Ours *ours);
 
-/* The filter taps that a frame takes. */
+/* The filter taps that a frame takes, counting two for each that is not narrow. */
 double ours_taps(const Ours *ours);
 
 void ours_run(Ours *ours, uint8_t *input, uint8_t *output);

@@ -21,7 +21,6 @@ static CifSettings settings_from(const GstStructure *fields) {
       .flip = int_field(fields, "flip", 0),
       .interpolation = int_field(fields, "interpolation", CIF_INTERPOLATION_LINEAR),
       .post_stats = int_field(fields, "post_stats", 0),
-      .fill_color = 0,
   };
   settings.ops = (int_field(fields, "negate", 0) ? CIF_OP_NEGATE : 0) |
                  (settings.crop_left ? CIF_OP_CROP : 0) |
@@ -89,7 +88,8 @@ double ours_taps(const Ours *ours) {
     const CifTaps *across = pass->filter.across, *down = pass->filter.down;
     double column =
         (double)pass->picture.height * across->count + (double)down->length * down->count;
-    taps += column * across->length * pass->layout.channels;
+    taps += column * across->length * pass->layout.channels *
+            (across->bits > CIF_NARROW_TAP_BITS ? 2 : 1);
   }
   return taps;
 }

@@ -1,6 +1,8 @@
 /* The vector forms of core/sample.h's warp arithmetic. A lane is a pixel. */
 #pragma once
 
+#include "cpu/warp.h"
+
 /* One channel of the taps in `row` at `column` and the next. */
 CIF_INLINE Vec tap_pair(Kind kind, const Vec *gathered, int row, int column, int channel) {
   int stacked = stacked_rows(kind);
@@ -21,7 +23,7 @@ CIF_INLINE Vec interpolate_linear(Kind kind, const Vec *gathered, Vec x, Vec y) 
   Vec bottom = (y - both) | both << 16, top = ((ONE - x) | x << 16) - bottom;
 
   /* Two-byte samples are made signed, and the sum starts with what that takes away. */
-  int32_t sign = kind.shape.bytes == 2 ? (int32_t)0x80008000 : 0;
+  int32_t sign = kind.shape.bytes == 2 ? PAIR_SIGNS : 0;
   Vec pixel = {0}, start = vec_splat(ONE / 2 + (sign ? ONE * 0x8000 : 0));
   UNROLL
   for (int channel = 0; channel < kind.shape.channels; channel++) {
@@ -64,9 +66,8 @@ CIF_INLINE Vec interpolate_cubic(Kind kind, CifLayout layout, const Vec *gathere
     }
     UNROLL
     for (int i = 0; i < 4; i += 2)
-      sum = vec_dot_pairs(
-          sum, make_pair(down[i], down[i + 1]),
-          vec_join_halves(rows[i] >> first_shift, vec_shift_left(rows[i + 1], 16 - first_shift)));
+      sum = vec_dot_pairs(sum, make_pair(down[i], down[i + 1]),
+                          shifted_pair(rows[i], rows[i + 1], first_shift));
     Vec value =
         vec_min(vec_max(sum >> last_shift, vec_splat(0)), vec_splat(cif_sample_max(layout)));
     pixel |= vec_shift_left(value, 8 * kind.shape.bytes * channel);
@@ -100,12 +101,12 @@ CIF_INLINE Vec interpolate_deep_cubic(Kind kind, const Vec *gathered, Vec x, Vec
 }
 
 /* The values of the pixels at positions x and y, each in the low bytes of its lane. */
-CIF_INLINE Vec interpolate(Kind kind, CifLayout layout, const Vec *gathered, Vec x, Vec y) {
+CIF_INLINE Vec interpolate(Kind kind, bool deep, const Vec *gathered, Vec x, Vec y) {
   if (kind.taps == 1)
     return gathered[0];
   if (kind.taps == 2)
     return interpolate_linear(kind, gathered, x, y);
-  if (kind.shape.bytes == 2 && kind.shape.channels == 1 && layout.depth == 16)
+  if (kind.shape.bytes == 2 && kind.shape.channels == 1 && deep)
     return interpolate_deep_cubic(kind, gathered, x, y);
   return interpolate_cubic(kind, (CifLayout){.depth = kind.shape.bytes == 1 ? 8 : 10}, gathered, x,
                            y);
