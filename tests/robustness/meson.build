@@ -7,6 +7,7 @@ programs = {
   'soak': ['soak.c'],
   'limits': ['limits.c'],
   'manners': ['manners.c'],
+  'threads': ['threads.c'],
 }
 program_args = ['-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / '../check/data/clip.h264')]
 if cudart_dep.found()
@@ -26,5 +27,13 @@ foreach name, sources : programs
   program = executable('robustness-' + name, sources,
     c_args: program_args, dependencies: linked_dep)
   # The programs time each test out themselves.
-  test(name, program, env: test_env, suite: 'robustness', timeout: 0)
+  test(name, program, env: test_env, timeout: 0,
+    suite: name == 'limits' ? ['robustness', 'capped'] : 'robustness')
 endforeach
+
+benchmark('growth', executable('robustness-growth', 'growth.c', dependencies: linked_dep),
+  env: test_env, timeout: 0)
+
+# It links only with clang; scripts/sanitize builds it.
+executable('robustness-fuzz', 'fuzz.c',
+  link_args: '-fsanitize=fuzzer', dependencies: linked_dep, build_by_default: false)

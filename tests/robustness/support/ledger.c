@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 static _Atomic gint64 totals[N_ENTRIES], pinned_limit = G_MAXINT64;
+static _Atomic gsize allocation_limit = G_MAXSIZE;
 
 static GMutex lock;
 static GHashTable *amounts[N_HELD]; /* by thing */
@@ -37,6 +38,14 @@ void ledger_release(Entry entry, gconstpointer thing) {
     g_hash_table_steal_extended(amounts[entry], thing, NULL, &amount);
   g_mutex_unlock(&lock);
   ledger_add(entry, -(gint64)GPOINTER_TO_SIZE(amount));
+}
+
+void ledger_limit_allocations(gsize bytes) {
+  allocation_limit = bytes;
+}
+
+gboolean ledger_can_allocate(gsize bytes) {
+  return bytes <= allocation_limit;
 }
 
 void ledger_limit_pinned(gint64 bytes) {

@@ -30,11 +30,15 @@ const char *ledger_disarm(void);
 /* Pinned allocations fail beyond this many bytes in all. */
 void ledger_limit_pinned(gint64 bytes);
 
+/* A heap allocation that may fail does so beyond this many bytes. */
+void ledger_limit_allocations(gsize bytes);
+
 /* The rest is for the wrappers. */
 
 typedef enum { CALL_ON_HOST, CALL_ON_GPU } CallKind;
 
 gboolean ledger_fails(const char *call, CallKind kind);
+gboolean ledger_can_allocate(gsize bytes);
 gboolean ledger_can_pin(gsize bytes);
 void ledger_add(Entry entry, gint64 amount);
 void ledger_hold(Entry entry, gconstpointer thing, gsize amount);

@@ -5,7 +5,9 @@
   gpointer __real_##name(gsize bytes);                                                             \
   gpointer __wrap_##name(gsize bytes) {                                                            \
     ledger_add(COUNT_HEAP_BYTES, (gint64)bytes);                                                   \
-    return ledger_fails(#name, CALL_ON_HOST) ? NULL : __real_##name(bytes);                        \
+    return ledger_fails(#name, CALL_ON_HOST) || !ledger_can_allocate(bytes)                        \
+               ? NULL                                                                              \
+               : __real_##name(bytes);                                                             \
   }
 
 WRAP(g_try_malloc)

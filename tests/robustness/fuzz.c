@@ -1,0 +1,260 @@
+/* A libFuzzer target: its bytes choose caps, properties, metas and buffers for the CPU back end. */
+#include "support/ledger.h"
+#include "support/rig.h"
+#include "support/runner.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Larger frames take the out-of-memory path, which keeps each run short. */
+enum { MAX_ALLOCATION = 1 << 20, MAX_INPUT_BYTES = 1 << 17, MAX_STEPS = 24 };
+
+typedef struct {
+  const guint8 *next, *end;
+  Rig *rig;
+  GstVideoInfo video; /* of the latest caps that were valid */
+} Fuzz;
+
+static guint8 take_byte(Fuzz *fuzz) {
+  return fuzz->next < fuzz->end ? *fuzz->next++ : 0;
+}
+
+#define TAKE_ONE(fuzz, array) ((array)[take_byte(fuzz) % G_N_ELEMENTS(array)])
+
+static guint64 take_bytes(Fuzz *fuzz, int count) {
+  guint64 value = 0;
+  while (count-- > 0)
+    value = value << 8 | take_byte(fuzz);
+  return value;
+}
+
+/* Mostly small; else at some limit, or anything. */
+static int take_int(Fuzz *fuzz) {
+  static const int edges[] = {-1,    255,   256,   577,      2048,         4095,         32767,
+                              32768, 32769, 65536, G_MININT, G_MAXINT - 1, G_MAXINT / 2, G_MAXINT};
+  guint8 kind = take_byte(fuzz);
+  return kind < 160   ? kind / 2
+         : kind < 200 ? 159 - kind
+         : kind < 230 ? TAKE_ONE(fuzz, edges)
+                      : (int)take_bytes(fuzz, kind < 245 ? 2 : 4);
+}
+
+static double take_double(Fuzz *fuzz) {
+  static const double edges[] = {NAN,  INFINITY,      -INFINITY, -0.0, 5e-324, 1e-300, 1e-9,
+                                 1e6,  1e308,         90,        -90,  180,    270,    360,
+                                 -360, 89.9999999999, 100};
+  guint8 kind = take_byte(fuzz);
+  if (kind < 192)
+    return take_int(fuzz) / (kind % 2 ? 16.0 : 1);
+  if (kind < 240)
+    return TAKE_ONE(fuzz, edges);
+  union {
+    guint64 bits;
+    double number;
+  } any = {take_bytes(fuzz, 8)};
+  return any.number;
+}
+
+static void take_regions(Fuzz *fuzz, GValue *value) {
+  g_autoptr(GString) text = g_string_new("<");
+  for (int box = take_byte(fuzz) % 4; box > 0; box--) {
+    g_string_append_c(text, '<');
+    for (int n = take_byte(fuzz) < 250 ? 4 : 3; n > 0; n--)
+      g_string_append_printf(text, "%d%s", take_int(fuzz), n > 1 ? "," : box > 1 ? ">," : ">");
+  }
+  g_assert_true(gst_value_deserialize(value, g_string_append_c(text, '>')->str));
+}
+
+static void change_property(Fuzz *fuzz) {
+  guint count;
+  GObject *filter = G_OBJECT(fuzz->rig->filter);
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties(G_OBJECT_GET_CLASS(filter), &count);
+  GParamSpec *spec = specs[take_byte(fuzz) % count];
+  if (!(spec->flags & GST_PARAM_MUTABLE_PLAYING) && !g_str_equal(spec->name, "video-direction"))
+    return;
+  g_auto(GValue) value = G_VALUE_INIT;
+  g_value_init(&value, spec->value_type);
+  if (GST_VALUE_HOLDS_ARRAY(&value))
+    take_regions(fuzz, &value);
+  else if (G_VALUE_HOLDS_DOUBLE(&value))
+    g_value_set_double(&value, take_double(fuzz));
+  else if (G_VALUE_HOLDS_STRING(&value))
+    g_value_set_string(&value, take_byte(fuzz) % 2 ? "face" : NULL);
+  else if (G_VALUE_HOLDS_FLAGS(&value))
+    g_value_set_flags(&value, take_byte(fuzz));
+  else if (G_VALUE_HOLDS_ENUM(&value))
+    g_value_set_enum(&value, take_byte(fuzz) % 11);
+  else if (G_VALUE_HOLDS_BOOLEAN(&value))
+    g_value_set_boolean(&value, take_byte(fuzz) % 2);
+  else if (G_VALUE_HOLDS_UINT(&value))
+    g_value_set_uint(&value, take_int(fuzz));
+  else
+    g_value_set_int(&value, take_int(fuzz));
+  g_object_set_property(filter, spec->name, &value);
+}
+
+static void take_fraction(Fuzz *fuzz, GstCaps *caps, const char *field) {
+  int numerator = take_int(fuzz), denominator = take_int(fuzz);
+  if (denominator > 0 && numerator > G_MININT)
+    gst_caps_set_simple(caps, field, GST_TYPE_FRACTION, numerator, denominator, NULL);
+}
+
+/* The bits of `fields` say which to give. */
+static GstCaps *take_caps(Fuzz *fuzz, guint8 fields) {
+  static const char *const texts[][2] = {{"interlace-mode", "interleaved"},
+                                         {"interlace-mode", "mixed"},
+                                         {"interlace-mode", "fields"},
+                                         {"interlace-mode", "alternate"},
+                                         {"chroma-site", "mpeg2"},
+                                         {"chroma-site", "cosited"},
+                                         {"chroma-site", "dv"},
+                                         {"chroma-site", "nonsense"},
+                                         {"colorimetry", "bt2020"},
+                                         {"colorimetry", "1:4:0:0"},
+                                         {"colorimetry", "sRGB"},
+                                         {"colorimetry", "nonsense"},
+                                         {"multiview-mode", "side-by-side"},
+                                         {"pixel-aspect-ratio", "nonsense"}};
+  GstCaps *caps = gst_caps_new_empty_simple("video/x-raw");
+  if (fields & 1)
+    gst_caps_set_simple(caps, "width", G_TYPE_INT, take_int(fuzz), NULL);
+  if (fields & 2)
+    gst_caps_set_simple(caps, "height", G_TYPE_INT, take_int(fuzz), NULL);
+  if (fields & 4)
+    take_fraction(fuzz, caps, "pixel-aspect-ratio");
+  if (fields & 8)
+    take_fraction(fuzz, caps, "framerate");
+  for (int i = fields >> 4 & 3; i > 0; i--) {
+    const char *const *text = TAKE_ONE(fuzz, texts);
+    gst_caps_set_simple(caps, text[0], G_TYPE_STRING, text[1], NULL);
+  }
+  return caps;
+}
+
+static void change_input(Fuzz *fuzz) {
+  guint8 fields = take_byte(fuzz);
+  g_autoptr(GstCaps) caps = take_caps(fuzz, fields == 255 ? take_byte(fuzz) : fields | 3);
+  gst_caps_set_simple(caps, "format", G_TYPE_STRING, TAKE_ONE(fuzz, all_formats).name, NULL);
+  GstVideoInfo video;
+  if (rig_try_caps(fuzz->rig, gst_caps_ref(caps)) && gst_video_info_from_caps(&video, caps))
+    fuzz->video = video;
+}
+
+static void change_output(Fuzz *fuzz) {
+  gst_harness_set_sink_caps(fuzz->rig->harness, take_caps(fuzz, take_byte(fuzz)));
+}
+
+static void take_video_meta(Fuzz *fuzz, GstBuffer *buffer) {
+  GstVideoInfo *video = &fuzz->video;
+  GstVideoMeta *meta =
+      gst_buffer_add_video_meta_full(buffer, 0, video->finfo->format, video->width, video->height,
+                                     video->finfo->n_planes, video->offset, video->stride);
+  meta->width += take_int(fuzz);
+  meta->height += take_int(fuzz);
+  for (guint i = 0; i < meta->n_planes; i++) {
+    meta->offset[i] += take_int(fuzz);
+    meta->stride[i] = (int)(meta->stride[i] * (take_byte(fuzz) < 224 ? 1U : -1U) + take_int(fuzz));
+  }
+}
+
+static void take_metas(Fuzz *fuzz, GstBuffer *buffer, guint8 kinds) {
+  if (kinds & 1)
+    take_video_meta(fuzz, buffer);
+  if (kinds & 2) {
+    GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta(buffer);
+    crop->x = take_int(fuzz);
+    crop->y = take_int(fuzz);
+    crop->width = (guint)fuzz->video.width + take_int(fuzz);
+    crop->height = fuzz->video.height;
+  }
+  for (int i = kinds >> 2 & 3; i > 0; i--) {
+    int box[4];
+    FOR_EACH (number, box)
+      *number = take_int(fuzz);
+    gst_buffer_add_video_region_of_interest_meta(buffer, i % 2 ? "face" : "car", box[0], box[1],
+                                                 box[2], box[3]);
+  }
+}
+
+/* Each memory is a heap block of its exact size, so that AddressSanitizer guards both its ends. */
+static GstBuffer *take_buffer(Fuzz *fuzz) {
+  guint8 kinds = take_byte(fuzz);
+  gint64 wanted = (gint64)fuzz->video.size + (kinds & 16 ? take_int(fuzz) : 0);
+  GstBuffer *buffer = gst_buffer_new();
+  for (gsize left = CLAMP(wanted, 0, MAX_INPUT_BYTES), size; left > 0; left -= size) {
+    size = kinds & 32 && gst_buffer_n_memory(buffer) < 3 ? 1 + take_bytes(fuzz, 2) % left : left;
+    guint8 *data = g_malloc(size);
+    for (gsize i = 0; i < size; i++)
+      data[i] = i * i % 3 ? 255 : i;
+    gst_buffer_append_memory(buffer, gst_memory_new_wrapped(0, data, size, 0, size, data, g_free));
+  }
+  if (kinds & 64)
+    GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  take_metas(fuzz, buffer, kinds);
+  return buffer;
+}
+
+/* A frame comes out, or is refused; an error always comes with a message. */
+static void push_frame(Fuzz *fuzz) {
+  Rig *rig = fuzz->rig;
+  if (!fuzz->video.finfo)
+    return;
+  GstFlowReturn flow = gst_pad_push(rig->harness->srcpad, take_buffer(fuzz));
+  if (flow == GST_FLOW_OK) {
+    gst_sample_unref(rig_pull(rig));
+    return;
+  }
+  g_assert_true(flow == GST_FLOW_NOT_NEGOTIATED ||
+                (flow == GST_FLOW_ERROR && g_async_queue_length(rig->errors) > 0));
+  rig_assert_no_frame(rig);
+}
+
+static void flush(Fuzz *fuzz) {
+  if (!fuzz->video.finfo)
+    return;
+  gst_harness_push_event(fuzz->rig->harness, gst_event_new_flush_start());
+  gst_harness_push_event(fuzz->rig->harness, gst_event_new_flush_stop(TRUE));
+  for (GstMessage *error; (error = g_async_queue_try_pop(fuzz->rig->errors));)
+    gst_message_unref(error);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_harness_push_event(fuzz->rig->harness, gst_event_new_segment(&segment));
+}
+
+static void ask(Fuzz *fuzz) {
+  GstHarness *harness = fuzz->rig->harness;
+  gst_caps_unref(gst_pad_peer_query_caps(harness->srcpad, NULL));
+  gst_caps_unref(gst_pad_peer_query_caps(harness->sinkpad, NULL));
+  gst_harness_query_latency(harness);
+  double x = take_double(fuzz), y = take_double(fuzz);
+  gst_harness_push_upstream_event(harness, gst_navigation_event_new_mouse_move(x, y, 0));
+}
+
+/* GObject refuses a value outside a property's range with a warning; any other is a finding. */
+static void judge_log(const char *domain, GLogLevelFlags level, const char *text, gpointer unused) {
+  if (level <= G_LOG_LEVEL_WARNING && !strstr(text, "invalid or out of range for property"))
+    test_fail("%s: %s", domain, text);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  gst_init(NULL, NULL);
+  g_log_set_default_handler(judge_log, NULL);
+  ledger_limit_allocations(MAX_ALLOCATION);
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
+  static void (*const steps[])(Fuzz *) = {
+      push_frame,      push_frame,   change_property, change_property, change_property,
+      change_property, change_input, change_output,   flush,           ask};
+  Fuzz fuzz = {data, data + size, .rig = rig_new("max-in-flight=1 n-threads=1")};
+  g_object_set(fuzz.rig->filter, "op", take_byte(&fuzz), NULL);
+  change_input(&fuzz);
+  for (int i = 0; i < MAX_STEPS && fuzz.next < fuzz.end; i++)
+    TAKE_ONE(&fuzz, steps)(&fuzz);
+  push_frame(&fuzz);
+  rig_free(fuzz.rig);
+  return 0;
+}
