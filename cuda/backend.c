@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
   gint is_busy;
   cudaStream_t stream;
-  cudaEvent_t done;  /* waited for asleep */
+  cudaEvent_t nearly_done, done; /* waited for asleep; the first only if `wakes_early` */
+  bool wakes_early;
   cudaEvent_t order; /* makes one stream wait for another */
   Route input, output;
   CifBlock scratch, tables, stats, host_stats;
@@ -47,6 +48,9 @@ static gboolean open_slot(Slot *slot, GError **error) {
     status = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);
   if (!status && !slot->done)
     status = cudaEventCreateWithFlags(&slot->done, cudaEventBlockingSync | cudaEventDisableTiming);
+  if (!status && !slot->nearly_done)
+    status = cudaEventCreateWithFlags(&slot->nearly_done,
+                                      cudaEventBlockingSync | cudaEventDisableTiming);
   if (!status && !slot->order)
     status = cudaEventCreateWithFlags(&slot->order, cudaEventDisableTiming);
   return cif_cuda_check(status, "create a stream", error);
@@ -58,10 +62,10 @@ static void close_slot(Slot *slot) {
                         &slot->stats,          &slot->host_stats};
   for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++)
     cif_block_clear(blocks[i]);
-  if (slot->order)
-    cudaEventDestroy(slot->order);
-  if (slot->done)
-    cudaEventDestroy(slot->done);
+  cudaEvent_t events[] = {slot->order, slot->nearly_done, slot->done};
+  for (gsize i = 0; i < G_N_ELEMENTS(events); i++)
+    if (events[i])
+      cudaEventDestroy(events[i]);
   if (slot->stream)
     cudaStreamDestroy(slot->stream);
 }
@@ -114,21 +118,48 @@ static cudaError_t copy_block(const CifBlock *to, const CifBlock *from, const Ci
                          cudaMemcpyDefault, stream);
 }
 
+/* Waking workers costs more CPU time than they save on a small frame that nothing is waiting for.
+ */
+static int staging_threads(const Backend *self, const CifFrameSize *size) {
+  enum { SMALL_BYTES = 4 << 20 };
+
+  bool is_small = cif_frame_lay_out(&(CifFrame){0}, size, NULL) <= SMALL_BYTES;
+  return is_small && g_atomic_int_get(&self->n_busy) == 0 ? 1 : self->n_threads;
+}
+
 static cudaError_t upload(Backend *self, Route *route, const CifJob *job, cudaStream_t stream) {
   const CifFrameSize *size = &job->plan->input;
   if (!route->is_staged)
     return route->is_copied ? cif_frame_copy_async(&route->for_kernels, &job->input, size, stream)
                             : cudaSuccess;
-  cif_frame_copy_on_host(&route->staged, &job->input, size, self->n_threads);
+  cif_frame_copy_on_host(&route->staged, &job->input, size, staging_threads(self, size));
   return copy_block(&route->device, &route->staging, size, stream);
 }
 
-static cudaError_t download(Route *route, const CifJob *job, cudaStream_t stream) {
+static cudaError_t download_parts(const Route *route, const CifJob *job, int from, int to,
+                                  int n_parts, cudaStream_t stream) {
+  CifFrame target = job->output, source = route->for_kernels;
+  CifFrameSize size = cif_frame_slice(&target, &source, &job->plan->output, from, to, n_parts);
+  return cif_frame_copy_async(&target, &source, &size, stream);
+}
+
+/* A lone frame's waiting thread is woken that much before the end which the bus moves during a
+ * wake-up, so that it finds the frame done. */
+static cudaError_t download(Backend *self, Slot *slot, const CifJob *job, cudaStream_t stream) {
+  enum { WAKE_UP_BYTES = 4000000 };
+  const Route *route = &slot->output;
   const CifFrameSize *size = &job->plan->output;
+  int n_parts = (int)(cif_frame_lay_out(&(CifFrame){0}, size, NULL) / WAKE_UP_BYTES);
+  slot->wakes_early = route->is_copied && !route->is_staged && !job->output.on_device &&
+                      n_parts > 1 && g_atomic_int_get(&self->n_busy) == 0;
   if (route->is_staged)
     return copy_block(&route->staging, &route->device, size, stream);
-  return route->is_copied ? cif_frame_copy_async(&job->output, &route->for_kernels, size, stream)
-                          : cudaSuccess;
+  if (!slot->wakes_early)
+    return route->is_copied ? download_parts(route, job, 0, 1, 1, stream) : cudaSuccess;
+  cudaError_t status = download_parts(route, job, 0, n_parts - 1, n_parts, stream);
+  if (!status)
+    status = cudaEventRecord(slot->nearly_done, stream);
+  return status ? status : download_parts(route, job, n_parts - 1, n_parts, n_parts, stream);
 }
 
 static gboolean load_program(Backend *self, Slot *slot, cudaStream_t stream, GError **error) {
@@ -191,7 +222,7 @@ static gboolean enqueue(Backend *self, Slot *slot, const CifJob *job, cudaStream
          find_route(&slot->output, &job->output, &job->plan->output, over_bus, stream, error) &&
          cif_cuda_check(upload(self, &slot->input, job, stream), "upload a frame", error) &&
          run_kernels(self, slot, over_bus, stream, error) &&
-         cif_cuda_check(download(&slot->output, job, stream), "download a frame", error);
+         cif_cuda_check(download(self, slot, job, stream), "download a frame", error);
 }
 
 /* Sleeps now and then, before the driver's queue fills up and launches start to spin. */
@@ -276,7 +307,9 @@ static gboolean wait(CifBackend *backend, CifJob *job, GError **error) {
     return TRUE;
   gboolean finished = cif_context_push(self->context, error);
   if (finished) {
-    finished = cif_cuda_check(cudaEventSynchronize(slot->done), "finish a frame", error);
+    cudaError_t status = slot->wakes_early ? cudaEventSynchronize(slot->nearly_done) : cudaSuccess;
+    finished =
+        cif_cuda_check(status ? status : cudaEventSynchronize(slot->done), "finish a frame", error);
     if (!finished)
       cudaStreamSynchronize(slot->stream);
     cif_context_pop();

@@ -2,7 +2,9 @@
  *
  * A tile is 16 target samples of a row, or 16 target rows. Its taps form a 16 x 32n matrix over the
  * source from `start` on: n steps of a 16 x 32 product. Channels, crops, flips and borders are all
- * in the matrices. The cores multiply bytes, so each tap is split into signed base-256 digits. */
+ * in the matrices. The cores multiply bytes, so each tap is split into signed base-256 digits.
+ *
+ * A block makes a strip of 8 tiles across and a run of tiles down. */
 #pragma once
 
 #include "core/pass.h"
@@ -14,38 +16,48 @@ enum {
   CIF_BAND_WARPS = 4,                                      /* of a block, side by side */
   CIF_BAND_WARP_TILES = 2,
   CIF_BAND_STRIP_TILES = CIF_BAND_WARPS * CIF_BAND_WARP_TILES,
-  CIF_BAND_STAGE_ROWS = 32, /* source rows that a block fetches at once */
-  CIF_BAND_STAGES = 3,      /* one in use while two arrive */
+  CIF_BAND_MAX_RUN = 32, /* one tile for each lane of a warp */
+  CIF_BAND_STAGES = 2,   /* steps of source rows in shared memory: one in use, one arriving */
 };
 
-typedef struct {
-  int start;     /* across: a sample of the source row; down: a slice of 16 rows from `first_row` */
-  int fragments; /* the offset of its first in the tables, in bytes */
+/* Of the boxes in which source rows come to shared memory; see boxes.cuh. */
+enum { CIF_MAX_BOX_PITCH = 2048, CIF_BOX_HEADER_BYTES = 128 };
+
+typedef struct __attribute__((aligned(16))) {
+  int start; /* the first source sample or row; down, a whole number of steps into the run */
+  int end;   /* one past the last that has a tap */
+  int steps;
+  int fragments; /* the offset of its first among the pass's, in bytes */
 } CifBandTile;
 
 typedef struct {
-  size_t across_tiles, down_tiles; /* offsets of CifBandTile arrays in the tables */
-  int strips, down_count;          /* blocks across; tiles down, the last row first if flipped */
-  int digits;
-  int across_steps;
-  int slices;    /* that a tile down reads; two make a step */
-  int first_row; /* of the picture, at which slice 0 starts; 0 or less */
-  int pitch;     /* of the rows of a stage, in bytes */
-  int row_bytes; /* of those, how many any strip needs */
+  int digits; /* 1 if every narrow tap's lower digit is 0, as in simple enlargements */
+  int strips;
+  int pitch; /* of the rows of a stage, in bytes */
+
+  int down_count; /* tiles down; the last row comes first if the target is flipped */
+  int run_tiles;
+  int ring;   /* the most steps of a tile down */
+  int stages; /* that a run needs, CIF_BAND_STAGES at most */
+
+  size_t across_tiles, down_tiles, fragments; /* offsets in the tables */
+  int common_bytes;                           /* of the first fragments, which many tiles share */
 } CifBands;
 
-/* Digits of a value between the two products. */
-CIF_INLINE int cif_band_between_digits(int sample_bytes) {
-  return sample_bytes + 1;
+/* A block keeps its stages, the common fragments, and a ring of the steps that it has filtered
+ * across. A value there takes one byte more than a sample. */
+CIF_INLINE int64_t cif_band_shared_bytes(CifBands bands, int sample_bytes) {
+  int64_t ring_row = CIF_BAND_STRIP_TILES * CIF_BAND_TILE * (sample_bytes + 1);
+  return CIF_BOX_HEADER_BYTES + bands.common_bytes +
+         CIF_BAND_STEP * ((int64_t)bands.stages * bands.pitch + bands.ring * ring_row);
 }
 
-/* A block keeps its stages, and a ring of the slices that it has filtered across. */
-CIF_INLINE int cif_band_slice_bytes(int sample_bytes) {
-  return CIF_BAND_STRIP_TILES * CIF_BAND_TILE * CIF_BAND_TILE *
-         cif_band_between_digits(sample_bytes);
-}
-
-CIF_INLINE int64_t cif_band_shared_bytes(CifBands bands, int sample_bytes, int stages) {
-  return (int64_t)stages * CIF_BAND_STAGE_ROWS * bands.pitch +
-         (int64_t)(bands.slices + 1) * cif_band_slice_bytes(sample_bytes);
-}
+/* Blocks that a multiprocessor has the registers for. */
+#ifndef BLOCKS1
+#define BLOCKS1 5
+#endif
+#ifndef FILTER_BLOCKS
+#define FILTER_BLOCKS 4
+#endif
+#define CIF_BAND_RESIDENT_BLOCKS(sample_bytes, digits)                                             \
+  ((sample_bytes) + (digits) == 2 ? BLOCKS1 : (sample_bytes) + (digits) == 3 ? FILTER_BLOCKS : 3)

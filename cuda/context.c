@@ -11,6 +11,7 @@ static struct {
   CUresult (*release_primary)(CUdevice device);
   CUresult (*push)(CUcontext context);
   CUresult (*pop)(CUcontext *context);
+  __typeof__(cuTensorMapEncodeTiled) *encode_map;
 } driver;
 
 static gpointer load_driver(gpointer unused) {
@@ -21,7 +22,8 @@ static gpointer load_driver(gpointer unused) {
       g_module_symbol(module, "cuDevicePrimaryCtxRelease_v2",
                       (gpointer *)&driver.release_primary) &&
       g_module_symbol(module, "cuCtxPushCurrent_v2", (gpointer *)&driver.push) &&
-      g_module_symbol(module, "cuCtxPopCurrent_v2", (gpointer *)&driver.pop);
+      g_module_symbol(module, "cuCtxPopCurrent_v2", (gpointer *)&driver.pop) &&
+      g_module_symbol(module, "cuTensorMapEncodeTiled", (gpointer *)&driver.encode_map);
   return complete ? module : NULL;
 }
 
@@ -29,7 +31,7 @@ static gboolean find_driver(GError **error) {
   static GOnce once = G_ONCE_INIT;
   return g_once(&once, load_driver, NULL) ||
          cif_fail(error, CIF_ERROR_DEVICE,
-                  "CUDA needs the NVIDIA driver (libcuda.so.1), which is not installed");
+                  "CUDA needs the NVIDIA driver (libcuda.so.1), which is missing or too old");
 }
 
 gboolean cif_cuda_check(cudaError_t status, const char *action, GError **error) {
@@ -56,6 +58,7 @@ CifContext *cif_context_new_wrapped(CUcontext handle, int device, GstObject *wra
   CifContext context = {.handle = handle, .device = device};
   if (!find_driver(error) || !cif_context_push(&context, error))
     return NULL;
+  context.gpu.encode_map = driver.encode_map;
   cudaError_t status = cif_gpu_init(&context.gpu, device);
   cif_context_pop();
   if (!cif_cuda_check(status, "load the kernels", error))

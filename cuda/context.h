@@ -4,8 +4,6 @@
 #include "cuda/backend.h"
 #include "cuda/kernels.h"
 
-#include <cuda.h>
-
 struct CifContext {
   CUcontext handle;
   int device;

@@ -1,39 +1,31 @@
 /* The separable filter as integer matrix products on the tensor cores; see bands.h.
  *
- * A block walks down a strip of the target. Source rows stream into shared memory; each warp
- * filters its columns across, 16 rows (a slice) at a time, and as soon as it has all the slices
- * that a tile down needs, it filters those and stores 16 finished rows. The product across leaves
- * its results in just the threads that the product down wants them from, so the ring of slices is
- * private to each thread and needs no barrier. */
-#include "cuda/planes.cuh"
+ * A block walks down its strip. Source rows stream into shared memory, 32 (a step) at a time; each
+ * warp filters its columns across, and as soon as it has all the steps that a tile down needs, it
+ * filters those and stores 16 finished rows. The product across leaves its results in just the
+ * threads that the product down wants them from, so the ring between the two is private to each
+ * thread and needs no barrier. */
+#include "cuda/boxes.cuh"
 
-#include <stdlib.h>
 #include <type_traits>
 
 namespace {
 
-constexpr int THREADS = 32 * CIF_BAND_WARPS, TILE = CIF_BAND_TILE, STAGE_ROWS = CIF_BAND_STAGE_ROWS;
-
-/* What the register file allows each multiprocessor. */
-#ifndef FILTER_BLOCKS
-#define FILTER_BLOCKS 5
-#endif
-constexpr __host__ __device__ int resident_blocks(int bytes, int digits) {
-  return bytes + digits == 3 ? FILTER_BLOCKS : 3;
-}
+constexpr int THREADS = 32 * CIF_BAND_WARPS;
 
 struct Filter {
+  BoxSource source;
   Picture picture;
   Target target;
   CifBands bands;
   const uint8_t *tables;
   int across_shift, down_shift; /* bits that each product's rounding drops */
   bool flip_y;
-  int block_tiles; /* tiles down that one block makes */
-  int stages;
 };
 
 #if __CUDA_ARCH__ >= 800
+
+constexpr int TILE = CIF_BAND_TILE, STEP = CIF_BAND_STEP, WARP_TILES = CIF_BAND_WARP_TILES;
 
 /* A 16 x 8 piece of a product: four sums in each thread. */
 struct Sums {
@@ -67,80 +59,88 @@ template <int PLACES, class Whole> struct Product {
   }
 };
 
-/* Runs step(0), step(1), ...; the first apart, so that it starts from constants, not registers. */
-template <class Step> DEVICE void for_steps(int steps, Step step) {
-  step(0);
-#pragma unroll 1
-  for (int i = 1; i < steps; i++)
-    step(i);
-}
-
-template <int BYTES, int DIGITS> struct Strip {
-  /* The common case fits 32 bits, and its shifts are constants. */
-  static constexpr bool narrow = BYTES == 1 && DIGITS == 2;
-  static constexpr int BETWEEN = BYTES + 1;
+template <int BYTES, int DIGITS> class Run {
+  /* The common cases fit 32 bits, and their shifts are constants. One digit is a tap's upper. */
+  static constexpr bool narrow = BYTES == 1 && DIGITS <= 2;
+  static constexpr int NARROW_ACROSS_SHIFT = 8 * (DIGITS - 1),
+                       NARROW_DOWN_SHIFT = 12 + NARROW_ACROSS_SHIFT;
   using Whole = std::conditional_t<narrow, int, int64_t>;
 
-  /* A thread's part of one tile of a slice: for each digit, 4 rows of each of its 2 columns. */
-  using Piece = Words<2 * BETWEEN>;
+  /* In the ring, a thread has a chunk for each digit of each tile: 8 rows of its 2 columns. */
+  static constexpr int BETWEEN = BYTES + 1, CHUNK_STEP = THREADS * CHUNK_BYTES;
+  static constexpr int RING_STEP = WARP_TILES * BETWEEN * CHUNK_STEP;
 
   const Filter &filter;
-  uint8_t *stages;
-  Piece *ring;
+  Boxes<CIF_BAND_STAGES> stages;
+  uint8_t *common, *ring;
   int lane;
 
-  DEVICE Piece &piece(int slot, int tile) const {
-    return ring[(slot * CIF_BAND_WARP_TILES + tile) * THREADS];
-  }
+  /* A tile's taps. Those of its next step are loaded early, since the load's latency would
+   * otherwise take as long as the products. */
+  struct Taps {
+    const Chunk *next;
+    int steps;
+    Chunk digits[DIGITS];
 
-  DEVICE int next_slot(int slot) const {
-    return slot == filter.bands.slices ? 0 : slot + 1;
-  }
+    DEVICE void load() {
+#pragma unroll
+      for (int digit = 0; digit < DIGITS; digit++)
+        digits[digit] = next[32 * digit];
+      next += 32 * DIGITS;
+    }
 
-  DEVICE Chunk fragment(int offset, int step, int digit) const {
-    const uint4 *fragments = reinterpret_cast<const uint4 *>(filter.tables + offset) + lane;
-    uint4 words = __ldg(fragments + (step * DIGITS + digit) * 32);
-    return {{words.x, words.y, words.z, words.w}};
-  }
-
-  /* Starts copying the source rows from `row` on. What lies outside the picture has zero taps. */
-  DEVICE void fetch(int stage, int left_byte, int row) const {
-    constexpr int LANES = THREADS / STAGE_ROWS;
-    const Picture &picture = filter.picture;
-    int index = threadIdx.x / LANES, x = threadIdx.x % LANES * CHUNK_BYTES;
-    int end = min(filter.bands.row_bytes, picture.left + picture.bytes - left_byte);
-    if (!picture.has_row(row + index))
-      return;
-    const uint8_t *from = picture.top + ptrdiff_t(row + index) * picture.stride + left_byte;
-    auto to = uint32_t(__cvta_generic_to_shared(stages)) +
-              (stage * STAGE_ROWS + index) * filter.bands.pitch;
+    /* Runs step() for each. The first is apart, so that its sums start from constants rather than
+     * from registers that would have to be set. */
+    template <class Step> DEVICE void for_each(Step step) {
+      step();
 #pragma unroll 1
-    for (; x < end; x += LANES * CHUNK_BYTES)
-      asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to + x),
-                   "l"(from + x));
+      for (int i = 1; i < steps; i++) {
+        load();
+        step();
+      }
+    }
+  };
+
+  DEVICE Taps load_taps(int offset, int steps) const {
+    const uint8_t *first =
+        offset < filter.bands.common_bytes ? common : filter.tables + filter.bands.fragments;
+    Taps taps = {reinterpret_cast<const Chunk *>(first + unsigned(offset)) + lane, steps};
+    taps.load();
+    return taps;
   }
 
-  /* Filters one tile of a stage's two slices across. `samples` is this thread's first. */
-  DEVICE void across(const uint8_t *samples, int fragments, Piece &first, Piece &second) const {
-    constexpr int PARTS = STAGE_ROWS / 8;
+  DEVICE CifBandTile load_tile(size_t tiles, int index) const {
+    int4 words = __ldg(reinterpret_cast<const int4 *>(filter.tables + tiles) + index);
+    return {words.x, words.y, words.z, words.w};
+  }
+
+  DEVICE Chunk &ring_chunk(int step, int tile, int digit) const {
+    return *reinterpret_cast<Chunk *>(ring + step + (tile * BETWEEN + digit) * CHUNK_STEP);
+  }
+
+  DEVICE int after(int step) const {
+    return step == (filter.bands.ring - 1) * RING_STEP ? 0 : step + RING_STEP;
+  }
+
+  /* Filters one tile of a stage's rows across, into the ring. `samples` is this thread's first. */
+  DEVICE void across(const uint8_t *samples, Taps taps, int step, int tile) const {
+    constexpr int PARTS = STEP / 8, WORDS = 2 * BYTES;
     Product<BYTES + DIGITS - 1, Whole> products[PARTS] = {};
     if (narrow)
       for (auto &product : products)
-        product.place[0] = {{128, 128, 128, 128}};
-    for_steps(filter.bands.across_steps, [&](int step) {
-      Words<2 * BYTES * PARTS> values;
+        for (int &sum : product.place[0].at)
+          sum = (1 << NARROW_ACROSS_SHIFT) / 2;
+    taps.for_each([&] {
+      Words<WORDS * PARTS> values;
 #pragma unroll
       for (int part = 0; part < PARTS; part++) {
-        auto loaded = *reinterpret_cast<const Words<2 * BYTES> *>(
-            samples + 8 * part * filter.bands.pitch + step * CIF_BAND_STEP * BYTES);
+        auto loaded =
+            *reinterpret_cast<const Words<WORDS> *>(samples + 8 * part * filter.bands.pitch);
 #pragma unroll
-        for (int i = 0; i < 2 * BYTES; i++)
-          values.at[2 * BYTES * part + i] = loaded.at[i];
+        for (int i = 0; i < WORDS; i++)
+          values.at[WORDS * part + i] = loaded.at[i];
       }
-      Chunk taps[DIGITS];
-#pragma unroll
-      for (int digit = 0; digit < DIGITS; digit++)
-        taps[digit] = fragment(fragments, step, digit);
+      samples += STEP * BYTES;
       filter.picture.negation.template decode<BYTES>(values, filter.picture.coding);
 #pragma unroll
       for (int part = 0; part < PARTS; part++)
@@ -149,147 +149,187 @@ template <int BYTES, int DIGITS> struct Strip {
           auto from = [=](int i) { return i * BYTES + byte; };
 #pragma unroll
           for (int digit = 0; digit < DIGITS; digit++)
-            multiply(products[part].place[byte + digit], taps[digit],
+            multiply(products[part].place[byte + digit], taps.digits[digit],
                      values.shuffled(2 * part, from), values.shuffled(2 * part + 1, from), false);
         }
     });
-    first = split(products[0], products[1]);
-    second = split(products[2], products[3]);
+    store_between(products, step, tile);
   }
 
-  /* Rounds a slice's products as cif_filter_between() does, and splits them into digits. */
-  template <class Half> DEVICE Piece split(const Half &upper, const Half &lower) const {
-    Piece piece;
+  /* Rounds as cif_filter_between() does, and splits into digits. Narrow sums just drop bytes. */
+  template <class Part>
+  DEVICE void store_between(const Part (&products)[STEP / 8], int step, int tile) const {
+    Chunk digits[BETWEEN];
 #pragma unroll
-    for (int column = 0; column < 2; column++) {
+    for (int word = 0; word < 4; word++) {
       Words<4> rows;
 #pragma unroll
       for (int i = 0; i < 4; i++) {
-        Whole whole = (i < 2 ? upper : lower).whole(2 * column + i % 2);
+        Whole whole = products[word % 2 * 2 + i / 2].whole(word / 2 * 2 + i % 2);
         rows.at[i] = narrow ? whole : cif_round_shift(whole, filter.across_shift);
       }
-      /* Narrow sums drop exactly their lowest byte. */
-      auto pairs = [&](int row, int byte) {
-        return rows.gather(4 * row + byte, 4 * row + 4 + byte, 4 * row + byte + 1,
-                           4 * row + 5 + byte);
-      };
+      auto pairs = [&](int byte) { return rows.gather(byte, byte + 4, byte + 1, byte + 5); };
 #pragma unroll
       for (int digit = 0; digit < BETWEEN; digit++) {
-        int byte = digit / 2 * 2 + narrow;
-        piece.at[2 * digit + column] =
-            __byte_perm(pairs(0, byte), pairs(2, byte), digit % 2 ? 0x7632 : 0x5410);
+        int byte = digit / 2 * 2 + (narrow ? NARROW_ACROSS_SHIFT / 8 : 0);
+        digits[digit].at[word] =
+            __byte_perm(pairs(byte), pairs(byte + 8), digit % 2 ? 0x7632 : 0x5410);
       }
     }
-    return piece;
+#pragma unroll
+    for (int digit = 0; digit < BETWEEN; digit++)
+      ring_chunk(step, tile, digit) = digits[digit];
   }
 
-  /* Filters one tile down from the slice in `slot` on: 4 samples each of two rows 8 apart. */
-  DEVICE void down(int slot, int tile, int fragments, Words<BYTES> (&rows)[2]) const {
-    constexpr int NARROW_SHIFT = 20;
-    Product<BETWEEN + DIGITS - 1, Whole> products[2] = {};
+  using Down = Product<BETWEEN + DIGITS - 1, Whole>[2];
+
+  /* Filters TILES tiles down, from tile `first` of a step of the ring on. */
+  template <int TILES>
+  DEVICE void down(int step, int first, Taps taps, Down (&products)[TILES]) const {
     if (narrow)
-      for (auto &product : products)
-        for (int &sum : product.place[0].at)
-          sum = 1 << (NARROW_SHIFT - 1);
-    for_steps((filter.bands.slices + 1) / 2, [&](int step) {
-      Piece upper = piece(slot, tile), lower = piece(next_slot(slot), tile);
-      slot = next_slot(next_slot(slot));
+      for (int i = 0; i < 8 * TILES; i++)
+        products[i / 8][i / 4 % 2].place[0].at[i % 4] = 1 << (NARROW_DOWN_SHIFT - 1);
+    taps.for_each([&] {
 #pragma unroll
-      for (int digit = 0; digit < DIGITS; digit++) {
-        Chunk taps = fragment(fragments, step, digit);
+      for (int i = 0; i < TILES * BETWEEN; i++) {
+        Chunk values = ring_chunk(step, first, i);
 #pragma unroll
-        for (int i = 0; i < 2 * BETWEEN; i++)
-          multiply(products[i % 2].place[i / 2 + digit], taps, upper.at[i], lower.at[i],
-                   i / 2 == BETWEEN - 1);
+        for (int k = 0; k < 2 * DIGITS; k++)
+          multiply(products[i / BETWEEN][k % 2].place[i % BETWEEN + k / 2], taps.digits[k / 2],
+                   values.at[k % 2 * 2], values.at[k % 2 * 2 + 1], i % BETWEEN == BETWEEN - 1);
       }
+      step = after(step);
     });
-#pragma unroll
-    for (int row = 0; row < 2; row++) {
-      auto value = [&](int i) {
-        Whole whole = products[i / 2].whole(2 * row + i % 2);
-        return narrow ? int(whole >> NARROW_SHIFT) : cif_round_shift(whole, filter.down_shift);
-      };
-      if constexpr (BYTES == 1)
-        rows[row] = {{saturate_bytes(value(0), value(1), value(2), value(3))}};
-      else
-        rows[row] = {{filter.picture.coding.saturate(value(0), value(1)),
-                      filter.picture.coding.saturate(value(2), value(3))}};
-    }
   }
 
-  /* Neighbouring threads trade one tile's samples for the other's, to store whole sectors. */
-  DEVICE void finish_tile(int slot, int down_tile, int fragments) const {
-    Words<BYTES> rows[CIF_BAND_WARP_TILES][2];
+  /* Rounds as cif_filter_result() does: this thread's 4 samples of the upper or the lower row. */
+  DEVICE Words<BYTES> result(const Down &products, int row) const {
+    auto value = [&](int column) {
+      Whole whole = products[column / 2].whole(row * 2 + column % 2);
+      return narrow ? int(whole >> NARROW_DOWN_SHIFT) : cif_round_shift(whole, filter.down_shift);
+    };
+    if constexpr (BYTES == 1)
+      return {{saturate_bytes(value(0), value(1), value(2), value(3))}};
+    else
+      return {{filter.picture.coding.saturate(value(0), value(1)),
+               filter.picture.coding.saturate(value(2), value(3))}};
+  }
+
+  /* Makes this thread's 8 samples in two rows of a tile down, calling meanwhile() once the taps are
+   * free. Neighbouring threads trade one tile's samples for the other's, to store whole sectors. */
+  template <class Meanwhile>
+  DEVICE void finish_tile(int step, Taps taps, Words<2 * BYTES> (&words)[2],
+                          Meanwhile meanwhile) const {
+    constexpr int TOGETHER = narrow ? WARP_TILES : 1; /* as many as the registers hold */
+    Words<BYTES> rows[WARP_TILES][2];
 #pragma unroll
-    for (int tile = 0; tile < CIF_BAND_WARP_TILES; tile++)
-      down(slot, tile, fragments, rows[tile]);
+    for (int first = 0; first < WARP_TILES; first += TOGETHER) {
+      Down products[TOGETHER] = {};
+      down(step, first, taps, products);
+      if (first + TOGETHER == WARP_TILES)
+        meanwhile();
+#pragma unroll
+      for (int i = 0; i < 2 * TOGETHER; i++)
+        rows[first + i / 2][i % 2] = result(products[i / 2], i % 2);
+    }
     bool odd = lane % 2;
-    int x = (blockIdx.x * CIF_BAND_WARPS + threadIdx.x / 32) * 32 + odd * TILE + lane / 2 % 2 * 8;
 #pragma unroll
-    for (int row = 0; row < 2; row++) {
-      Words<2 * BYTES> words;
-#pragma unroll
-      for (int i = 0; i < BYTES; i++) {
-        uint32_t left = rows[0][row].at[i], right = rows[1][row].at[i];
-        uint32_t traded = __shfl_xor_sync(~0u, odd ? left : right, 1);
-        words.at[i] = odd ? traded : left;
-        words.at[BYTES + i] = odd ? right : traded;
-      }
-      int y = down_tile * TILE + 8 * row + lane / 4;
-      filter.target.store(words, x * BYTES, filter.flip_y ? filter.target.rows - 1 - y : y);
+    for (int i = 0; i < 2 * BYTES; i++) {
+      uint32_t left = rows[0][i / BYTES].at[i % BYTES], right = rows[1][i / BYTES].at[i % BYTES];
+      uint32_t traded = __shfl_xor_sync(~0u, odd ? left : right, 1);
+      words[i / BYTES].at[i % BYTES] = odd ? traded : left;
+      words[i / BYTES].at[BYTES + i % BYTES] = odd ? right : traded;
     }
   }
 
-  DEVICE void run(int block_row) const {
+public:
+  DEVICE Run(const Filter &filter, uint8_t *shared)
+      : filter(filter), stages(filter.source, filter.picture, shared),
+        common(stages.at(filter.bands.stages)),
+        ring(common + filter.bands.common_bytes + threadIdx.x * CHUNK_BYTES),
+        lane(threadIdx.x % 32) {}
+
+  DEVICE void make(int run) const {
     const CifBands &bands = filter.bands;
-    auto tiles = [&](size_t offset) {
-      return reinterpret_cast<const int2 *>(filter.tables + offset);
-    };
-    const int2 *across_tiles = tiles(bands.across_tiles) + blockIdx.x * CIF_BAND_STRIP_TILES;
-    const int2 *down_tiles = tiles(bands.down_tiles);
-    int down_tile = block_row * filter.block_tiles;
-    int end_tile = min(down_tile + filter.block_tiles, bands.down_count);
+    const Target &target = filter.target;
 
-    int2 own = __ldg(across_tiles + lane % CIF_BAND_STRIP_TILES),
-         next = __ldg(down_tiles + down_tile);
-    int first_slice = next.x;
-    int n_stages = (__ldg(down_tiles + end_tile - 1).x - first_slice + bands.slices + 1) / 2;
-    int left_byte = __reduce_min_sync(~0u, own.x) * BYTES & -CHUNK_BYTES;
-    int offsets[CIF_BAND_WARP_TILES], fragments[CIF_BAND_WARP_TILES];
-#pragma unroll
-    for (int tile = 0; tile < CIF_BAND_WARP_TILES; tile++) {
-      int index = threadIdx.x / 32 * CIF_BAND_WARP_TILES + tile;
-      offsets[tile] = lane / 4 * bands.pitch - left_byte +
-                      (__shfl_sync(~0u, own.x, index) + lane % 4 * 8) * BYTES;
-      fragments[tile] = __shfl_sync(~0u, own.y, index);
-    }
-    auto fetch_stage = [&](int stage) {
-      if (stage < n_stages)
-        fetch(stage % CIF_BAND_STAGES, left_byte,
-              bands.first_row + first_slice * TILE + stage * STAGE_ROWS);
-      asm volatile("cp.async.commit_group;");
+    /* Each lane holds one of the run's tiles down, and one of the strip's across. */
+    int first = run * bands.run_tiles, count = min(bands.run_tiles, bands.down_count - first);
+    int warp = threadIdx.x / 32 * WARP_TILES, strip = blockIdx.x * CIF_BAND_STRIP_TILES;
+    CifBandTile tiles = load_tile(bands.down_tiles, first + min(lane, count - 1));
+    CifBandTile columns = load_tile(bands.across_tiles, strip + lane % CIF_BAND_STRIP_TILES);
+    for (int i = threadIdx.x * CHUNK_BYTES; i < bands.common_bytes; i += CHUNK_STEP)
+      __pipeline_memcpy_async(common + i, filter.tables + bands.fragments + i, CHUNK_BYTES);
+    __pipeline_commit();
+    auto of_lane = [](int value, int from) { return __shfl_sync(~0u, value, from); };
+    int row = __reduce_min_sync(~0u, tiles.start), end_row = __reduce_max_sync(~0u, tiles.end);
+    int left = __reduce_min_sync(~0u, columns.start) * BYTES & -CHUNK_BYTES;
+    auto fetch = [&](int stage, int top) {
+      stages.start(stage, left - filter.picture.left, top, top < end_row);
     };
-
+    __pipeline_wait_prior(0);
+    __syncthreads();
     await_previous_kernel();
-    for (int stage = 0; stage < CIF_BAND_STAGES - 1; stage++)
-      fetch_stage(stage);
-    for (int stage = 0, slot = 0; stage < n_stages; stage++) {
-      asm volatile("cp.async.wait_group %0;" ::"n"(CIF_BAND_STAGES - 2) : "memory");
-      __syncthreads();
-      fetch_stage(stage + CIF_BAND_STAGES - 1);
-      const uint8_t *rows = stages + stage % CIF_BAND_STAGES * STAGE_ROWS * bands.pitch;
 #pragma unroll
-      for (int tile = 0; tile < CIF_BAND_WARP_TILES; tile++)
-        across(rows + offsets[tile], fragments[tile], piece(slot, tile),
-               piece(next_slot(slot), tile));
-      slot = next_slot(next_slot(slot));
+    for (int stage = 0; stage < CIF_BAND_STAGES; stage++)
+      fetch(stage, row + stage * STEP);
 
-      int end_slice = first_slice + 2 * (stage + 1);
-      while (down_tile < end_tile && next.x + bands.slices <= end_slice) {
-        int2 current = next;
-        next = __ldg(down_tiles + min(down_tile + 1, end_tile - 1));
-        int from = slot - (end_slice - current.x);
-        finish_tile(from < 0 ? from + bands.slices + 1 : from, down_tile++, current.y);
+    CifBandTile own[WARP_TILES];
+#pragma unroll
+    for (int i = 0; i < WARP_TILES; i++) {
+      int start = of_lane(columns.start, warp + i) + lane % 4 * 8;
+      own[i] = {lane / 4 * bands.pitch + start * BYTES - left, 0, of_lane(columns.steps, warp + i),
+                of_lane(columns.fragments, warp + i)};
+    }
+    int index = 0, tile_end;
+    Taps taps;
+    auto load_down_tile = [&] {
+      tile_end = of_lane(tiles.end, index);
+      taps = load_taps(of_lane(tiles.fragments, index), of_lane(tiles.steps, index));
+    };
+    load_down_tile();
+
+    int x = ((strip + warp + lane % 2) * TILE + lane / 2 % 2 * 8) * BYTES,
+        y_step = filter.flip_y ? -8 : 8;
+    int y = filter.flip_y ? target.rows - 1 - first * TILE - lane / 4 : first * TILE + lane / 4;
+    uint8_t *to = target.data + ptrdiff_t(y) * target.stride + x;
+    bool is_plain =
+        target.shows((strip + warp) * TILE * BYTES,
+                     filter.flip_y ? target.rows - (first + count) * TILE : first * TILE,
+                     WARP_TILES * TILE * BYTES, count * TILE);
+    for (int stage = 0, round = 0, step = 0;;) {
+      Taps across_taps[WARP_TILES];
+#pragma unroll
+      for (int i = 0; i < WARP_TILES; i++)
+        across_taps[i] = load_taps(own[i].fragments, own[i].steps);
+      stages.await(stage, round);
+#pragma unroll
+      for (int i = 0; i < WARP_TILES; i++)
+        across(stages.at(stage) + own[i].start, across_taps[i], step, i);
+      if (row + CIF_BAND_STAGES * STEP < end_row)
+        __syncthreads();
+      fetch(stage, row + CIF_BAND_STAGES * STEP);
+      step = after(step);
+      row += STEP;
+      if (++stage == CIF_BAND_STAGES)
+        stage = 0, round++;
+
+      while (tile_end <= row) {
+        int from = step - taps.steps * RING_STEP;
+        Words<2 * BYTES> words[2];
+        finish_tile(from < 0 ? from + bands.ring * RING_STEP : from, taps, words,
+                    [&] { index++, load_down_tile(); });
+        ptrdiff_t down_8 = ptrdiff_t(y_step) * target.stride;
+        if (is_plain) {
+          *reinterpret_cast<Words<2 * BYTES> *>(to) = words[0];
+          *reinterpret_cast<Words<2 * BYTES> *>(to + down_8) = words[1];
+        } else {
+          target.store(words[0], x, y + (2 * index - 2) * y_step);
+          target.store(words[1], x, y + (2 * index - 1) * y_step);
+        }
+        to += 2 * down_8;
+        if (index == count)
+          return;
       }
     }
   }
@@ -298,59 +338,22 @@ template <int BYTES, int DIGITS> struct Strip {
 #endif
 
 template <int BYTES, int DIGITS>
-__global__ __launch_bounds__(THREADS, resident_blocks(BYTES, DIGITS)) void filter_kernel(
+__global__ __launch_bounds__(THREADS, CIF_BAND_RESIDENT_BLOCKS(BYTES, DIGITS)) void filter_kernel(
     const __grid_constant__ Planes<Filter> planes) {
 #if __CUDA_ARCH__ >= 800
-  extern __shared__ Chunk shared[];
-  using Block = Strip<BYTES, DIGITS>;
-  int block_row = blockIdx.y;
-  const Filter &filter = planes.find(block_row);
-  uint8_t *stages = reinterpret_cast<uint8_t *>(shared);
-  auto *ring = reinterpret_cast<typename Block::Piece *>(stages + filter.stages * STAGE_ROWS *
-                                                                      filter.bands.pitch);
+  extern __shared__ __align__(CIF_BOX_HEADER_BYTES) uint8_t shared[];
+  int run = blockIdx.y;
+  const Filter &filter = planes.find(run);
   if (blockIdx.x < filter.bands.strips)
-    Block{filter, stages, ring + threadIdx.x, int(threadIdx.x % 32)}.run(block_row);
+    Run<BYTES, DIGITS>(filter, shared).make(run);
 #endif
 }
 
 using Kernel = void (*)(Planes<Filter>);
-const Kernel KERNELS[2][2] = {{filter_kernel<1, 2>, filter_kernel<1, 3>},
-                              {filter_kernel<2, 2>, filter_kernel<2, 3>}};
 
-/* Enough for `tiles` tiles down, which is fewer than all where a block makes just one. */
-int stages_for(const CifBands &bands, int tiles) {
-  return tiles == 1 ? cif_min(cif_divide_up(bands.slices, 2), CIF_BAND_STAGES) : CIF_BAND_STAGES;
-}
-
-int shared_bytes(const CifLaunch *launch, int tiles) {
-  int most = 0;
-  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++)
-    most = cif_max(most, cif_band_shared_bytes(work->bands, work->pass->layout.bytes,
-                                               stages_for(work->bands, tiles)));
-  return most;
-}
-
-/* The shortest walk down at which all blocks run at once. Each block filters across the rows that
- * it shares with the next again, so more blocks than that only add work. */
-int block_tiles(const CifLaunch *launch) {
-  constexpr int RESERVED_BYTES = 1024; /* of shared memory, by CUDA, for each block */
-  const CifGpu &gpu = *launch->gpu;
-  const CifWork &first = launch->works[0];
-#ifdef TUNING
-  if (getenv("TILES"))
-    return atoi(getenv("TILES"));
-#endif
-  for (int tiles = 1;; tiles++) {
-    int blocks = 0;
-    for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++)
-      blocks += work->bands.strips * cif_divide_up(work->bands.down_count, tiles);
-    int resident = cif_min(resident_blocks(first.pass->layout.bytes, first.bands.digits),
-                           gpu.shared_bytes_per_multiprocessor /
-                               (shared_bytes(launch, tiles) + RESERVED_BYTES));
-    if (blocks <= resident * gpu.multiprocessors || tiles >= first.bands.down_count)
-      return tiles;
-  }
-}
+/* By the bytes of a sample and the digits of a tap. */
+const Kernel KERNELS[2][3] = {{filter_kernel<1, 1>, filter_kernel<1, 2>, filter_kernel<1, 3>},
+                              {filter_kernel<2, 2>, filter_kernel<2, 2>, filter_kernel<2, 3>}};
 
 } // namespace
 
@@ -366,16 +369,26 @@ cudaError_t cif_tensor_filter_init(CifGpu *gpu) {
 
 cudaError_t cif_launch_tensor_filter(const CifLaunch *launch) {
   Planes<Filter> planes;
-  int tiles = block_tiles(launch);
+  int shared_bytes = 0;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
     const CifPass &pass = *work->pass;
     int between_bits = cif_between_bits(pass.layout);
-    planes.add({Picture(*work), Target(*work), work->bands, launch->tables,
-                pass.filter.across->bits - between_bits, pass.filter.down->bits + between_bits,
-                pass.orientation.flip_y, tiles, stages_for(work->bands, tiles)},
-               work->bands.strips, cif_divide_up(work->bands.down_count, tiles));
+    Filter filter = {{},
+                     Picture(*work),
+                     Target(*work),
+                     work->bands,
+                     launch->tables,
+                     pass.filter.across->bits - between_bits,
+                     pass.filter.down->bits + between_bits,
+                     pass.orientation.flip_y};
+    if (cudaError_t status =
+            filter.source.describe(launch->gpu, filter.picture, work->bands.pitch, CIF_BAND_STEP))
+      return status;
+    planes.add(filter, work->bands.strips,
+               cif_divide_up(work->bands.down_count, work->bands.run_tiles));
+    shared_bytes = cif_max(shared_bytes, cif_band_shared_bytes(work->bands, pass.layout.bytes));
   }
   const CifWork &first = launch->works[0];
-  return start(launch, KERNELS[first.pass->layout.bytes - 1][first.bands.digits - 2], THREADS,
-               planes, shared_bytes(launch, tiles));
+  return start(launch, KERNELS[first.pass->layout.bytes - 1][first.bands.digits - 1], THREADS,
+               planes, shared_bytes);
 }

@@ -1,8 +1,10 @@
 #include "cuda/interop.h"
 
+#include "core/error.h"
 #include "cuda/context.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudaloader.h>
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
@@ -29,14 +31,27 @@ gboolean cif_interop_is_built(void) {
   return TRUE;
 }
 
+/* Every context that this file hands out has one. */
 static GstCudaContext *wrapper_of(CifContext *context) {
-  if (g_once_init_enter(&context->wrapper)) {
-    gst_cuda_load_library();
-    GstCudaContext *wrapper = gst_cuda_context_new_wrapped(context->handle, context->device);
-    GST_OBJECT_FLAG_SET(wrapper, GST_OBJECT_FLAG_MAY_BE_LEAKED);
-    g_once_init_leave(&context->wrapper, GST_OBJECT(wrapper));
-  }
   return GST_CUDA_CONTEXT(context->wrapper);
+}
+
+static CifContext *get_shared_and_wrapped(int device, GError **error) {
+  static GMutex lock;
+  CifContext *context = cif_context_get_shared(device, error);
+  if (!context)
+    return NULL;
+  g_mutex_lock(&lock);
+  if (!context->wrapper && gst_cuda_load_library() &&
+      (context->wrapper = GST_OBJECT(gst_cuda_context_new_wrapped(context->handle, device))))
+    GST_OBJECT_FLAG_SET(context->wrapper, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  if (!context->wrapper) {
+    g_set_error(error, CIF_ERROR, CIF_ERROR_DEVICE,
+                "GStreamer's CUDA library cannot use this driver");
+    g_clear_pointer(&context, cif_context_unref);
+  }
+  g_mutex_unlock(&lock);
+  return context;
 }
 
 /* NULL, with no error, if it is on another device than the one asked for. */
@@ -81,7 +96,7 @@ CifContext *cif_interop_find_context(GstElement *element, int device, GError **e
     if (adopted || *error)
       return adopted;
   }
-  CifContext *shared = cif_context_get_shared(MAX(device, 0), error);
+  CifContext *shared = get_shared_and_wrapped(MAX(device, 0), error);
   if (shared && !offered)
     gst_element_post_message(
         element, gst_message_new_have_context(GST_OBJECT(element),
@@ -118,14 +133,17 @@ gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMap
   return TRUE;
 }
 
-/* GStreamer's allocator aborts on grey formats, and leaves NV21 of odd height a row short. Those
- * are allocated as a frame that it does get right, with the same planes and at least the bytes. */
+/* GStreamer's allocator aborts on some formats, and misplaces the chroma of 4:2:0 frames of odd
+ * height. Those are allocated as a frame that it gets right, with the same planes and more bytes.
+ */
 static gboolean find_stand_in(const GstVideoInfo *info, GstVideoInfo *stand_in) {
-  if (GST_VIDEO_INFO_IS_GRAY(info))
+  GstVideoFormat format = GST_VIDEO_INFO_FORMAT(info);
+  if (GST_VIDEO_INFO_IS_GRAY(info) || format == GST_VIDEO_FORMAT_xRGB ||
+      format == GST_VIDEO_FORMAT_xBGR)
     return gst_video_info_set_format(stand_in, GST_VIDEO_FORMAT_RGBA, info->stride[0] / 4,
                                      info->height);
-  return GST_VIDEO_INFO_FORMAT(info) == GST_VIDEO_FORMAT_NV21 && info->height % 2 &&
-         gst_video_info_set_format(stand_in, GST_VIDEO_FORMAT_NV21, info->width, info->height + 1);
+  return info->finfo->h_sub[1] > 0 && info->height % 2 &&
+         gst_video_info_set_format(stand_in, format, info->width, info->height + 1);
 }
 
 void cif_interop_describe(GstBuffer *buffer, const GstVideoInfo *info) {

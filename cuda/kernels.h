@@ -5,6 +5,7 @@
 #include "core/pass.h"
 #include "cuda/bands.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #ifdef __cplusplus
@@ -18,8 +19,9 @@ typedef struct {
   int multiprocessors;
   int shared_bytes_per_block, shared_bytes_per_multiprocessor;
   bool has_tensor_filter; /* 8-bit matrix products and asynchronous copies: sm_80 */
-  bool starts_early;      /* a kernel can start while the one before it ends: sm_90 */
+  bool is_hopper;         /* or later: kernels start early, and have a tensor memory accelerator */
   bool general_only;      /* use no tiled kernel where there is a general one */
+  __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
 } CifGpu;
 
 /* One axis' CifTaps, copied into the tables; these are offsets in bytes. */

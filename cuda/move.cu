@@ -37,14 +37,8 @@ struct Move {
 
 /* A thread takes one chunk from each of several rows, to keep enough loads in flight. Mirroring
  * three-byte pixels takes three chunks of one row instead, the fewest that hold whole pixels. */
-#ifndef MOVE_ROWS
-#define MOVE_ROWS 2
-#endif
-#ifndef MOVE_LANES
-#define MOVE_LANES 16
-#endif
 template <bool MIRRORS_RGB> struct MoveTile {
-  static constexpr int chunks = MIRRORS_RGB ? 3 : MOVE_ROWS, lanes = MOVE_LANES;
+  static constexpr int chunks = MIRRORS_RGB ? 3 : 2, lanes = 16;
   static constexpr int thread_bytes = (MIRRORS_RGB ? 3 : 1) * CHUNK_BYTES;
   static constexpr int bytes = lanes * thread_bytes;
   static constexpr int rows = THREADS / lanes * (MIRRORS_RGB ? 1 : chunks);
@@ -112,7 +106,7 @@ __launch_bounds__(THREADS) void move_kernel(const __grid_constant__ Planes<Move>
 
 template <bool MIRRORS_RGB> cudaError_t launch_move(const CifLaunch *launch) {
   /* With few blocks, the first rows go back over the bus while later ones are still arriving. */
-  constexpr int BLOCKS_OVER_BUS = 32;
+  constexpr int BLOCKS_OVER_BUS = 64;
   using Tile = MoveTile<MIRRORS_RGB>;
   Planes<Move> planes;
   for (int i = 0; i < launch->n_works; i++) {
@@ -259,6 +253,6 @@ cudaError_t cif_gpu_init(CifGpu *gpu, int device) {
   if (status)
     return status;
   gpu->has_tensor_filter = code.ptxVersion >= 80;
-  gpu->starts_early = code.ptxVersion >= 90;
+  gpu->is_hopper = code.ptxVersion >= 90;
   return cif_tensor_filter_init(gpu);
 }

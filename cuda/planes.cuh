@@ -27,11 +27,19 @@ struct Picture {
     return has_row(y) ? bytes : 0;
   }
 
-  /* The aligned chunk at byte x of the picture; zeros if it holds none of it. */
+  /* Whether the aligned chunk at byte x of row y holds any of the picture. */
+  DEVICE bool reaches(int x, int y) const {
+    return has_row(y) && x + CHUNK_BYTES > 0 && x < bytes;
+  }
+
+  DEVICE const Chunk *chunk_at(int x, int y) const {
+    return reinterpret_cast<const Chunk *>(top + ptrdiff_t(y) * stride + (left + x));
+  }
+
   DEVICE Chunk load_aligned(int x, int y) const {
     Chunk chunk = {};
-    if (has_row(y) && x + CHUNK_BYTES > 0 && x < bytes)
-      chunk = *reinterpret_cast<const Chunk *>(top + ptrdiff_t(y) * stride + (left + x));
+    if (reaches(x, y))
+      chunk = *chunk_at(x, y);
     return chunk;
   }
 
@@ -116,15 +124,12 @@ struct Target {
       *reinterpret_cast<Words<N> *>(to) = words;
       return;
     }
-    uint32_t last = 0;
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-      if (i < count / 4)
-        reinterpret_cast<uint32_t *>(to)[i] = words.at[i];
-      last = i == count / 4 ? words.at[i] : last;
-    }
 #pragma unroll 1
-    for (int i = count & ~3; i < count; i++, last >>= 8)
-      to[i] = uint8_t(last);
+    for (int i = 0; i < count; i++) {
+      to[i] = uint8_t(words.at[0]);
+#pragma unroll
+      for (int k = 0; k < N; k++)
+        words.at[k] = __funnelshift_r(words.at[k], words.at[cif_min(k + 1, N - 1)], 8);
+    }
   }
 };

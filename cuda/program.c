@@ -11,47 +11,34 @@ typedef struct {
   CifWork works[CIF_MAX_PLANES];
 } Step;
 
-static bool suits_tensor_cores(const CifPass *pass, CifBands bands, const CifGpu *gpu) {
-  return cif_band_shared_bytes(bands, pass->layout.bytes, CIF_BAND_STAGES) <=
-         gpu->shared_bytes_per_block;
+static Launcher choose_filter(CifWork *work, const CifGpu *gpu) {
+  const CifPass *pass = work->pass;
+  if (!gpu->has_tensor_filter || gpu->general_only || pass->keeps_outside)
+    return cif_launch_general_filter;
+  CifBands bands = cif_bands_measure(pass);
+  if (bands.pitch > CIF_MAX_BOX_PITCH ||
+      cif_band_shared_bytes(bands, pass->layout.bytes) > gpu->shared_bytes_per_block)
+    return cif_launch_general_filter;
+  work->bands = bands;
+  return cif_launch_tensor_filter;
 }
 
-static Launcher prepare_filter(CifProgram *program, CifWork *work, const CifGpu *gpu) {
-  const CifPass *pass = work->pass;
-  if (gpu->has_tensor_filter && !gpu->general_only && !pass->keeps_outside) {
-    work->bands = cif_bands_measure(pass);
-    if (suits_tensor_cores(pass, work->bands, gpu)) {
-      cif_tables_add_bands(program->tables, pass, &work->bands);
-      return cif_launch_tensor_filter;
-    }
-  }
-  work->bands = (CifBands){0};
-  work->across = cif_tables_add_taps(program->tables, pass->filter.across);
-  work->down = cif_tables_add_taps(program->tables, pass->filter.down);
-  return cif_launch_general_filter;
-}
-
-/* Chooses a pass's kernel, and adds the tables that it needs. */
-static Launcher prepare(CifProgram *program, CifWork *work, const CifGpu *gpu) {
-  const CifPass *pass = work->pass;
-  switch (pass->kind) {
+static Launcher choose_launcher(CifWork *work, const CifGpu *gpu) {
+  switch (work->pass->kind) {
   case CIF_PASS_MOVE:
-    return pass->orientation.transpose ? cif_launch_transpose : cif_launch_move;
+    return work->pass->orientation.transpose ? cif_launch_transpose : cif_launch_move;
   case CIF_PASS_FILTER:
-    return prepare_filter(program, work, gpu);
+    return choose_filter(work, gpu);
   case CIF_PASS_WARP:
     return cif_launch_warp;
   case CIF_PASS_MANDELBROT:
-    work->palette = cif_tables_add(program->tables, pass->mandelbrot.palette,
-                                   CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
     return cif_launch_mandelbrot;
   default:
     return cif_launch_packing;
   }
 }
 
-static void add_work(CifProgram *program, Launcher launcher, const CifWork *work) {
-  GArray *steps = program->steps;
+static void add_work(GArray *steps, Launcher launcher, const CifWork *work) {
   Step *step = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
   if (!step || step->launcher != launcher || step->works[0].pass->stage != work->pass->stage ||
       step->works[0].bands.digits != work->bands.digits) {
@@ -60,10 +47,68 @@ static void add_work(CifProgram *program, Launcher launcher, const CifWork *work
     step->launcher = launcher;
   }
   step->works[step->n_works++] = *work;
+}
 
+/* Returns the shared memory that a block then needs. */
+static int64_t set_runs(Step *step, int run_tiles) {
+  int64_t bytes = 0;
+  for (CifWork *work = step->works; work < step->works + step->n_works; work++) {
+    cif_bands_set_run(&work->bands, work->pass, run_tiles);
+    bytes = MAX(bytes, cif_band_shared_bytes(work->bands, work->pass->layout.bytes));
+  }
+  return bytes;
+}
+
+/* The shortest runs at which all blocks are on the GPU at once. A block filters across the rows
+ * that it shares with the next again, so more blocks than that only add work. Frames too large for
+ * it take runs short enough that the last blocks leave little of the GPU idle. */
+static int run_length(const Step *step, int max_blocks) {
+  for (int run_tiles = 1; run_tiles <= CIF_BAND_MAX_RUN; run_tiles++) {
+    int blocks = 0;
+    for (const CifWork *work = step->works; work < step->works + step->n_works; work++)
+      blocks += work->bands.strips * cif_divide_up(work->bands.down_count, run_tiles);
+    if (blocks <= max_blocks)
+      return run_tiles;
+  }
+  return cif_clamp(3 * step->works[0].bands.ring, 9, CIF_BAND_MAX_RUN - 1) | 1;
+}
+
+/* Returns the shared memory that each block then has to spare. */
+static int choose_runs(Step *step, const CifGpu *gpu) {
+  enum { RESERVED_BYTES = 1024 }; /* by CUDA, for each block */
+  const CifWork *first = step->works;
+  for (int resident = CIF_BAND_RESIDENT_BLOCKS(first->pass->layout.bytes, first->bands.digits);
+       resident > 0; resident--) {
+    int64_t spare = MIN(gpu->shared_bytes_per_multiprocessor / resident - RESERVED_BYTES,
+                        gpu->shared_bytes_per_block) -
+                    set_runs(step,
+#ifdef TUNING
+                             g_getenv("TILES") ? atoi(g_getenv("TILES")) :
+#endif
+                                               run_length(step, resident * gpu->multiprocessors));
+    if (spare >= 0)
+      return (int)spare;
+  }
+  return gpu->shared_bytes_per_block - (int)set_runs(step, 1);
+}
+
+static void add_tables(CifProgram *program, Step *step, const CifGpu *gpu) {
+  GByteArray *tables = program->tables;
   size_t scratch_bytes = program->plan->scratch_bytes;
-  for (int i = 0; i < step->n_works && launcher == cif_launch_general_filter; i++)
-    scratch_bytes += cif_general_filter_between_bytes(step->works[i].pass);
+  int spare_bytes = step->launcher == cif_launch_tensor_filter ? choose_runs(step, gpu) : 0;
+  for (CifWork *work = step->works; work < step->works + step->n_works; work++) {
+    const CifPass *pass = work->pass;
+    if (step->launcher == cif_launch_tensor_filter) {
+      cif_tables_add_bands(tables, pass, &work->bands, spare_bytes);
+    } else if (step->launcher == cif_launch_general_filter) {
+      work->across = cif_tables_add_taps(tables, pass->filter.across);
+      work->down = cif_tables_add_taps(tables, pass->filter.down);
+      scratch_bytes += cif_general_filter_between_bytes(pass);
+    } else if (step->launcher == cif_launch_mandelbrot) {
+      work->palette = cif_tables_add(tables, pass->mandelbrot.palette,
+                                     CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
+    }
+  }
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
 }
 
@@ -74,9 +119,11 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
                           .tables = g_byte_array_new()};
   for (guint i = 0; i < plan->passes->len; i++) {
     CifWork work = {.pass = &g_array_index(plan->passes, CifPass, i)};
-    Launcher launcher = prepare(program, &work, gpu);
-    add_work(program, launcher, &work);
+    Launcher launcher = choose_launcher(&work, gpu);
+    add_work(program->steps, launcher, &work);
   }
+  for (guint i = 0; i < program->steps->len; i++)
+    add_tables(program, &g_array_index(program->steps, Step, i), gpu);
   return program;
 }
 

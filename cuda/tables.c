@@ -23,12 +23,11 @@ CifTapOffsets cif_tables_add_taps(GByteArray *tables, const CifTaps *taps) {
 /* One axis of a pass, in the kernel's terms. */
 typedef struct {
   const CifTaps *taps;
-  bool is_across;
+  int run_tiles;    /* 0 across */
   int channels;     /* samples from one tap to the next */
   int window_start; /* in pixels */
   bool is_reversed; /* entries land in the window last first */
   int origin;       /* added to a tap's source pixel */
-  int alignment;    /* of a tile's start: a thread's load across, a slice down */
   int n_tiles;
 } Axis;
 
@@ -41,37 +40,39 @@ typedef struct {
 static Axis across_axis(const CifPass *pass) {
   int samples = pass->target.width * pass->layout.channels;
   return (Axis){.taps = pass->filter.across,
-                .is_across = true,
                 .channels = pass->layout.channels,
                 .window_start = pass->window.x,
                 .is_reversed = pass->orientation.flip_x,
                 .origin = pass->picture.x,
-                .alignment = 8,
                 .n_tiles = cif_divide_up(samples, CIF_BAND_TILE * CIF_BAND_STRIP_TILES) *
                            CIF_BAND_STRIP_TILES};
 }
 
 /* The kernel goes down the source, and so up a flipped target. */
-static Axis down_axis(const CifPass *pass, int first_row) {
+static Axis down_axis(const CifPass *pass, int run_tiles) {
   CifRect window = pass->window;
   return (Axis){.taps = pass->filter.down,
+                .run_tiles = run_tiles,
                 .channels = 1,
                 .window_start = pass->orientation.flip_y
                                     ? pass->target.height - window.y - window.height
                                     : window.y,
-                .origin = -first_row,
-                .alignment = CIF_BAND_TILE,
                 .n_tiles = cif_divide_up(pass->target.height, CIF_BAND_TILE)};
 }
 
-/* Returns the tile's first source sample, and sets *span to how many it reads from there. Outputs
- * outside the window repeat the nearest inside; the kernel puts fill in their place. */
-static int tile_taps(const Axis *axis, int tile, TileTaps *taps, int *span) {
-  int low = G_MAXINT, high = 0, last = axis->taps->length - 1;
-  int pixel = tile * CIF_BAND_TILE / axis->channels - axis->window_start;
-  int channel = tile * CIF_BAND_TILE % axis->channels;
+/* Pixels outside the window repeat the nearest inside; the kernel puts fill in their place. */
+static int entry_of(const Axis *axis, int pixel) {
+  int last = axis->taps->length - 1, index = pixel - axis->window_start;
+  return cif_clamp(axis->is_reversed ? last - index : index, 0, last);
+}
+
+static CifBandTile find_tile(const Axis *axis, int index, TileTaps *taps) {
+  enum { SAMPLES_PER_LOAD = 8 };
+  int low = G_MAXINT, high = 0;
+  int pixel = index * CIF_BAND_TILE / axis->channels,
+      channel = index * CIF_BAND_TILE % axis->channels;
   for (int i = 0; i < CIF_BAND_TILE; i++) {
-    int entry = cif_clamp(axis->is_reversed ? last - pixel : pixel, 0, last);
+    int entry = entry_of(axis, pixel);
     taps->offset[i] = (axis->origin + axis->taps->first[entry]) * axis->channels + channel;
     taps->row[i] = axis->taps->row[entry];
     low = MIN(low, taps->offset[i]);
@@ -81,59 +82,69 @@ static int tile_taps(const Axis *axis, int tile, TileTaps *taps, int *span) {
       pixel++;
     }
   }
-  low = GST_ROUND_DOWN_N(low, axis->alignment);
+  CifBandTile tile = {.start = GST_ROUND_DOWN_N(low, SAMPLES_PER_LOAD),
+                      .end = high + (axis->taps->count - 1) * axis->channels + 1};
+  if (axis->run_tiles) {
+    int run_start =
+        axis->taps->first[entry_of(axis, (index - index % axis->run_tiles) * CIF_BAND_TILE)];
+    tile.start = low - (low - run_start) % CIF_BAND_STEP;
+  }
+  tile.steps = cif_divide_up(tile.end - tile.start, CIF_BAND_STEP);
   for (int i = 0; i < CIF_BAND_TILE; i++)
-    taps->offset[i] -= low;
-  *span = high - low + (axis->taps->count - 1) * axis->channels + 1;
-  return low;
+    taps->offset[i] -= tile.start;
+  return tile;
 }
 
-static int widest_span(const Axis *axis) {
-  int widest = 0;
-  for (int tile = 0, span; tile < axis->n_tiles; tile++) {
-    tile_taps(axis, tile, &(TileTaps){0}, &span);
-    widest = MAX(widest, span);
-  }
-  return widest;
-}
-
-static void measure_across(const CifPass *pass, CifBands *bands) {
-  Axis axis = across_axis(pass);
-  int bytes = pass->layout.bytes, widest = 0, spread = 0;
-  bands->strips = axis.n_tiles / CIF_BAND_STRIP_TILES;
-  for (int strip = 0; strip < bands->strips; strip++) {
+static int measure_pitch(const Axis *axis, int sample_bytes) {
+  int widest = 0, step_bytes = CIF_BAND_STEP * sample_bytes;
+  for (int strip = 0; strip < axis->n_tiles; strip += CIF_BAND_STRIP_TILES) {
     int low = G_MAXINT, high = 0;
-    for (int i = 0, span; i < CIF_BAND_STRIP_TILES; i++) {
-      int start = tile_taps(&axis, strip * CIF_BAND_STRIP_TILES + i, &(TileTaps){0}, &span);
-      low = MIN(low, start);
-      high = MAX(high, start);
-      widest = MAX(widest, span);
+    for (int i = strip; i < strip + CIF_BAND_STRIP_TILES; i++) {
+      CifBandTile tile = find_tile(axis, i, &(TileTaps){0});
+      low = MIN(low, tile.start);
+      high = MAX(high, tile.start + tile.steps * CIF_BAND_STEP);
     }
-    spread = MAX(spread, high * bytes - GST_ROUND_DOWN_16(low * bytes));
+    widest = MAX(widest, high * sample_bytes - GST_ROUND_DOWN_16(low * sample_bytes));
   }
-  bands->across_steps = cif_divide_up(widest, CIF_BAND_STEP);
-  bands->row_bytes = GST_ROUND_UP_16(spread + widest * bytes);
   /* An odd number of steps, so that the rows that a warp reads at once use different banks. */
-  int step_bytes = CIF_BAND_STEP * bytes;
-  bands->pitch = ((cif_divide_up(spread, step_bytes) + bands->across_steps) | 1) * step_bytes;
+  return (cif_divide_up(widest, step_bytes) | 1) * step_bytes;
 }
 
-static void measure_down(const CifPass *pass, CifBands *bands) {
-  Axis axis = down_axis(pass, 0);
-  const CifTaps *taps = axis.taps;
-  /* Where the middle tile starts on a slice, so do all the inner tiles of a blur or a whole ratio.
-   */
-  int middle = GST_ROUND_DOWN_16(axis.window_start + taps->length / 2) - axis.window_start;
-  bands->first_row = -(-taps->first[MAX(middle, 0)] & (CIF_BAND_TILE - 1));
-  axis = down_axis(pass, bands->first_row);
+void cif_bands_set_run(CifBands *bands, const CifPass *pass, int run_tiles) {
+  Axis axis = down_axis(pass, run_tiles);
   bands->down_count = axis.n_tiles;
-  bands->slices = cif_divide_up(widest_span(&axis), CIF_BAND_TILE);
+  bands->run_tiles = run_tiles;
+  bands->ring = bands->stages = 0;
+  for (int i = 0, run_start = 0; i < axis.n_tiles; i++) {
+    CifBandTile tile = find_tile(&axis, i, &(TileTaps){0});
+    run_start = i % run_tiles == 0 ? tile.start : run_start;
+    bands->ring = MAX(bands->ring, tile.steps);
+    bands->stages = cif_clamp(cif_divide_up(tile.end - run_start, CIF_BAND_STEP), bands->stages,
+                              CIF_BAND_STAGES);
+  }
+}
+
+static bool are_coarse(const CifTaps *taps) {
+  int32_t bits = 0;
+  for (size_t i = 0; i < (size_t)taps->n_rows * taps->count; i++)
+    bits |= taps->weights[i];
+  return bits % 256 == 0;
+}
+
+static int digits_of(const CifPass *pass) {
+  if (pass->filter.across->bits != CIF_NARROW_TAP_BITS)
+    return 3;
+  return pass->layout.bytes == 1 && are_coarse(pass->filter.across) && are_coarse(pass->filter.down)
+             ? 1
+             : 2;
 }
 
 CifBands cif_bands_measure(const CifPass *pass) {
-  CifBands bands = {.digits = pass->filter.across->bits == CIF_NARROW_TAP_BITS ? 2 : 3};
-  measure_across(pass, &bands);
-  measure_down(pass, &bands);
+  Axis axis = across_axis(pass);
+  CifBands bands = {.digits = digits_of(pass),
+                    .strips = axis.n_tiles / CIF_BAND_STRIP_TILES,
+                    .pitch = measure_pitch(&axis, pass->layout.bytes)};
+  cif_bands_set_run(&bands, pass, 1);
   return bands;
 }
 
@@ -156,10 +167,11 @@ static size_t add_fragments(GByteArray *tables, const Axis *axis, const TileTaps
   for (int output = 0; output < CIF_BAND_TILE; output++)
     for (int k = 0; k < count; k++) {
       int sample = taps->offset[output] + k * axis->channels;
-      int weight = axis->taps->weights[(size_t)taps->row[output] * count + k];
+      int weight =
+          axis->taps->weights[(size_t)taps->row[output] * count + k] >> (digits == 1 ? 8 : 0);
       uint8_t *byte = tables->data + offset +
                       (size_t)(sample / CIF_BAND_STEP) * digits * CIF_BAND_FRAGMENT_BYTES +
-                      fragment_byte(axis->is_across, output, sample % CIF_BAND_STEP);
+                      fragment_byte(axis->run_tiles == 0, output, sample % CIF_BAND_STEP);
       for (int digit = 0; digit < digits; digit++, weight = (weight + 128) >> 8)
         byte[digit * CIF_BAND_FRAGMENT_BYTES] = (uint8_t)weight;
     }
@@ -178,25 +190,66 @@ static gboolean taps_equal(gconstpointer a, gconstpointer b) {
   return memcmp(a, b, sizeof(TileTaps)) == 0;
 }
 
-static size_t add_axis(GByteArray *tables, const Axis *axis, int steps, int digits) {
-  g_autoptr(GHashTable) offsets = g_hash_table_new(hash_taps, taps_equal);
-  g_autofree TileTaps *taps = g_new(TileTaps, axis->n_tiles);
-  g_autofree CifBandTile *tiles = g_new(CifBandTile, axis->n_tiles);
-  for (int tile = 0, span; tile < axis->n_tiles; tile++) {
-    int start = tile_taps(axis, tile, &taps[tile], &span);
-    gpointer offset;
-    if (!g_hash_table_lookup_extended(offsets, &taps[tile], NULL, &offset)) {
-      offset = GSIZE_TO_POINTER(add_fragments(tables, axis, &taps[tile], steps, digits));
-      g_hash_table_insert(offsets, &taps[tile], offset);
+/* Fragments for the tiles that have equal taps. */
+typedef struct {
+  TileTaps taps; /* first, so that a pattern is its own key */
+  const Axis *axis;
+  int steps, n_users, offset;
+} Pattern;
+
+/* Lists the axis' tiles, and for each the pattern that it uses; new ones also go in `patterns`. */
+static void find_patterns(const Axis *axis, CifBandTile *tiles, Pattern **used,
+                          GPtrArray *patterns) {
+  g_autoptr(GHashTable) known = g_hash_table_new(hash_taps, taps_equal);
+  for (int i = 0; i < axis->n_tiles; i++) {
+    Pattern pattern = {.axis = axis};
+    tiles[i] = find_tile(axis, i, &pattern.taps);
+    pattern.steps = tiles[i].steps;
+    if (!(used[i] = g_hash_table_lookup(known, &pattern))) {
+      used[i] = g_memdup2(&pattern, sizeof pattern);
+      g_hash_table_add(known, used[i]);
+      g_ptr_array_add(patterns, used[i]);
     }
-    tiles[tile] = (CifBandTile){axis->is_across ? start : start / CIF_BAND_TILE,
-                                (int)GPOINTER_TO_SIZE(offset)};
+    used[i]->n_users++;
   }
-  return cif_tables_add(tables, tiles, sizeof *tiles * axis->n_tiles);
 }
 
-void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *bands) {
-  Axis across = across_axis(pass), down = down_axis(pass, bands->first_row);
-  bands->across_tiles = add_axis(tables, &across, bands->across_steps, bands->digits);
-  bands->down_tiles = add_axis(tables, &down, cif_divide_up(bands->slices, 2), bands->digits);
+/* In thousandths of its axis' tiles. */
+static int share_of(const Pattern *pattern) {
+  return 1000 * pattern->n_users / pattern->axis->n_tiles;
+}
+
+static gint most_used_first(gconstpointer a, gconstpointer b) {
+  return share_of(*(Pattern *const *)b) - share_of(*(Pattern *const *)a);
+}
+
+void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *bands,
+                          int spare_bytes) {
+#ifndef COMMON_SHARE
+#define COMMON_SHARE 30
+#endif
+  enum { MIN_COMMON_SHARE = COMMON_SHARE }; /* below it, most blocks would copy a pattern in vain */
+  Axis across = across_axis(pass), down = down_axis(pass, bands->run_tiles);
+  int n_tiles = across.n_tiles + down.n_tiles;
+  g_autofree CifBandTile *tiles = g_new(CifBandTile, n_tiles);
+  g_autofree Pattern **used = g_new(Pattern *, n_tiles);
+  g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
+  find_patterns(&across, tiles, used, patterns);
+  find_patterns(&down, tiles + across.n_tiles, used + across.n_tiles, patterns);
+  g_ptr_array_sort(patterns, most_used_first);
+
+  bands->fragments = tables->len;
+  for (guint i = 0; i < patterns->len; i++) {
+    Pattern *pattern = patterns->pdata[i];
+    pattern->offset =
+        (int)(add_fragments(tables, pattern->axis, &pattern->taps, pattern->steps, bands->digits) -
+              bands->fragments);
+    int end = (int)(tables->len - bands->fragments);
+    if (share_of(pattern) >= MIN_COMMON_SHARE && end <= spare_bytes)
+      bands->common_bytes = end;
+  }
+  for (int i = 0; i < n_tiles; i++)
+    tiles[i].fragments = used[i]->offset;
+  bands->across_tiles = cif_tables_add(tables, tiles, sizeof *tiles * n_tiles);
+  bands->down_tiles = bands->across_tiles + sizeof *tiles * across.n_tiles;
 }

@@ -53,7 +53,10 @@ gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error) {
 size_t cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data) {
   size_t offset = 0;
   for (int i = 0; i < size->n_planes; i++) {
-    int stride = GST_ROUND_UP_N(size->planes[i].row_bytes, CIF_ROW_ALIGNMENT);
+    /* Rows without padding copy as one piece; where they need some, they may as well fill lines. */
+    int row_bytes = size->planes[i].row_bytes;
+    int stride = row_bytes % CIF_ROW_ALIGNMENT ? GST_ROUND_UP_N(row_bytes, CIF_SCRATCH_ALIGNMENT)
+                                               : row_bytes;
     frame->planes[i] = (CifRows){data ? data + offset : NULL, stride};
     offset += (size_t)stride * size->planes[i].rows;
   }
@@ -109,6 +112,18 @@ cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const
   return status;
 }
 
+CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, int from, int to,
+                             int n_parts) {
+  CifFrameSize slice = *size;
+  for (int i = 0; i < size->n_planes; i++) {
+    int top = size->planes[i].rows * from / n_parts;
+    slice.planes[i].rows = size->planes[i].rows * to / n_parts - top;
+    a->planes[i].data += top * a->planes[i].stride;
+    b->planes[i].data += top * b->planes[i].stride;
+  }
+  return slice;
+}
+
 typedef struct {
   const CifFrame *to, *from;
   const CifFrameSize *size;
@@ -119,8 +134,12 @@ typedef struct {
  * it reads another core's cache. */
 static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
   size_t done = 0;
+
 #ifdef __SSE2__
-  for (; (uintptr_t)to % 16 == 0 && done + 16 <= bytes; done += 16)
+  /* Only whole cache lines: mixing both kinds of store in one is very slow. */
+  done = MIN(-(uintptr_t)to % 64, bytes);
+  memcpy(to, from, done);
+  for (size_t end = done + (bytes - done) / 64 * 64; done < end; done += 16)
     _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
 #endif
   memcpy(to + done, from + done, bytes - done);
@@ -128,12 +147,15 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
 
 static void copy_part(int part, int worker, void *data) {
   const HostCopy *copy = data;
-  for (int i = 0; i < copy->size->n_planes; i++) {
-    CifRows to = copy->to->planes[i], from = copy->from->planes[i];
-    int rows = copy->size->planes[i].rows;
-    for (int y = rows * part / copy->n_parts; y < rows * (part + 1) / copy->n_parts; y++)
-      copy_row(to.data + y * to.stride, from.data + y * from.stride,
-               copy->size->planes[i].row_bytes);
+  CifFrame to = *copy->to, from = *copy->from;
+  CifFrameSize size = cif_frame_slice(&to, &from, copy->size, part, part + 1, copy->n_parts);
+  for (int i = 0; i < size.n_planes; i++) {
+    CifRows target = to.planes[i], source = from.planes[i];
+    int rows = size.planes[i].rows, row_bytes = size.planes[i].row_bytes;
+    int rows_at_once = target.stride == row_bytes && source.stride == row_bytes ? rows : 1;
+    for (int y = 0; y < rows; y += rows_at_once)
+      copy_row(target.data + y * target.stride, source.data + y * source.stride,
+               (size_t)row_bytes * rows_at_once);
   }
 #ifdef __SSE2__
   _mm_sfence();

@@ -31,6 +31,10 @@ bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size);
 cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
                                  cudaStream_t stream);
 
+/* Narrows two frames of one size to parts [from, to) of each plane's rows, and returns the size. */
+CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, int from, int to,
+                             int n_parts);
+
 /* Between frames in host memory, on several threads. */
 void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
                             int n_threads);

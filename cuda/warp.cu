@@ -1,15 +1,15 @@
 /* Free rotation. A block copies the source box behind its tile to shared memory, with fill around
  * the picture, so that sampling needs no bounds checks. */
-#include "cuda/planes.cuh"
+#include "cuda/boxes.cuh"
 
-#include <math.h>
+#include <stdlib.h>
 
 namespace {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = 128;
 
-/* Any device gives a block this much shared memory without being asked. */
-constexpr int MAX_BOX_BYTES = 48 * 1024;
+/* Any device gives a block 48 KiB of shared memory without being asked. */
+constexpr int MAX_BOX_BYTES = 46 * 1024;
 
 /* Pixels a side that an interpolation reads, and how many of them lie before the position. */
 constexpr __host__ __device__ int taps_of(CifInterpolation interpolation) {
@@ -24,55 +24,40 @@ constexpr __host__ __device__ int group_pixels(int pixel_bytes) {
   return pixel_bytes == 3 ? 4 : 4 / pixel_bytes;
 }
 
-#ifndef WARP_W4
-#define WARP_W4 32
-#endif
-#ifndef WARP_H1
-#define WARP_H1 64
-#endif
-#ifndef WARP_H4
-#define WARP_H4 64
-#endif
-constexpr __host__ __device__ int tile_width(int pixel_bytes) {
-  return pixel_bytes == 4 ? WARP_W4 : 64;
+/* Larger tiles fetch less margin, but their boxes would leave room for too few blocks. */
+constexpr __host__ __device__ int tile_side(int pixel_bytes) {
+  return pixel_bytes == 4 ? 32 : 64;
 }
 
 struct Warp {
+  BoxSource source; /* with boxes large enough for any tile */
   Picture picture;
   Target target;
   Fill beyond; /* the fill as values, like the staged picture */
   CifLayout layout;
-  CifWarpAxis x, y; /* from the target's corner */
-  int tile_rows;
-  int box_chunks, box_rows; /* enough for any tile */
-  int pitch;                /* of the box, in bytes */
+  CifWarpAxis x, y; /* by window column and target row */
 };
 
 /* Where a tile's taps begin along one axis of the source, in pixels. */
-DEVICE int box_start(CifWarpAxis axis, int column, int columns, int row, int rows, int taps) {
-  int64_t lowest = cif_warp_column_part(axis, axis.per_column < 0 ? column + columns - 1 : column) +
-                   cif_warp_row_part(axis, axis.per_row < 0 ? row + rows - 1 : row);
+DEVICE int box_start(CifWarpAxis axis, int column, int row, int side, int taps) {
+  int64_t lowest = cif_warp_column_part(axis, axis.per_column < 0 ? column + side - 1 : column) +
+                   cif_warp_row_part(axis, axis.per_row < 0 ? row + side - 1 : row);
   return int(lowest >> CIF_POSITION_BITS) - taps_before(taps);
 }
 
-template <int BYTES> DEVICE void stage_box(const Warp &warp, uint8_t *box, int left_byte, int top) {
-  constexpr int LANES = 8, STEP = THREADS / LANES, LOADS = 3;
-  for (int index = threadIdx.x % LANES; index < warp.box_chunks; index += LANES)
-    for (int row = threadIdx.x / LANES; row < warp.box_rows; row += LOADS * STEP) {
-      int x = left_byte + index * CHUNK_BYTES;
-      Chunk chunks[LOADS];
-#pragma unroll
-      for (int i = 0; i < LOADS; i++)
-        if (row + i * STEP < warp.box_rows)
-          chunks[i] = warp.picture.load_aligned(x, top + row + i * STEP);
-#pragma unroll
-      for (int i = 0; i < LOADS; i++)
-        if (row + i * STEP < warp.box_rows) {
-          warp.picture.negation.decode<BYTES>(chunks[i], warp.picture.coding);
-          warp.beyond.outside(chunks[i], x, warp.picture.length(top + row + i * STEP));
-          reinterpret_cast<Chunk *>(box + (row + i * STEP) * warp.pitch)[index] = chunks[i];
-        }
-    }
+/* Makes a box hold negated values, and fill beyond the picture. Most are so as they arrive. */
+template <int BYTES>
+DEVICE void prepare_box(const Warp &warp, uint8_t *box, int left_byte, int top) {
+  const Picture &picture = warp.picture;
+  if (BYTES == 1 && !picture.negation.invert && left_byte >= 0 && top >= 0 &&
+      left_byte + warp.source.pitch <= picture.bytes && top + warp.source.rows <= picture.rows)
+    return;
+  warp.source.for_chunks(box, left_byte, top, [&](Chunk &staged, int x, int y) {
+    Chunk chunk = staged;
+    picture.negation.decode<BYTES>(chunk, picture.coding);
+    warp.beyond.outside(chunk, x, picture.length(y));
+    staged = chunk;
+  });
 }
 
 /* sum + a.low x bytes[2 HALF] + a.high x bytes[2 HALF + 1], with signed 16-bit weights in a. */
@@ -89,10 +74,7 @@ template <int CHANNELS, int TAPS>
 DEVICE void weigh_row(const uint8_t *box, int at, const int (&weights)[TAPS],
                       int (&sums)[CHANNELS]) {
   constexpr int count = (CHANNELS * TAPS + 3) / 4, pairs = CHANNELS * TAPS / 2;
-  if constexpr (CHANNELS * TAPS == 2) {
-    sums[0] += weights[0] * box[at] + weights[1] * box[at + 1];
-    return;
-  }
+
   const uint32_t *aligned =
       reinterpret_cast<const uint32_t *>(box + (CHANNELS == 4 ? at : at & ~3));
   Words<count> row;
@@ -167,101 +149,133 @@ DEVICE void interpolate_bytes(const uint8_t *box, int at, int pitch, int fractio
     sum >>= bits;
 }
 
+/* The linear interpolate() of one 8-bit channel, regrouped by the weights' factors and scaled by
+ * 4, which spares shifts. It is a fifth faster than going through the weights. */
+DEVICE int interpolate_grey(const uint8_t *taps, int pitch, uint32_t x, uint32_t y) {
+  static_assert(CIF_POSITION_BITS == 16 && CIF_LINEAR_BITS == 14);
+  uint32_t across = x & 0xfffc, down = y & 0xfffc,
+           both = (across * down + (1 << 17)) >> 16 & 0xfffc;
+  uint32_t corner = taps[0], right = taps[1] - corner, below = taps[pitch] - corner;
+  uint32_t twist = taps[pitch + 1] - taps[pitch] - right;
+  return ((corner << 16) + (1 << 15) + across * right + down * below + both * twist) >> 16;
+}
+
 /* The pixel whose first tap is at a position within the box. */
 template <int BYTES, int CHANNELS, int TAPS>
 DEVICE void sample_box(const Warp &warp, const uint8_t *box, int skew, uint32_t x, uint32_t y,
                        int (&values)[CHANNELS]) {
-  int at =
-      (y >> CIF_POSITION_BITS) * warp.pitch + (x >> CIF_POSITION_BITS) * BYTES * CHANNELS + skew;
+  int pitch = warp.source.pitch;
+  int at = (y >> CIF_POSITION_BITS) * pitch + (x >> CIF_POSITION_BITS) * BYTES * CHANNELS + skew;
   int fraction_x = x % CIF_POSITION_ONE, fraction_y = y % CIF_POSITION_ONE;
-  if constexpr (BYTES == 1 && TAPS > 1) {
-    interpolate_bytes<CHANNELS, TAPS>(box, at, warp.pitch, fraction_x, fraction_y, values);
+  if constexpr (BYTES * CHANNELS == 1 && TAPS == 2) {
+    values[0] = interpolate_grey(box + at, pitch, x, y);
+  } else if constexpr (BYTES == 1 && TAPS > 1) {
+    interpolate_bytes<CHANNELS, TAPS>(box, at, pitch, fraction_x, fraction_y, values);
   } else {
 #pragma unroll
     for (int channel = 0; channel < CHANNELS; channel++)
       values[channel] = interpolate<TAPS>(warp.layout, fraction_x, fraction_y, [&](int i, int j) {
-        const uint8_t *sample = box + at + j * warp.pitch + (i * CHANNELS + channel) * BYTES;
+        const uint8_t *sample = box + at + j * pitch + (i * CHANNELS + channel) * BYTES;
         return BYTES == 1 ? *sample : *reinterpret_cast<const uint16_t *>(sample);
       });
   }
 }
 
+/* A thread's pixels of one row. Positions within a box fit 32 bits, so their parts may wrap. */
+template <int BYTES, int CHANNELS, int TAPS, int GROUP>
+DEVICE auto sample_group(const Warp &warp, const uint8_t *box, int skew,
+                         const uint2 (&columns)[GROUP], uint2 row) {
+  int values[GROUP][CHANNELS];
+#pragma unroll
+  for (int i = 0; i < GROUP; i++)
+    sample_box<BYTES, CHANNELS, TAPS>(warp, box, skew, columns[i].x + row.x, columns[i].y + row.y,
+                                      values[i]);
+  Words<GROUP * BYTES * CHANNELS / 4> words;
+#pragma unroll
+  for (int i = 0; i < GROUP * CHANNELS; i += 4 / BYTES) {
+    auto value = [&](int k) { return values[(i + k) / CHANNELS][(i + k) % CHANNELS]; };
+    if constexpr (BYTES == 1)
+      words.at[i / 4] = saturate_bytes(value(0), value(1), value(2), value(3));
+    else
+      words.at[i / 2] = warp.picture.coding.encode(value(0) | value(1) << 16);
+  }
+  return words;
+}
+
 template <int BYTES, int CHANNELS, int TAPS>
-DEVICE void warp_tile(const Warp &warp, uint8_t *box, int block_row) {
-  constexpr int PIXEL = BYTES * CHANNELS, GROUP = group_pixels(PIXEL), WIDTH = tile_width(PIXEL);
+DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int block_row) {
+  constexpr int PIXEL = BYTES * CHANNELS, GROUP = group_pixels(PIXEL);
+  constexpr int SIDE = tile_side(PIXEL);
   /* A warp makes a patch 8 groups wide and 4 rows high, whose taps spread well over the banks. */
-  constexpr int PATCHES = WIDTH / GROUP / 8, ROW_STEP = THREADS / 8 / PATCHES;
+  constexpr int PATCHES = SIDE / GROUP / 8, ROW_STEP = THREADS / 8 / PATCHES;
+  static_assert(ROW_STEP >= 4 && SIDE % ROW_STEP == 0 && SIDE <= THREADS);
   const Target &target = warp.target;
-  int tile_x = blockIdx.x * WIDTH, tile_y = block_row * warp.tile_rows;
+  int tile_x = blockIdx.x * SIDE, tile_y = block_row * SIDE, window_x = target.window.x / PIXEL;
   if (tile_x * PIXEL >= target.bytes)
     return;
-  int window_x = target.window.x / PIXEL;
-  int left = box_start(warp.x, tile_x - window_x, WIDTH, tile_y, warp.tile_rows, TAPS);
-  int top = box_start(warp.y, tile_x - window_x, WIDTH, tile_y, warp.tile_rows, TAPS);
-  int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1);
-  int left_byte = left * PIXEL - skew;
+  int left = box_start(warp.x, tile_x - window_x, tile_y, SIDE, TAPS);
+  int top = box_start(warp.y, tile_x - window_x, tile_y, SIDE, TAPS);
+  int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1),
+      left_byte = left * PIXEL - skew;
   int x = tile_x + (threadIdx.x / 32 % PATCHES * 8 + threadIdx.x % 8) * GROUP;
-  int y = tile_y + threadIdx.x / 32 / PATCHES * 4 + threadIdx.x % 32 / 8;
-  Words<GROUP *PIXEL / 4> words = {};
-
+  int first_row = threadIdx.x / 32 / PATCHES * 4 + threadIdx.x % 32 / 8;
+  bool is_all_fill = left_byte >= warp.picture.bytes || left_byte + warp.source.pitch <= 0 ||
+                     top >= warp.picture.rows || top + warp.source.rows <= 0;
+  Boxes<1> boxes(warp.source, warp.picture, shared);
   await_previous_kernel();
-  if (left_byte >= warp.picture.bytes || left_byte + warp.box_chunks * CHUNK_BYTES <= 0 ||
-      top >= warp.picture.rows || top + warp.box_rows <= 0) {
-    target.fill.outside(words, x * PIXEL, 0);
-    for (; y < tile_y + warp.tile_rows; y += ROW_STEP)
-      target.store(words, x * PIXEL, y);
-    return;
-  }
-  stage_box<BYTES>(warp, box, left_byte, top);
+  boxes.start(0, left_byte, top, !is_all_fill);
 
-  /* Positions within the box fit 32 bits, so the parts may wrap around. */
-  auto column_part = [&](CifWarpAxis axis, int i, int box_start) {
-    return uint32_t(cif_warp_column_part(axis, x + i - window_x)) +
+  auto store_rows = [&](auto make) {
+    uint8_t *to = target.data + ptrdiff_t(tile_y + first_row) * target.stride + x * PIXEL;
+    if (target.shows(tile_x * PIXEL, tile_y, SIDE * PIXEL, SIDE)) {
+#pragma unroll 2
+
+      for (int i = 0; i < SIDE; i += ROW_STEP, to += ROW_STEP * ptrdiff_t(target.stride))
+        *reinterpret_cast<decltype(make(0)) *>(to) = make(first_row + i);
+    } else {
+#pragma unroll 1
+      for (int row = first_row; row < SIDE; row += ROW_STEP)
+        target.store(make(row), x * PIXEL, tile_y + row);
+    }
+  };
+  if (is_all_fill) {
+    Words<GROUP *PIXEL / 4> fill = {};
+    target.fill.outside(fill, x * PIXEL, 0);
+    return store_rows([=](int) { return fill; });
+  }
+
+  auto row_part = [&](CifWarpAxis axis, int box_start) {
+    return uint32_t(cif_warp_row_part(axis, tile_y + threadIdx.x)) +
            (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0) -
            (uint32_t(box_start + taps_before(TAPS)) << CIF_POSITION_BITS);
   };
-  uint32_t column_x[GROUP], column_y[GROUP];
+  if (threadIdx.x < SIDE)
+    row_parts[threadIdx.x] = {row_part(warp.x, left), row_part(warp.y, top)};
+  uint2 columns[GROUP];
 #pragma unroll
   for (int i = 0; i < GROUP; i++)
-    column_x[i] = column_part(warp.x, i, left), column_y[i] = column_part(warp.y, i, top);
-  bool is_inside = target.shows(tile_x * PIXEL, tile_y, WIDTH * PIXEL, warp.tile_rows);
+    columns[i] = {uint32_t(cif_warp_column_part(warp.x, x + i - window_x)),
+                  uint32_t(cif_warp_column_part(warp.y, x + i - window_x))};
+  boxes.await(0, 0);
+  prepare_box<BYTES>(warp, boxes.at(0), left_byte, top);
   __syncthreads();
-
-  for (; y < tile_y + warp.tile_rows; y += ROW_STEP) {
-    uint32_t row_x = cif_warp_row_part(warp.x, y), row_y = cif_warp_row_part(warp.y, y);
-    int values[GROUP][CHANNELS];
-#pragma unroll
-    for (int i = 0; i < GROUP; i++)
-      sample_box<BYTES, CHANNELS, TAPS>(warp, box, skew, column_x[i] + row_x, column_y[i] + row_y,
-                                        values[i]);
-#pragma unroll
-    for (int i = 0; i < GROUP * PIXEL / 4; i++) {
-      auto value = [&](int k) {
-        return values[(4 / BYTES * i + k) / CHANNELS][(4 / BYTES * i + k) % CHANNELS];
-      };
-      if constexpr (BYTES == 1)
-        words.at[i] = saturate_bytes(value(0), value(1), value(2), value(3));
-      else
-        words.at[i] = warp.picture.coding.encode(value(0) | value(1) << 16);
-    }
-    if (is_inside)
-      target.store_inside(words, x * PIXEL, y);
-    else
-      target.store(words, x * PIXEL, y);
-  }
+  store_rows([&](int row) {
+    return sample_group<BYTES, CHANNELS, TAPS>(warp, boxes.at(0), skew, columns, row_parts[row]);
+  });
 }
 
 /* CHANNELS is that of the first plane; a plane after a one-channel plane may have two. */
 template <int BYTES, int CHANNELS, int TAPS>
 __global__
 __launch_bounds__(THREADS) void warp_kernel(const __grid_constant__ Planes<Warp> planes) {
-  extern __shared__ Chunk box[];
+  extern __shared__ __align__(CIF_BOX_HEADER_BYTES) uint8_t shared[];
+  __shared__ uint2 row_parts[THREADS];
   int block_row = blockIdx.y;
   const Warp &warp = planes.find(block_row);
   if (CHANNELS == 1 && warp.layout.channels == 2)
-    warp_tile<BYTES, 2, TAPS>(warp, reinterpret_cast<uint8_t *>(box), block_row);
+    warp_tile<BYTES, 2, TAPS>(warp, shared, row_parts, block_row);
   else
-    warp_tile<BYTES, CHANNELS, TAPS>(warp, reinterpret_cast<uint8_t *>(box), block_row);
+    warp_tile<BYTES, CHANNELS, TAPS>(warp, shared, row_parts, block_row);
 }
 
 /* For pixels so far from square that a tile's box would not fit: a thread for each target pixel. */
@@ -321,47 +335,48 @@ template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
 }
 
 /* The most source pixels that a tile's taps cover along one axis. */
-int box_span(CifWarpAxis axis, int columns, int rows, int taps) {
-  int64_t reach = llabs(axis.per_column) * (columns - 1) + llabs(axis.per_row) * (rows - 1);
+int box_span(CifWarpAxis axis, int side, int taps) {
+  int64_t reach = (llabs(axis.per_column) + llabs(axis.per_row)) * (side - 1);
   int rounding = 1 << 18; /* of the two parts of a position */
   return int((reach + rounding) >> 32) + 1 + cif_max(taps, 2);
 }
 
-Warp describe(const CifWork &work, int taps) {
+Warp describe(const CifWork &work) {
   const CifPass &pass = *work.pass;
-  int pixel_bytes = cif_pixel_bytes(pass.layout), width = tile_width(pixel_bytes);
   CifLayout as_values = {pass.layout.channels, pass.layout.bytes, pass.layout.depth, 0, false};
-  Warp warp = {Picture(work), Target(work), Fill(as_values, pass.fill),
-               pass.layout,   pass.warp.x,  pass.warp.y};
+  Warp warp = {{},          Picture(work), Target(work), Fill(as_values, pass.fill),
+               pass.layout, pass.warp.x,   pass.warp.y};
   warp.x.origin -= pass.window.y * warp.x.per_row;
   warp.y.origin -= pass.window.y * warp.y.per_row;
-  warp.tile_rows = pixel_bytes == 4 ? WARP_H4 : WARP_H1;
-  int span = box_span(warp.x, width, warp.tile_rows, taps) * pixel_bytes;
-  warp.box_chunks = cif_divide_up(span + CHUNK_BYTES - 1, CHUNK_BYTES);
-  warp.box_rows = box_span(warp.y, width, warp.tile_rows, taps);
-  warp.pitch = (warp.box_chunks | 1) * CHUNK_BYTES; /* odd, so that columns spread over the banks */
   return warp;
 }
 
 template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
   Planes<Warp> planes;
-  size_t box_bytes = 0;
+  int box_bytes = 0;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
-    Warp warp = describe(*work, TAPS);
-    size_t bytes = size_t(warp.pitch) * warp.box_rows + 2 * 4; /* weigh_row() reads whole words */
-    box_bytes = bytes > box_bytes ? bytes : box_bytes;
-    planes.add(warp,
-               cif_divide_up(work->pass->target.width, tile_width(cif_pixel_bytes(warp.layout))),
-               cif_divide_up(warp.target.rows, warp.tile_rows));
+    Warp warp = describe(*work);
+    int pixel_bytes = cif_pixel_bytes(warp.layout), side = tile_side(pixel_bytes);
+    int span = box_span(warp.x, side, TAPS) * pixel_bytes + CHUNK_BYTES - 1;
+    int pitch =
+        (cif_divide_up(span, CHUNK_BYTES) | 1) * CHUNK_BYTES; /* odd, to spread over the banks */
+    int rows = box_span(warp.y, side, TAPS);
+    if (pitch > CIF_MAX_BOX_PITCH || rows > MAX_BOX_ROWS || pitch * rows > MAX_BOX_BYTES ||
+        launch->gpu->general_only)
+      return launch_general<TAPS>(launch);
+    if (cudaError_t status = warp.source.describe(launch->gpu, warp.picture, pitch, rows))
+      return status;
+    box_bytes = cif_max(box_bytes, pitch * rows);
+    planes.add(warp, cif_divide_up(work->pass->target.width, side),
+               cif_divide_up(warp.target.rows, side));
   }
-  if (box_bytes > MAX_BOX_BYTES || launch->gpu->general_only)
-    return launch_general<TAPS>(launch);
   CifLayout layout = planes.at[0].layout;
   auto kernel = layout.bytes == 2      ? warp_kernel<2, 1, TAPS>
                 : layout.channels == 4 ? warp_kernel<1, 4, TAPS>
                 : layout.channels == 3 ? warp_kernel<1, 3, TAPS>
                                        : warp_kernel<1, 1, TAPS>;
-  return start(launch, kernel, THREADS, planes, box_bytes);
+  return start(launch, kernel, THREADS, planes,
+               CIF_BOX_HEADER_BYTES + box_bytes + CHUNK_BYTES /* weigh_row() reads whole words */);
 }
 
 } // namespace

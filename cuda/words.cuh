@@ -111,7 +111,7 @@ struct Negation {
 
 /* A row of one colour. */
 struct Fill {
-  uint32_t from_phase[3]; /* the word that starts 0, 1 or 2 bytes into a three-byte pixel */
+  uint32_t from_phase[3]; /* words that start 0, 1 and 2 bytes into a pixel, if it has three */
   bool has_phases;
 
   Fill() = default;
@@ -120,7 +120,7 @@ struct Fill {
     for (int i = 0; i < 12 / layout.bytes; i++)
       cif_sample_store(layout, bytes + i * layout.bytes, values[i % layout.channels]);
     for (int phase = 0; phase < 3; phase++)
-      memcpy(&from_phase[phase], bytes + phase, 4);
+      memcpy(&from_phase[phase], bytes + (has_phases ? phase : 0), 4);
   }
 
   /* Fills those bytes that lie outside [0, length). The words start at byte x, and so at a pixel
@@ -128,13 +128,18 @@ struct Fill {
   template <int N> DEVICE void outside(Words<N> &words, int x, int length) const {
     if (x >= 0 && x + 4 * N <= length)
       return;
-    auto below = [](int bytes) { return __funnelshift_lc(~0u, 0, 8 * cif_clamp(bytes, 0, 4)); };
+    auto below = [](int bytes) { return __funnelshift_lc(~0u, 0, 8 * cif_max(bytes, 0)); };
+    int phase = has_phases ? unsigned(x + 3 * (1 << 28)) % 3 : 0;
+    uint32_t fills[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+      fills[i] = phase == 0   ? from_phase[i]
+                 : phase == 1 ? from_phase[(i + 1) % 3]
+                              : from_phase[(i + 2) % 3];
 #pragma unroll
     for (int i = 0; i < N; i++, x += 4) {
       uint32_t kept = below(length - x) & ~below(-x);
-      int phase = has_phases ? (x % 3 + 3) % 3 : 0;
-      uint32_t fill = phase == 0 ? from_phase[0] : phase == 1 ? from_phase[1] : from_phase[2];
-      words.at[i] = (words.at[i] & kept) | (fill & ~kept);
+      words.at[i] = (words.at[i] & kept) | (fills[i % 3] & ~kept);
     }
   }
 };

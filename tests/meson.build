@@ -17,3 +17,6 @@ subdir('examples')
 subdir('robustness')
 subdir('cpu')
 subdir('benchmarks/cpu')
+if cudart_dep.found()
+  subdir('benchmarks/gpu')
+endif

@@ -1,0 +1,287 @@
+/* Times whole pipelines beside the bus ceiling and GStreamer's own CUDA elements.
+ *
+ *   bench-pipelines [SECTION ...]     with no section, all but `formats` */
+#include "rig.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static const struct {
+  const char *name, *properties;
+} OPS[] = {
+    {"negate", "op=negate"},           {"mirror", "op=reflect"},
+    {"quarter turn", "op=rotate"},     {"rotate 30", "op=rotate angle=30"},
+    {"blur 2.5", "op=blur sigma=2.5"}, {"halve", "op=scale scale-factor=0.5"},
+};
+
+/* Prints frames a second and their share of the ceiling as a table cell. */
+static void print_share(Work work, Feed feed, const char *animated) {
+  g_auto(Prepared) prepared = work_prepare(work);
+  g_autoptr(Rig) rig = rig_new(work, &prepared, feed, NULL);
+  const char *mark = prepared_check(&prepared, rig_result(rig));
+  if (animated)
+    rig_animate(rig, animated, 1, 0.05);
+  double time = rig_time(rig);
+  double ceiling = bus_ceiling(frame_bytes(&prepared.input), frame_bytes(&prepared.output));
+  printf(" %.0f (%.0f%%)%s |", 1e6 / time, 100 * ceiling / time,
+         animated ? mark : prepared_check(&prepared, rig_result(rig)));
+}
+
+static void print_ops(const char *title, const Work *frames, gsize count) {
+  const char *columns[1 + G_N_ELEMENTS(OPS)] = {"Frames"};
+  for (gsize op = 0; op < G_N_ELEMENTS(OPS); op++)
+    columns[1 + op] = OPS[op].name;
+  print_header(title, columns, G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < count; i++) {
+    Work work = frames[i];
+    printf("| %s %dx%d |", work.format, work.width, work.height);
+    for (gsize op = 0; op < G_N_ELEMENTS(OPS); op++) {
+      work.properties = OPS[op].properties;
+      print_share(work, FEED_POOL, NULL);
+    }
+    printf("\n");
+  }
+}
+
+#define FRAMES(format, ...)                                                                        \
+  { format, __VA_ARGS__, "op=reflect", 0, 0 }
+
+static void time_pool(void) {
+  static const Work frames[] = {FRAMES("GRAY8", UHD), FRAMES("NV12", UHD), FRAMES("GRAY8", FHD),
+                                FRAMES("NV12", FHD)};
+  print_ops("From the offered pool: frames a second (share of the bus ceiling)", frames,
+            G_N_ELEMENTS(frames));
+}
+
+static void time_formats(void) {
+  static const Work frames[] = {FRAMES("GRAY16_BE", UHD), FRAMES("I420", UHD), FRAMES("YUY2", UHD),
+                                FRAMES("P010_10LE", UHD), FRAMES("RGB", UHD),  FRAMES("RGBA", UHD),
+                                FRAMES("I420", FHD),      FRAMES("Y42B", FHD), FRAMES("YUY2", FHD),
+                                FRAMES("P010_10LE", FHD), FRAMES("RGB", FHD),  FRAMES("RGBA", FHD)};
+  print_ops("Other formats from the offered pool", frames, G_N_ELEMENTS(frames));
+}
+
+static void time_feeds(void) {
+  static const char *const columns[] = {"Mirror", "Offered pool", "Caller's memory",
+                                        "appsrc to appsink", "Pool, sigma changed each frame"};
+  static const Work frames[] = {FRAMES("NV12", 640, 480),  FRAMES("NV12", 1001, 751),
+                                FRAMES("NV12", FHD),       FRAMES("GRAY8", UHD),
+                                FRAMES("NV12", UHD),       FRAMES("NV12", 3839, 2161),
+                                FRAMES("NV12", 7680, 4320)};
+  print_header("By interface: frames a second (share of the bus ceiling)", columns,
+               G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(frames); i++) {
+    Work work = frames[i];
+    printf("| %s %dx%d |", work.format, work.width, work.height);
+    for (Feed feed = FEED_POOL; feed <= FEED_APP; feed++)
+      print_share(work, feed, NULL);
+    work.properties = "op=reflect+blur";
+    print_share(work, FEED_POOL, "sigma");
+    printf("\n");
+  }
+}
+
+/* Prints a table cell of microseconds a frame, which it returns; 0 if the chain does not run. */
+static double print_time(Work work, const Prepared *prepared, Feed feed, const char *chain) {
+  g_autoptr(Rig) rig = rig_new(work, prepared, feed, chain);
+  double time = rig ? rig_time(rig) : 0;
+  if (rig)
+    printf(" %.1f%s |", time, chain ? "" : prepared_check(prepared, rig_result(rig)));
+  else
+    printf(" skipped |");
+  return time;
+}
+
+static void print_versus(const char *name, Work work, Feed feed, const char *peer) {
+  g_auto(Prepared) prepared = work_prepare(work);
+  printf("| %s |", name);
+  double ours = print_time(work, &prepared, feed == FEED_MAPPED ? FEED_POOL : feed, NULL);
+  double theirs = print_time(work, &prepared, feed, peer);
+  if (ours > 0 && theirs > 0)
+    printf(" %.2f", theirs / ours);
+  printf(" |\n");
+}
+
+#define STOCK_MIRROR "cudaconvertscale video-direction=horiz"
+#define STOCK_ROUND_TRIP "cudaupload ! " STOCK_MIRROR " ! cudadownload"
+
+static void time_peers(void) {
+  static const char *const columns[] = {"NV12 4K", "Ours, µs", "cudaconvertscale, µs",
+                                        "Times faster"};
+  Work mirror = FRAMES("NV12", UHD);
+  print_header("Beside GStreamer's CUDA elements", columns, G_N_ELEMENTS(columns));
+  print_versus("mirror, from the offered pool", mirror, FEED_POOL, STOCK_ROUND_TRIP);
+  print_versus("mirror, from the caller's memory", mirror, FEED_PAGEABLE, STOCK_ROUND_TRIP);
+  print_versus("mirror, from the pool; the peer's CUDA memory mapped directly", mirror, FEED_MAPPED,
+               STOCK_MIRROR);
+  print_versus("mirror, CUDA memory", mirror, FEED_CUDA, STOCK_MIRROR);
+  print_versus("quarter turn, CUDA memory", (Work){"NV12", UHD, "op=rotate", 0, 0}, FEED_CUDA,
+               "cudaconvertscale video-direction=90r");
+  print_versus("to 720p, CUDA memory (the peer aliases)",
+               (Work){"NV12", UHD, "op=scale", 1280, 720}, FEED_CUDA, "cudaconvertscale");
+}
+
+static double cpu_seconds(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+/* The median microseconds from push to arrival of frames that are a pause apart. */
+static double live_latency(Rig *rig, int pause_microseconds) {
+  double times[31];
+  for (gsize i = 0; i < G_N_ELEMENTS(times); i++) {
+    g_usleep(pause_microseconds);
+    times[i] = rig_run(rig, 1);
+  }
+  return median(times, G_N_ELEMENTS(times));
+}
+
+static void time_live(void) {
+  static const char *const columns[] = {"Work", "Latency, µs", "Pinned serial round trip, µs",
+                                        "Ratio"};
+  print_header("One live 4K GRAY8 frame from the offered pool", columns, G_N_ELEMENTS(columns));
+  for (gsize op = 0; op < G_N_ELEMENTS(OPS) - 1; op++) {
+    Work work = {"GRAY8", UHD, OPS[op].properties, 0, 0};
+    g_auto(Prepared) prepared = work_prepare(work);
+    g_autoptr(Rig) rig = rig_new(work, &prepared, FEED_POOL, NULL);
+    double latency = live_latency(rig, 2000), trip = bus_round_trip(frame_bytes(&prepared.input));
+    printf("| %s | %.0f%s | %.0f | %.2f |\n", OPS[op].name, latency,
+           prepared_check(&prepared, rig_result(rig)), trip, latency / trip);
+  }
+  printf("\n");
+  for (Feed feed = FEED_POOL; feed <= FEED_PAGEABLE; feed++) {
+    Work work = {"NV12", FHD, "op=reflect+blur", 0, 0};
+    g_auto(Prepared) prepared = work_prepare(work);
+    g_autoptr(Rig) rig = rig_new(work, &prepared, feed, NULL);
+    double cpu = cpu_seconds(), wall = (double)g_get_monotonic_time();
+    live_latency(rig, G_USEC_PER_SEC / 30);
+    printf("Live NV12 1080p30 from %s: %.2f%% of a core\n",
+           feed == FEED_POOL ? "the pool" : "the caller's memory",
+           1e8 * (cpu_seconds() - cpu) / ((double)g_get_monotonic_time() - wall));
+  }
+}
+
+enum { CAMERAS = 64, CAMERA_FRAMES = 150 };
+
+static gpointer run_camera(gpointer rig) {
+  rig_run(rig, CAMERA_FRAMES);
+  return NULL;
+}
+
+static double device_megabytes(void) {
+  size_t free_bytes = 0, total = 0;
+  CHECK(cudaMemGetInfo(&free_bytes, &total));
+  return (double)(total - free_bytes) / 1e6;
+}
+
+static double host_megabytes(void) {
+  g_autofree char *text = NULL;
+  g_file_get_contents("/proc/self/statm", &text, NULL, NULL);
+  return g_ascii_strtod(strchr(text, ' '), NULL) * (double)sysconf(_SC_PAGESIZE) / 1e6;
+}
+
+static void time_cameras(void) {
+  Prepared prepared[CAMERAS];
+  Work works[CAMERAS];
+  Rig *rigs[CAMERAS];
+  GThread *threads[CAMERAS];
+  for (int i = 0; i < CAMERAS; i++) {
+    works[i] = (Work){"NV12", FHD,
+                      g_strdup_printf("op=reflect+blur sigma=%d.%d", 1 + i / 10, i % 10), 0, 0};
+    prepared[i] = work_prepare(works[i]);
+  }
+  size_t bytes = frame_bytes(&prepared[0].input);
+  double ceiling = bus_ceiling(bytes, bytes), device = device_megabytes(), host = host_megabytes();
+  for (int i = 0; i < CAMERAS; i++)
+    rigs[i] = rig_new(works[i], &prepared[i], FEED_POOL, NULL);
+  gint64 start = g_get_monotonic_time();
+  for (int i = 0; i < CAMERAS; i++)
+    threads[i] = g_thread_new("camera", run_camera, rigs[i]);
+  for (int i = 0; i < CAMERAS; i++)
+    g_thread_join(threads[i]);
+  double time = (double)(g_get_monotonic_time() - start) / (CAMERAS * CAMERA_FRAMES);
+  printf("\n%d pipelines of NV12 1080p, each with its own blur: %.0f frames a second in all "
+         "(%.0f%% of "
+         "the bus ceiling); each takes %.0f MB on the GPU and %.0f MB on the host, with 8 input "
+         "buffers",
+         CAMERAS, 1e6 / time, 100 * ceiling / time, (device_megabytes() - device) / CAMERAS,
+         (host_megabytes() - host) / CAMERAS);
+  for (int i = 0; i < CAMERAS; i++) {
+    printf("%s", prepared_check(&prepared[i], rig_result(rigs[i])));
+    rig_free(rigs[i]);
+    prepared_clear(&prepared[i]);
+    g_free((char *)works[i].properties);
+  }
+  printf("\n");
+}
+
+static void time_crossover(void) {
+  static const char *const columns[] = {"NV12", "Mirror, GPU",    "CPU", "Blur 2.5, GPU",
+                                        "CPU",  "Rotate 30, GPU", "CPU"};
+  static const int sizes[][2] = {{160, 120}, {320, 240}, {640, 480}, {1280, 720}, {FHD}, {UHD}};
+  static const char *const ops[] = {"op=reflect", "op=blur sigma=2.5", "op=rotate angle=30"};
+  print_header("GPU against CPU, from the offered pool; µs a frame", columns,
+               G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++) {
+    printf("| %dx%d |", sizes[i][0], sizes[i][1]);
+    for (gsize op = 0; op < G_N_ELEMENTS(ops); op++) {
+      Work work = {"NV12", sizes[i][0], sizes[i][1], ops[op], 0, 0};
+      g_auto(Prepared) prepared = work_prepare(work);
+      print_time(work, &prepared, FEED_POOL, NULL);
+      g_autofree char *on_cpu = g_strconcat(ops[op], " backend=cpu", NULL);
+      work.properties = on_cpu;
+      print_time(work, &prepared, FEED_POOL, NULL);
+    }
+    printf("\n");
+  }
+}
+
+/* Times a launch line from its first frame to its end, as gst-launch-1.0 runs it. */
+static void print_launch(const char *name, const char *source_properties, const char *rest,
+                         int n_frames) {
+  g_autofree char *line = g_strdup_printf("cudamandelbrotsrc num-buffers=%d %s ! %s ! fakesink",
+                                          n_frames, source_properties, rest);
+  g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(line, NULL));
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+  gst_element_set_state(pipeline, GST_STATE_PAUSED);
+  gst_element_get_state(pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
+  gint64 start = g_get_monotonic_time();
+  gst_element_set_state(pipeline, GST_STATE_PLAYING);
+  g_autoptr(GstMessage) end =
+      gst_bus_timed_pop_filtered(bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  g_assert_true(GST_MESSAGE_TYPE(end) == GST_MESSAGE_EOS);
+  printf("| %s | %.0f |\n", name, 1e6 * n_frames / (double)(g_get_monotonic_time() - start));
+  gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+
+static void time_source(void) {
+  static const char *const columns[] = {"Into system memory", "Frames a second"};
+  print_header("cudamandelbrotsrc, 500 iterations", columns, G_N_ELEMENTS(columns));
+  print_launch("RGBA 1000x1000", "", "video/x-raw", 4000);
+  print_launch("RGBA 1000x1000, zooming into the edge",
+               "center-x=-0.7436 center-y=0.1318 zoom-rate=1.1", "video/x-raw", 2000);
+  print_launch("RGBA 1000x1000 on the CPU", "backend=cpu", "video/x-raw", 200);
+  print_launch("NV12 4K, blurred and scaled to 1080p by cudaimgfilter", "",
+               "video/x-raw(ANY),format=NV12,width=3840,height=2160 ! cudaimgfilter op=blur+scale "
+               "scale-factor=0.5",
+               1000);
+}
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *name;
+    void (*run)(void);
+  } sections[] = {{"pool", time_pool},           {"formats", time_formats},
+                  {"feeds", time_feeds},         {"peers", time_peers},
+                  {"live", time_live},           {"cameras", time_cameras},
+                  {"crossover", time_crossover}, {"source", time_source}};
+  benchmark_init();
+  for (gsize i = 0; i < G_N_ELEMENTS(sections); i++)
+    if (argc == 1 ? sections[i].run != time_formats
+                  : g_strv_contains((const char *const *)argv, sections[i].name))
+      sections[i].run();
+  return benchmark_result();
+}

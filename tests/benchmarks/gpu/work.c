@@ -1,0 +1,153 @@
+#include "work.h"
+
+#include "cpu/backend.h"
+#include "cuda/interop.h"
+#include "gst/filter.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void gst_plugin_cudaimgfilter_register(void);
+
+static int n_wrong;
+
+void check_cuda(cudaError_t status, const char *call) {
+  if (status == cudaSuccess)
+    return;
+  g_printerr("%s: %s\n", call, cudaGetErrorString(status));
+  exit(EXIT_FAILURE);
+}
+
+CifContext *benchmark_init(void) {
+  enum { SKIPPED = 77 };
+  g_unsetenv("GST_PLUGIN_PATH");
+  gst_init(NULL, NULL);
+  gst_plugin_cudaimgfilter_register();
+  (void)setvbuf(stdout, NULL, _IOLBF, 0);
+  g_autoptr(GError) error = NULL;
+  CifContext *context = cif_context_get_shared(0, &error);
+  if (!context) {
+    printf("Skipped: %s\n", error->message);
+    exit(SKIPPED);
+  }
+  struct cudaDeviceProp device;
+  CHECK(cudaSetDevice(0));
+  CHECK(cudaGetDeviceProperties(&device, 0));
+  g_autofree char *version = gst_version_string();
+  printf("%s, %u CPU cores, %s\n", device.name, g_get_num_processors(), version);
+  return context;
+}
+
+int benchmark_result(void) {
+  if (n_wrong)
+    printf("\n%d timed results had WRONG pixels\n", n_wrong);
+  return n_wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+GstCaps *work_caps(const char *format, int width, int height, gboolean is_cuda_memory) {
+  g_autofree char *text =
+      g_strdup_printf("video/x-raw%s,format=%s,width=%d,height=%d,framerate=30/1",
+                      is_cuda_memory ? "(" CIF_CUDA_MEMORY ")" : "", format, width, height);
+  return gst_caps_from_string(text);
+}
+
+static CifVideo video_of(const char *format, int width, int height) {
+  g_autoptr(GstCaps) caps = work_caps(format, width, height, FALSE);
+  CifVideo video;
+  g_assert_true(cif_video_from_caps(&video, caps, "frame", NULL));
+  return video;
+}
+
+size_t frame_bytes(const CifVideo *video) {
+  size_t bytes = 0;
+  for (int i = 0; i < video->size.n_planes; i++)
+    bytes += (size_t)video->size.planes[i].row_bytes * video->size.planes[i].rows;
+  return bytes;
+}
+
+static GstBuffer *noise_new(gsize size) {
+  guint64 state = 0x9e3779b97f4a7c15, *words = g_new(guint64, size / 8 + 1);
+  for (gsize i = 0; i <= size / 8; i++) {
+    state ^= state << 13;
+    state ^= state >> 7;
+    state ^= state << 17;
+    words[i] = state;
+  }
+  return gst_buffer_new_wrapped(words, size);
+}
+
+static GstBuffer *run_on_cpu(const Prepared *prepared) {
+  CifEngine engine = {.backend = cif_cpu_backend_new(0)};
+  CifRun *run = cif_engine_run(
+      &engine, prepared->plan, gst_buffer_ref(prepared->noise), &prepared->input,
+      gst_buffer_new_allocate(NULL, prepared->output.info.size, NULL), &prepared->output, NULL);
+  GstBuffer *result = cif_run_finish(run, NULL);
+  cif_run_free(run);
+  engine.backend->free(engine.backend);
+  return result;
+}
+
+Prepared work_prepare(Work work) {
+  g_autofree char *line = g_strconcat("cudaimgfilter ", work.properties, NULL);
+  g_autoptr(GstElement) filter = gst_object_ref_sink(gst_parse_launch(line, NULL));
+  Prepared prepared = {
+      .settings = GST_CUDA_IMG_FILTER(filter)->properties.settings,
+      .input = video_of(work.format, work.width, work.height),
+  };
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &prepared.settings, &prepared.input.info, NULL));
+  if (work.out_width)
+    cif_geometry_scale_to(&geometry, &prepared.settings,
+                          (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
+  const GArray *boxes = GST_CUDA_IMG_FILTER(filter)->properties.regions;
+  prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
+  prepared.plan = cif_plan_new(&prepared.settings, &geometry, (CifRect *)boxes->data, boxes->len);
+  prepared.noise = noise_new(prepared.input.info.size);
+  prepared.expected = run_on_cpu(&prepared);
+  return prepared;
+}
+
+void prepared_clear(Prepared *prepared) {
+  cif_plan_unref(prepared->plan);
+  gst_buffer_unref(prepared->noise);
+  gst_buffer_unref(prepared->expected);
+}
+
+const char *prepared_check(const Prepared *prepared, GstBuffer *got) {
+  const CifFrameSize *size = &prepared->output.size;
+  GstBuffer *buffers[] = {got, prepared->expected};
+  CifMapping mappings[2];
+  CifFrame frames[2];
+  for (int i = 0; i < 2; i++)
+    g_assert_true(cif_mapping_begin(&mappings[i], &frames[i], buffers[i], &prepared->output,
+                                    GST_MAP_READ, NULL, NULL));
+  gboolean differs = FALSE;
+  for (int i = 0; i < size->n_planes; i++)
+    for (int y = 0; y < size->planes[i].rows; y++)
+      differs |= memcmp(frames[0].planes[i].data + y * frames[0].planes[i].stride,
+                        frames[1].planes[i].data + y * frames[1].planes[i].stride,
+                        size->planes[i].row_bytes) != 0;
+  for (int i = 0; i < 2; i++)
+    cif_mapping_end(&mappings[i]);
+  n_wrong += differs;
+  return differs ? " WRONG" : "";
+}
+
+static int compare(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median(double *values, int count) {
+  qsort(values, count, sizeof *values, compare);
+  return values[count / 2];
+}
+
+void print_header(const char *title, const char *const *columns, int count) {
+  printf("\n%s\n\n|", title);
+  for (int i = 0; i < count; i++)
+    printf(" %s |", columns[i]);
+  printf("\n|---|");
+  for (int i = 1; i < count; i++)
+    printf("---:|");
+  printf("\n");
+}

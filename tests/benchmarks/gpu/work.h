@@ -1,0 +1,52 @@
+/* What the GPU benchmarks time, and the frames that they time it on. */
+#pragma once
+
+#include "gst/frames.h"
+
+#include <cuda_runtime_api.h>
+
+#define UHD 3840, 2160
+#define FHD 1920, 1080
+
+typedef struct {
+  const char *format;
+  int width, height;
+  const char *properties;    /* of cudaimgfilter, as in a launch line */
+  int out_width, out_height; /* asked of op=scale; else 0 */
+} Work;
+
+/* A work, planned as the element plans it. */
+typedef struct {
+  CifSettings settings;
+  CifVideo input, output;
+  CifPlan *plan;
+  GstBuffer *noise, *expected; /* an input frame, and what the CPU back end makes of it */
+} Prepared;
+
+/* Starts GStreamer with the elements built in, and CUDA. Exits with 77, for a skip, without a GPU.
+ */
+CifContext *benchmark_init(void);
+
+/* The exit status: a failure if any timed frame had wrong pixels. */
+int benchmark_result(void);
+
+Prepared work_prepare(Work work);
+void prepared_clear(Prepared *prepared);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prepared, prepared_clear)
+
+GstCaps *work_caps(const char *format, int width, int height, gboolean is_cuda_memory);
+
+size_t frame_bytes(const CifVideo *video);
+
+/* "" if the buffer holds the expected pixels, else a mark for the table. */
+const char *prepared_check(const Prepared *prepared, GstBuffer *got);
+
+/* Ends the program if a CUDA call failed. */
+#define CHECK(call) check_cuda(call, #call)
+void check_cuda(cudaError_t status, const char *call);
+
+/* Sorts the values. */
+double median(double *values, int count);
+
+/* Starts a Markdown table. */
+void print_header(const char *title, const char *const *columns, int count);
