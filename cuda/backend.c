@@ -79,19 +79,21 @@ static gboolean order_streams(Slot *slot, cudaStream_t earlier, cudaStream_t lat
          cif_cuda_check(cudaStreamWaitEvent(later, slot->order, 0), "order streams", error);
 }
 
+/* The padding of a row in host memory may be someone else's pixels. */
+static bool suits_kernels_on_host(const CifFrame *frame, const CifFrameSize *size) {
+  for (int i = 0; i < size->n_planes; i++)
+    if (size->planes[i].row_bytes % CIF_ROW_ALIGNMENT != 0)
+      return false;
+  return !frame->on_device && cif_frame_is_aligned(frame, size) &&
+         cif_frame_is_reachable(frame, size);
+}
+
 /* Kernels reading and writing host memory themselves use both directions of the bus at once, which
  * saves a third of a lone frame's time. With more frames, the copy engines do as much, faster. */
 static bool runs_over_bus(const Backend *self, const CifJob *job) {
-  const CifPlan *plan = job->plan;
-  bool reads_past_rows = false;
-  for (int i = 0; i < plan->input.n_planes; i++)
-    reads_past_rows |= plan->input.planes[i].row_bytes % CIF_ROW_ALIGNMENT != 0;
-  return g_atomic_int_get(&self->n_busy) == 0 && !job->input.on_device && !job->output.on_device &&
-         !reads_past_rows && cif_program_streams_rows(self->program) &&
-         cif_frame_is_aligned(&job->input, &plan->input) &&
-         cif_frame_is_aligned(&job->output, &plan->output) &&
-         cif_frame_is_reachable(&job->input, &plan->input) &&
-         cif_frame_is_reachable(&job->output, &plan->output);
+  return g_atomic_int_get(&self->n_busy) == 0 && cif_program_streams_rows(self->program) &&
+         suits_kernels_on_host(&job->input, &job->plan->input) &&
+         suits_kernels_on_host(&job->output, &job->plan->output);
 }
 
 static gboolean find_route(Route *route, const CifFrame *frame, const CifFrameSize *size,

@@ -53,11 +53,4 @@ CIF_INLINE int64_t cif_band_shared_bytes(CifBands bands, int sample_bytes) {
 }
 
 /* Blocks that a multiprocessor has the registers for. */
-#ifndef BLOCKS1
-#define BLOCKS1 5
-#endif
-#ifndef FILTER_BLOCKS
-#define FILTER_BLOCKS 4
-#endif
-#define CIF_BAND_RESIDENT_BLOCKS(sample_bytes, digits)                                             \
-  ((sample_bytes) + (digits) == 2 ? BLOCKS1 : (sample_bytes) + (digits) == 3 ? FILTER_BLOCKS : 3)
+#define CIF_BAND_RESIDENT_BLOCKS(sample_bytes, digits) ((sample_bytes) == 1 ? 6 - (digits) : 3)

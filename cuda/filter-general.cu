@@ -74,9 +74,12 @@ __global__ void across_kernel(const __grid_constant__ Planes<Filter> planes) {
   const uint8_t *samples = filter.source.data +
                            (pass.picture.y + filter.first_row + row) * filter.source.stride +
                            pass.picture.x * pixel_bytes + channel * layout.bytes;
-  int64_t sum = filter.weigh(filter.across, entry, [&](int x) {
+  auto plain_byte = [&](int x) { return samples[x * pixel_bytes]; };
+  auto any_sample = [&](int x) {
     return cif_negate(layout, pivot, cif_sample_load(layout, samples + x * pixel_bytes));
-  });
+  };
+  int64_t sum = layout.bytes == 1 && !pass.negates ? filter.weigh(filter.across, entry, plain_byte)
+                                                   : filter.weigh(filter.across, entry, any_sample);
   if (filter.leads())
     filter.between[row * filter.columns + filter.column()] =
         cif_filter_between(layout, filter.across.bits, sum);

@@ -242,6 +242,49 @@ template <int BYTES, int DIGITS> class Run {
     }
   }
 
+  /* Where a thread's samples of the run's next tile down go. */
+  class Writer {
+    const Target &target;
+    int x, y, y_step;
+    uint8_t *to;
+    unsigned plain_rows; /* of the window; none where this thread's columns need fill */
+
+  public:
+    DEVICE Writer(const Filter &filter, int warp_tile, int first_down, int lane)
+        : target(filter.target), x(((warp_tile + lane % 2) * TILE + lane / 2 % 2 * 8) * BYTES),
+          y(first_down * TILE + lane / 4), y_step(filter.flip_y ? -8 : 8),
+          plain_rows(target.is_plain(x, target.window.y, 8 * BYTES, 1) ? target.window.height : 0) {
+      y = filter.flip_y ? target.rows - 1 - y : y;
+      to = target.data + ptrdiff_t(y) * target.stride + x;
+    }
+
+    DEVICE void write(const Words<2 * BYTES> (&rows)[2]) {
+      ptrdiff_t step = ptrdiff_t(y_step) * target.stride;
+      if (max(unsigned(y - target.window.y), unsigned(y + y_step - target.window.y)) < plain_rows) {
+        *reinterpret_cast<Words<2 * BYTES> *>(to) = rows[0];
+        *reinterpret_cast<Words<2 * BYTES> *>(to + step) = rows[1];
+      } else if (x < target.bytes) {
+        target.store(rows[0], x, y);
+        target.store(rows[1], x, y + y_step);
+      }
+      y += 2 * y_step;
+      to += 2 * step;
+    }
+  };
+
+  static DEVICE int of_lane(int value, int lane) {
+    return __shfl_sync(~0u, value, lane);
+  }
+
+  /* Loads from the tables take several times as long as those from shared memory. */
+  DEVICE void copy_common_fragments() const {
+    for (int i = threadIdx.x * CHUNK_BYTES; i < filter.bands.common_bytes; i += CHUNK_STEP)
+      __pipeline_memcpy_async(common + i, filter.tables + filter.bands.fragments + i, CHUNK_BYTES);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+  }
+
 public:
   DEVICE Run(const Filter &filter, uint8_t *shared)
       : filter(filter), stages(filter.source, filter.picture, shared),
@@ -251,52 +294,40 @@ public:
 
   DEVICE void make(int run) const {
     const CifBands &bands = filter.bands;
-    const Target &target = filter.target;
 
     /* Each lane holds one of the run's tiles down, and one of the strip's across. */
     int first = run * bands.run_tiles, count = min(bands.run_tiles, bands.down_count - first);
     int warp = threadIdx.x / 32 * WARP_TILES, strip = blockIdx.x * CIF_BAND_STRIP_TILES;
     CifBandTile tiles = load_tile(bands.down_tiles, first + min(lane, count - 1));
     CifBandTile columns = load_tile(bands.across_tiles, strip + lane % CIF_BAND_STRIP_TILES);
-    for (int i = threadIdx.x * CHUNK_BYTES; i < bands.common_bytes; i += CHUNK_STEP)
-      __pipeline_memcpy_async(common + i, filter.tables + bands.fragments + i, CHUNK_BYTES);
-    __pipeline_commit();
-    auto of_lane = [](int value, int from) { return __shfl_sync(~0u, value, from); };
+    copy_common_fragments();
     int row = __reduce_min_sync(~0u, tiles.start), end_row = __reduce_max_sync(~0u, tiles.end);
     int left = __reduce_min_sync(~0u, columns.start) * BYTES & -CHUNK_BYTES;
     auto fetch = [&](int stage, int top) {
       stages.start(stage, left - filter.picture.left, top, top < end_row);
     };
-    __pipeline_wait_prior(0);
-    __syncthreads();
     await_previous_kernel();
 #pragma unroll
     for (int stage = 0; stage < CIF_BAND_STAGES; stage++)
       fetch(stage, row + stage * STEP);
 
-    CifBandTile own[WARP_TILES];
+    struct {
+      int first_byte, steps, fragments; /* the byte within a stage */
+    } own[WARP_TILES];
 #pragma unroll
-    for (int i = 0; i < WARP_TILES; i++) {
-      int start = of_lane(columns.start, warp + i) + lane % 4 * 8;
-      own[i] = {lane / 4 * bands.pitch + start * BYTES - left, 0, of_lane(columns.steps, warp + i),
-                of_lane(columns.fragments, warp + i)};
-    }
-    int index = 0, tile_end;
+    for (int i = 0; i < WARP_TILES; i++)
+      own[i] = {lane / 4 * bands.pitch + (of_lane(columns.start, warp + i) + lane % 4 * 8) * BYTES -
+                    left,
+                of_lane(columns.steps, warp + i), of_lane(columns.fragments, warp + i)};
+    int index = -1, tile_end;
     Taps taps;
-    auto load_down_tile = [&] {
-      tile_end = of_lane(tiles.end, index);
+    auto next_tile_down = [&] {
+      tile_end = of_lane(tiles.end, ++index);
       taps = load_taps(of_lane(tiles.fragments, index), of_lane(tiles.steps, index));
     };
-    load_down_tile();
+    next_tile_down();
+    Writer writer(filter, strip + warp, first, lane);
 
-    int x = ((strip + warp + lane % 2) * TILE + lane / 2 % 2 * 8) * BYTES,
-        y_step = filter.flip_y ? -8 : 8;
-    int y = filter.flip_y ? target.rows - 1 - first * TILE - lane / 4 : first * TILE + lane / 4;
-    uint8_t *to = target.data + ptrdiff_t(y) * target.stride + x;
-    bool is_plain =
-        target.shows((strip + warp) * TILE * BYTES,
-                     filter.flip_y ? target.rows - (first + count) * TILE : first * TILE,
-                     WARP_TILES * TILE * BYTES, count * TILE);
     for (int stage = 0, round = 0, step = 0;;) {
       Taps across_taps[WARP_TILES];
 #pragma unroll
@@ -305,7 +336,7 @@ public:
       stages.await(stage, round);
 #pragma unroll
       for (int i = 0; i < WARP_TILES; i++)
-        across(stages.at(stage) + own[i].start, across_taps[i], step, i);
+        across(stages.at(stage) + own[i].first_byte, across_taps[i], step, i);
       if (row + CIF_BAND_STAGES * STEP < end_row)
         __syncthreads();
       fetch(stage, row + CIF_BAND_STAGES * STEP);
@@ -317,17 +348,8 @@ public:
       while (tile_end <= row) {
         int from = step - taps.steps * RING_STEP;
         Words<2 * BYTES> words[2];
-        finish_tile(from < 0 ? from + bands.ring * RING_STEP : from, taps, words,
-                    [&] { index++, load_down_tile(); });
-        ptrdiff_t down_8 = ptrdiff_t(y_step) * target.stride;
-        if (is_plain) {
-          *reinterpret_cast<Words<2 * BYTES> *>(to) = words[0];
-          *reinterpret_cast<Words<2 * BYTES> *>(to + down_8) = words[1];
-        } else {
-          target.store(words[0], x, y + (2 * index - 2) * y_step);
-          target.store(words[1], x, y + (2 * index - 1) * y_step);
-        }
-        to += 2 * down_8;
+        finish_tile(from < 0 ? from + bands.ring * RING_STEP : from, taps, words, next_tile_down);
+        writer.write(words);
         if (index == count)
           return;
       }

@@ -1,5 +1,5 @@
 /* The kernels' launchers. Every row that they touch starts on a multiple of CIF_ROW_ALIGNMENT
- * bytes, and may be read (never written) up to the next such multiple past its end. */
+ * bytes, and they may read and write its padding up to the next such multiple. */
 #pragma once
 
 #include "core/pass.h"

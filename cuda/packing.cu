@@ -1,5 +1,6 @@
 /* Packed 4:2:2 to and from a luma plane and a two-channel chroma plane. */
-#include "cuda/planes.cuh"
+#include "cuda/launch.cuh"
+#include "cuda/words.cuh"
 
 namespace {
 
@@ -11,7 +12,7 @@ struct Packing {
   bool luma_first, packs;
 };
 
-/* A thread takes a chunk of packed pixels. The planes are scratch, whose padding it may write. */
+/* A thread takes a chunk of packed pixels.  */
 __global__ void packing_kernel(const __grid_constant__ Packing packing) {
   int x = (blockIdx.x * BLOCK_WIDTH + threadIdx.x) * CHUNK_BYTES / 2;
   int y = blockIdx.y * BLOCK_HEIGHT + threadIdx.y;
@@ -38,7 +39,7 @@ __global__ void packing_kernel(const __grid_constant__ Packing packing) {
     if (x + 2 * i + 1 == packing.width)
       chunk.at[i] = __byte_perm(chunk.at[i], 0, packing.luma_first ? 0x3010 : 0x1210);
   }
-  Target::store_bytes(packed, chunk, 4 * cif_divide_up(packing.width - x, 2));
+  *reinterpret_cast<Chunk *>(packed) = chunk;
 }
 
 } // namespace

@@ -85,6 +85,7 @@ struct Target {
   int stride;
   int bytes, rows;
   CifRect window; /* x and width in bytes */
+  int plain_end;  /* of a row's bytes that need no fill: the window's, and any padding just after */
   Fill fill;
 
   Target() = default;
@@ -95,41 +96,33 @@ struct Target {
         fill(work.pass->layout, work.pass->fill) {
     window.x *= cif_pixel_bytes(work.pass->layout);
     window.width *= cif_pixel_bytes(work.pass->layout);
+    plain_end = window.x + window.width;
+    if (plain_end == bytes)
+      plain_end = cif_divide_up(bytes, CHUNK_BYTES) * CHUNK_BYTES;
   }
 
-  /* Whether a rectangle, with x and width in bytes, lies within the window. */
-  DEVICE bool shows(int x, int y, int width, int height) const {
-    return x >= window.x && x + width <= window.x + window.width && y >= window.y &&
+  /* Whether a rectangle, with x and width in bytes, can be stored as it is. */
+  DEVICE bool is_plain(int x, int y, int width, int height) const {
+    return x >= window.x && x + width <= plain_end && y >= window.y &&
            y + height <= window.y + window.height;
-  }
-
-  template <int N> DEVICE void store_inside(Words<N> words, int x, int y) const {
-    *reinterpret_cast<Words<N> *>(data + ptrdiff_t(y) * stride + x) = words;
   }
 
   /* Stores what falls on the target, with fill in place of what is outside the window. */
   template <int N> DEVICE void store(Words<N> words, int x, int y) const {
-    if (shows(x, y, 4 * N, 1))
-      return store_inside(words, x, y);
-    if (unsigned(y) >= unsigned(rows) || x >= bytes)
-      return;
-    fill.outside(words, x - window.x,
-                 unsigned(y - window.y) < unsigned(window.height) ? window.width : 0);
-    store_bytes(data + ptrdiff_t(y) * stride + x, words, bytes - x);
-  }
-
-  /* Stores no more than the first `count` bytes. */
-  template <int N> static DEVICE void store_bytes(uint8_t *to, Words<N> words, int count) {
-    if (count >= 4 * N) {
-      *reinterpret_cast<Words<N> *>(to) = words;
-      return;
+    auto *to = reinterpret_cast<Words<N> *>(data + ptrdiff_t(y) * stride + x);
+    if (!is_plain(x, y, 4 * N, 1)) {
+      if (unsigned(y) >= unsigned(rows) || x >= bytes)
+        return;
+      fill.outside(words, x - window.x,
+                   unsigned(y - window.y) < unsigned(window.height) ? window.width : 0);
     }
-#pragma unroll 1
-    for (int i = 0; i < count; i++) {
-      to[i] = uint8_t(words.at[0]);
+    if constexpr (CHUNK_BYTES % (4 * N) == 0) {
+      *to = words;
+    } else {
 #pragma unroll
-      for (int k = 0; k < N; k++)
-        words.at[k] = __funnelshift_r(words.at[k], words.at[cif_min(k + 1, N - 1)], 8);
+      for (int i = 0; i < N; i++)
+        if (x + 4 * i < bytes)
+          to->at[i] = words.at[i];
     }
   }
 };

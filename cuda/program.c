@@ -16,7 +16,11 @@ static Launcher choose_filter(CifWork *work, const CifGpu *gpu) {
   if (!gpu->has_tensor_filter || gpu->general_only || pass->keeps_outside)
     return cif_launch_general_filter;
   CifBands bands = cif_bands_measure(pass);
-  if (bands.pitch > CIF_MAX_BOX_PITCH ||
+  /* A few blocks with long walks would leave the GPU idle; the general kernel shares out each sum.
+   */
+  bool is_narrow_and_long =
+      8 * bands.strips * bands.down_count < gpu->multiprocessors && bands.ring > 2;
+  if (is_narrow_and_long || bands.pitch > CIF_MAX_BOX_PITCH ||
       cif_band_shared_bytes(bands, pass->layout.bytes) > gpu->shared_bytes_per_block)
     return cif_launch_general_filter;
   work->bands = bands;
@@ -81,11 +85,7 @@ static int choose_runs(Step *step, const CifGpu *gpu) {
        resident > 0; resident--) {
     int64_t spare = MIN(gpu->shared_bytes_per_multiprocessor / resident - RESERVED_BYTES,
                         gpu->shared_bytes_per_block) -
-                    set_runs(step,
-#ifdef TUNING
-                             g_getenv("TILES") ? atoi(g_getenv("TILES")) :
-#endif
-                                               run_length(step, resident * gpu->multiprocessors));
+                    set_runs(step, run_length(step, resident * gpu->multiprocessors));
     if (spare >= 0)
       return (int)spare;
   }

@@ -225,10 +225,7 @@ static gint most_used_first(gconstpointer a, gconstpointer b) {
 
 void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *bands,
                           int spare_bytes) {
-#ifndef COMMON_SHARE
-#define COMMON_SHARE 30
-#endif
-  enum { MIN_COMMON_SHARE = COMMON_SHARE }; /* below it, most blocks would copy a pattern in vain */
+  enum { MIN_COMMON_SHARE = 30 }; /* below it, most blocks would copy a pattern in vain */
   Axis across = across_axis(pass), down = down_axis(pass, bands->run_tiles);
   int n_tiles = across.n_tiles + down.n_tiles;
   g_autofree CifBandTile *tiles = g_new(CifBandTile, n_tiles);
@@ -248,6 +245,10 @@ void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *ban
     if (share_of(pattern) >= MIN_COMMON_SHARE && end <= spare_bytes)
       bands->common_bytes = end;
   }
+  /* The blocks at the edges use the rare ones, and are the last to end unless they have them too.
+   */
+  if (tables->len - bands->fragments <= (size_t)spare_bytes)
+    bands->common_bytes = (int)(tables->len - bands->fragments);
   for (int i = 0; i < n_tiles; i++)
     tiles[i].fragments = used[i]->offset;
   bands->across_tiles = cif_tables_add(tables, tiles, sizeof *tiles * n_tiles);

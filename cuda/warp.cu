@@ -24,8 +24,9 @@ constexpr __host__ __device__ int group_pixels(int pixel_bytes) {
   return pixel_bytes == 3 ? 4 : 4 / pixel_bytes;
 }
 
-/* Larger tiles fetch less margin, but their boxes would leave room for too few blocks. */
-constexpr __host__ __device__ int tile_side(int pixel_bytes) {
+/* Larger tiles would fetch less margin, but leave room for too few blocks. */
+constexpr int TILE_ROWS = 32;
+constexpr __host__ __device__ int tile_width(int pixel_bytes) {
   return pixel_bytes == 4 ? 32 : 64;
 }
 
@@ -39,9 +40,9 @@ struct Warp {
 };
 
 /* Where a tile's taps begin along one axis of the source, in pixels. */
-DEVICE int box_start(CifWarpAxis axis, int column, int row, int side, int taps) {
-  int64_t lowest = cif_warp_column_part(axis, axis.per_column < 0 ? column + side - 1 : column) +
-                   cif_warp_row_part(axis, axis.per_row < 0 ? row + side - 1 : row);
+DEVICE int box_start(CifWarpAxis axis, int column, int width, int row, int taps) {
+  int64_t lowest = cif_warp_column_part(axis, axis.per_column < 0 ? column + width - 1 : column) +
+                   cif_warp_row_part(axis, axis.per_row < 0 ? row + TILE_ROWS - 1 : row);
   return int(lowest >> CIF_POSITION_BITS) - taps_before(taps);
 }
 
@@ -49,10 +50,13 @@ DEVICE int box_start(CifWarpAxis axis, int column, int row, int side, int taps) 
 template <int BYTES>
 DEVICE void prepare_box(const Warp &warp, uint8_t *box, int left_byte, int top) {
   const Picture &picture = warp.picture;
-  if (BYTES == 1 && !picture.negation.invert && left_byte >= 0 && top >= 0 &&
-      left_byte + warp.source.pitch <= picture.bytes && top + warp.source.rows <= picture.rows)
+  bool are_values = BYTES == 1 && !picture.negation.invert;
+  if (are_values && left_byte >= 0 && top >= 0 && left_byte + warp.source.pitch <= picture.bytes &&
+      top + warp.source.rows <= picture.rows)
     return;
   warp.source.for_chunks(box, left_byte, top, [&](Chunk &staged, int x, int y) {
+    if (are_values && x >= 0 && x + CHUNK_BYTES <= picture.length(y))
+      return;
     Chunk chunk = staged;
     picture.negation.decode<BYTES>(chunk, picture.coding);
     warp.beyond.outside(chunk, x, picture.length(y));
@@ -205,16 +209,17 @@ DEVICE auto sample_group(const Warp &warp, const uint8_t *box, int skew,
 template <int BYTES, int CHANNELS, int TAPS>
 DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int block_row) {
   constexpr int PIXEL = BYTES * CHANNELS, GROUP = group_pixels(PIXEL);
-  constexpr int SIDE = tile_side(PIXEL);
+  constexpr int WIDTH = tile_width(PIXEL);
   /* A warp makes a patch 8 groups wide and 4 rows high, whose taps spread well over the banks. */
-  constexpr int PATCHES = SIDE / GROUP / 8, ROW_STEP = THREADS / 8 / PATCHES;
-  static_assert(ROW_STEP >= 4 && SIDE % ROW_STEP == 0 && SIDE <= THREADS);
+  constexpr int PATCHES = WIDTH / GROUP / 8, ROW_STEP = THREADS / 8 / PATCHES;
+  static_assert(ROW_STEP >= 4 && TILE_ROWS % ROW_STEP == 0 && TILE_ROWS <= THREADS);
   const Target &target = warp.target;
-  int tile_x = blockIdx.x * SIDE, tile_y = block_row * SIDE, window_x = target.window.x / PIXEL;
+  int tile_x = blockIdx.x * WIDTH, tile_y = block_row * TILE_ROWS,
+      window_x = target.window.x / PIXEL;
   if (tile_x * PIXEL >= target.bytes)
     return;
-  int left = box_start(warp.x, tile_x - window_x, tile_y, SIDE, TAPS);
-  int top = box_start(warp.y, tile_x - window_x, tile_y, SIDE, TAPS);
+  int left = box_start(warp.x, tile_x - window_x, WIDTH, tile_y, TAPS);
+  int top = box_start(warp.y, tile_x - window_x, WIDTH, tile_y, TAPS);
   int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1),
       left_byte = left * PIXEL - skew;
   int x = tile_x + (threadIdx.x / 32 % PATCHES * 8 + threadIdx.x % 8) * GROUP;
@@ -227,14 +232,14 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
 
   auto store_rows = [&](auto make) {
     uint8_t *to = target.data + ptrdiff_t(tile_y + first_row) * target.stride + x * PIXEL;
-    if (target.shows(tile_x * PIXEL, tile_y, SIDE * PIXEL, SIDE)) {
+    if (target.is_plain(tile_x * PIXEL, tile_y, WIDTH * PIXEL, TILE_ROWS)) {
 #pragma unroll 2
 
-      for (int i = 0; i < SIDE; i += ROW_STEP, to += ROW_STEP * ptrdiff_t(target.stride))
+      for (int i = 0; i < TILE_ROWS; i += ROW_STEP, to += ROW_STEP * ptrdiff_t(target.stride))
         *reinterpret_cast<decltype(make(0)) *>(to) = make(first_row + i);
     } else {
 #pragma unroll 1
-      for (int row = first_row; row < SIDE; row += ROW_STEP)
+      for (int row = first_row; row < TILE_ROWS; row += ROW_STEP)
         target.store(make(row), x * PIXEL, tile_y + row);
     }
   };
@@ -249,7 +254,7 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
            (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0) -
            (uint32_t(box_start + taps_before(TAPS)) << CIF_POSITION_BITS);
   };
-  if (threadIdx.x < SIDE)
+  if (threadIdx.x < TILE_ROWS)
     row_parts[threadIdx.x] = {row_part(warp.x, left), row_part(warp.y, top)};
   uint2 columns[GROUP];
 #pragma unroll
@@ -269,7 +274,7 @@ template <int BYTES, int CHANNELS, int TAPS>
 __global__
 __launch_bounds__(THREADS) void warp_kernel(const __grid_constant__ Planes<Warp> planes) {
   extern __shared__ __align__(CIF_BOX_HEADER_BYTES) uint8_t shared[];
-  __shared__ uint2 row_parts[THREADS];
+  __shared__ uint2 row_parts[TILE_ROWS];
   int block_row = blockIdx.y;
   const Warp &warp = planes.find(block_row);
   if (CHANNELS == 1 && warp.layout.channels == 2)
@@ -335,8 +340,8 @@ template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
 }
 
 /* The most source pixels that a tile's taps cover along one axis. */
-int box_span(CifWarpAxis axis, int side, int taps) {
-  int64_t reach = (llabs(axis.per_column) + llabs(axis.per_row)) * (side - 1);
+int box_span(CifWarpAxis axis, int width, int taps) {
+  int64_t reach = llabs(axis.per_column) * (width - 1) + llabs(axis.per_row) * (TILE_ROWS - 1);
   int rounding = 1 << 18; /* of the two parts of a position */
   return int((reach + rounding) >> 32) + 1 + cif_max(taps, 2);
 }
@@ -356,19 +361,19 @@ template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
   int box_bytes = 0;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
     Warp warp = describe(*work);
-    int pixel_bytes = cif_pixel_bytes(warp.layout), side = tile_side(pixel_bytes);
-    int span = box_span(warp.x, side, TAPS) * pixel_bytes + CHUNK_BYTES - 1;
+    int pixel_bytes = cif_pixel_bytes(warp.layout), width = tile_width(pixel_bytes);
+    int span = box_span(warp.x, width, TAPS) * pixel_bytes + CHUNK_BYTES - 1;
     int pitch =
         (cif_divide_up(span, CHUNK_BYTES) | 1) * CHUNK_BYTES; /* odd, to spread over the banks */
-    int rows = box_span(warp.y, side, TAPS);
+    int rows = box_span(warp.y, width, TAPS);
     if (pitch > CIF_MAX_BOX_PITCH || rows > MAX_BOX_ROWS || pitch * rows > MAX_BOX_BYTES ||
         launch->gpu->general_only)
       return launch_general<TAPS>(launch);
     if (cudaError_t status = warp.source.describe(launch->gpu, warp.picture, pitch, rows))
       return status;
     box_bytes = cif_max(box_bytes, pitch * rows);
-    planes.add(warp, cif_divide_up(work->pass->target.width, side),
-               cif_divide_up(warp.target.rows, side));
+    planes.add(warp, cif_divide_up(work->pass->target.width, width),
+               cif_divide_up(warp.target.rows, TILE_ROWS));
   }
   CifLayout layout = planes.at[0].layout;
   auto kernel = layout.bytes == 2      ? warp_kernel<2, 1, TAPS>
