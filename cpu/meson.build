@@ -7,13 +7,16 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+sanitizes = get_option('b_sanitize') != 'none' or '-fsanitize=' in ' '.join(get_option('c_args'))
+sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
+
 kernel_sources = files('border.c', 'filter.c', 'filter-across.c', 'filter-down.c', 'isa.c',
   'mandelbrot.c', 'measure.c', 'move.c', 'packing.c', 'transpose.c', 'warp.c', 'warp-patch.c',
   'warp-sample.c')
 kernel_libraries = []
 foreach isa, args : isa_args
   kernel_libraries += static_library('cpu-' + isa, kernel_sources,
-    c_args: args,
+    c_args: args + sanitizer_args,
     include_directories: root_include,
     gnu_symbol_visibility: 'hidden')
 endforeach

@@ -4,6 +4,13 @@
 #include "cpu/isa.h"
 #include "cpu/vector/vector.h"
 
+/* With a sanitizer's checks, or with dead branches left in, the specialised copies of the loops
+ * would take minutes to compile. The loops are just as right when their constants are variables. */
+#if defined(CIF_SANITIZED) || !defined(__OPTIMIZE__)
+#undef CIF_INLINE
+#define CIF_INLINE static inline
+#endif
+
 /* The part of a layout that loops are compiled for. */
 typedef struct {
   int channels, bytes;

@@ -29,7 +29,9 @@ typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
 typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
 
 /* For short loops of constant length over arrays that must stay in registers. */
-#ifdef __clang__
+#if defined(CIF_SANITIZED)
+#define UNROLL
+#elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed" /* it declines when optimising less */
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
