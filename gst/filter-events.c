@@ -24,11 +24,19 @@ static gboolean parse_orientation(GstEvent *event, GstTagList **tags,
   return gst_video_orientation_from_tag(*tags, orientation);
 }
 
+/* Some versions of GStreamer keep the tags when the same stream starts again. */
+static gboolean ends_tags(GstCudaImgFilter *self, GstEvent *event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_STREAM_START)
+    return FALSE;
+  g_autoptr(GstEvent) kept =
+      gst_pad_get_sticky_event(GST_BASE_TRANSFORM_SINK_PAD(self), GST_EVENT_TAG, 0);
+  return kept == NULL;
+}
+
 static void note_orientation(GstCudaImgFilter *self, GstEvent *event) {
   GstTagList *tags = NULL;
   GstVideoOrientationMethod orientation = GST_VIDEO_ORIENTATION_AUTO;
-  if (GST_EVENT_TYPE(event) != GST_EVENT_STREAM_START &&
-      !parse_orientation(event, &tags, &orientation))
+  if (!ends_tags(self, event) && !parse_orientation(event, &tags, &orientation))
     return;
   GST_OBJECT_LOCK(self);
   if (tags && gst_tag_list_get_scope(tags) == GST_TAG_SCOPE_GLOBAL)

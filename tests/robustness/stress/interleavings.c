@@ -39,3 +39,17 @@ TEST(a_frame_takes_its_regions_with_its_other_settings) {
   g_autoptr(Image) second = rig_filter(rig, input);
   assert_filtered(second, input, "op=redact regions=<<30,20,30,20>>");
 }
+
+/* Whether that keeps the tags depends on GStreamer's version. */
+TEST(a_stream_that_starts_again_keeps_its_orientation_as_long_as_its_tags) {
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_new("video-direction=auto");
+  rig_send(rig, gst_event_new_stream_start("same"));
+  rig_set_caps(rig, input, NULL);
+  rig_send(rig, gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, "rotate-180", NULL)));
+  image_free(rig_filter(rig, input));
+  rig_send(rig, gst_event_new_stream_start("same"));
+  g_autoptr(GstEvent) tag = gst_pad_get_sticky_event(rig->harness->srcpad, GST_EVENT_TAG, 0);
+  g_autoptr(Image) output = rig_filter(rig, input);
+  assert_filtered(output, input, tag ? "video-direction=180" : "video-direction=identity");
+}

@@ -73,6 +73,7 @@ struct Round {
 
   /* Held by the streaming thread, and by a seek or a stop once it has interrupted that. */
   GMutex stream_lock;
+  guint n_starts;
   int shape;
   gboolean is_cuda_input, needs_pool;
   GstBufferPool *pool;

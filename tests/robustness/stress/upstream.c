@@ -19,8 +19,10 @@ static void send_segment(Round *round) {
   gst_pad_push_event(round->source, gst_event_new_segment(&segment));
 }
 
+/* Every other one starts the same stream again. */
 static void send_stream_start(Round *round) {
-  gst_pad_push_event(round->source, gst_event_new_stream_start("stress"));
+  g_autofree char *id = g_strdup_printf("%u", round->n_starts++ / 2);
+  gst_pad_push_event(round->source, gst_event_new_stream_start(id));
 }
 
 /* Sends whatever a flush, a stop or an action has left the stream without. */
