@@ -21,6 +21,9 @@ static void run_filters(void) {
     FOR_EACH (chain, chains)
       job_check(JOB(*format, 139, 71, *chain));
   job_check(JOB("YUY2", 139, 71, "op=rotate"));
+  job_check(JOB("GRAY8", 139, 71, "op=scale scale-factor=2 interpolation=nearest"));
+  job_check(JOB("GRAY8", 139, 71, "op=scale scale-factor=2"));
+  job_check(JOB("GRAY16_LE", 139, 71, "op=scale scale-factor=2"));
   job_check(JOB("GRAY8", 139, 171, "op=blur sigma=30"));
   job_check(JOB("GRAY8", 700, 171, "op=blur sigma=70")); /* needs wide taps */
   job_check(JOB("GRAY16_LE", 700, 171, "op=blur sigma=10"));

@@ -68,6 +68,7 @@ static gboolean act(Actor *actor) {
   if (goes_on) {
     round->actions_left--;
     round->recent[round->n_recent++ % N_RECENT] = action->name;
+    g_cond_broadcast(&round->changed);
   }
   g_mutex_unlock(&round->lock);
   actor->doing = action->name;
@@ -76,16 +77,17 @@ static gboolean act(Actor *actor) {
   return goes_on;
 }
 
-/* The others wait for frames, so that a slow back end gets as many for each action as a fast one,
- * unless the sink is what holds them up. */
+/* Waits for up to three frames to come out, so that a slow back end gets as many for each action
+ * as a fast one. The application does not wait for those that it has paused. */
 static void await_turn(Actor *actor) {
   Round *round = actor->round;
   actor->doing = "waiting for frames";
   round_pause(round, actor->random);
   ROUND_LOCKED(round);
-  guint64 n_items = round->n_items;
-  while (round->n_items == n_items && round->actions_left > 0 && !round->sink_prerolls)
-    g_cond_wait_until(&round->changed, &round->lock, g_get_monotonic_time() + PAUSE_MICROSECONDS);
+  guint64 until = round->n_frames_out + g_rand_int_range(actor->random, 0, 4);
+  while (round->n_frames_out < until && round->actions_left > 0 &&
+         !(round->sink_prerolls && actor->actions == application_actions))
+    g_cond_wait(&round->changed, &round->lock);
 }
 
 static gpointer interfere(gpointer data) {
@@ -196,5 +198,5 @@ TEST(no_frame_is_lost_repeated_reordered_or_wrong) {
   g_thread_pool_free(rounds, FALSE, TRUE);
   printf("     %u actions, %" G_GUINT64_FORMAT " frames checked\n", n_rounds_done * ROUND_ACTIONS,
          (guint64)n_frames);
-  g_assert_cmpuint(n_frames, >, n_actions / 10);
+  g_assert_cmpuint(n_frames, >, n_actions / 4);
 }

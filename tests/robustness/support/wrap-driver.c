@@ -46,12 +46,25 @@ WRAP(cuCtxPushCurrent, CUcontext context) {
                                                         : real_cuCtxPushCurrent(context);
 }
 
+WRAP(cuTensorMapEncodeTiled, CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank,
+     void *data, const cuuint64_t *sizes, const cuuint64_t *strides, const cuuint32_t *box,
+     const cuuint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+     CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
+  return ledger_fails("cuTensorMapEncodeTiled", CALL_ON_HOST)
+             ? CUDA_ERROR_INVALID_VALUE
+             : real_cuTensorMapEncodeTiled(map, type, rank, data, sizes, strides, box, steps,
+                                           interleave, swizzle, promotion, fill);
+}
+
 __typeof__(g_module_symbol) __real_g_module_symbol;
 
 /* The elements' own look-ups. */
 gboolean __wrap_g_module_symbol(GModule *module, const gchar *name, gpointer *symbol) {
-  static const Hook hooks[] = {
-      HOOK(cuDeviceGet), HOOK(cuDevicePrimaryCtxRetain), HOOK(cuCtxPushCurrent), {0}};
+  static const Hook hooks[] = {HOOK(cuDeviceGet),
+                               HOOK(cuDevicePrimaryCtxRetain),
+                               HOOK(cuCtxPushCurrent),
+                               HOOK(cuTensorMapEncodeTiled),
+                               {0}};
   return __real_g_module_symbol(module, name, symbol) && reroute(hooks, name, symbol);
 }
 
