@@ -141,7 +141,7 @@ gboolean cif_filter_sink_event(GstBaseTransform *transform, GstEvent *event) {
 
   cif_frame_queue_drain(self->queue);
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT || GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START)
-    cif_frame_queue_forget(self->queue, GST_FLOW_EOS);
+    cif_frame_queue_forget_refusal(self->queue);
   note_orientation(self, event);
   if (hold(self, event))
     return TRUE;
@@ -170,7 +170,7 @@ gboolean cif_filter_src_event(GstBaseTransform *transform, GstEvent *event) {
   if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION)
     event = map_pointer(self, event);
   else if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE)
-    cif_frame_queue_forget(self->queue, GST_FLOW_NOT_LINKED);
+    cif_frame_queue_forget_refusal(self->queue);
   return CIF_FILTER_PARENT->src_event(transform, event);
 }
 

@@ -167,9 +167,9 @@ GstFlowReturn cif_frame_queue_take_flow(CifFrameQueue *queue) {
   return flow;
 }
 
-void cif_frame_queue_forget(CifFrameQueue *queue, GstFlowReturn flow) {
+void cif_frame_queue_forget_refusal(CifFrameQueue *queue) {
   pthread_mutex_lock(&queue->lock);
-  if (queue->flow == flow)
+  if (queue->flow >= GST_FLOW_EOS)
     queue->flow = GST_FLOW_OK;
   pthread_mutex_unlock(&queue->lock);
 }

@@ -43,5 +43,6 @@ gboolean cif_frame_queue_fail(CifFrameQueue *queue);
  * stands until a flush, and discards the frames after it. */
 GstFlowReturn cif_frame_queue_take_flow(CifFrameQueue *queue);
 
-/* Withdraws a result of a push that has ceased to hold, if upstream has not been given it yet. */
-void cif_frame_queue_forget(CifFrameQueue *queue, GstFlowReturn flow);
+/* Withdraws a result that was no error: that downstream was unlinked, flushing or at its end. If
+ * that still holds, the next push says so again. */
+void cif_frame_queue_forget_refusal(CifFrameQueue *queue);

@@ -56,7 +56,7 @@ static void add_frames(Stream *stream) {
 static void *flush_again_and_again(void *data) {
   Stream *stream = data;
   while (!stream->is_over) {
-    cif_frame_queue_forget(stream->queue, GST_FLOW_NOT_LINKED);
+    cif_frame_queue_forget_refusal(stream->queue);
     cif_frame_queue_set_flushing(stream->queue, TRUE);
     pthread_mutex_lock(&stream->stream_lock);
     cif_frame_queue_drain(stream->queue);

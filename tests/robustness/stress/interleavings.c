@@ -3,20 +3,37 @@
 #include "support/rig.h"
 #include "support/runner.h"
 
-/* A looping player's next segment must not be told that the last one had ended. */
-TEST(the_end_of_one_segment_does_not_end_the_next) {
-  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
-  g_autoptr(Rig) rig = rig_new("op=negate");
+/* Downstream refuses a frame after upstream's push of it has returned. */
+static Rig *rig_with_refused_frame(const Image *input, GstFlowReturn refusal) {
+  Rig *rig = rig_new("op=negate");
   rig_set_caps(rig, input, NULL);
-  rig->flow = GST_FLOW_EOS;
+  rig->flow = refusal;
   rig_hold(rig);
   rig_push(rig, image_to_buffer(input));
   rig_release(rig);
+  rig_assert_no_frame(rig);
+  rig->flow = GST_FLOW_OK;
+  return rig;
+}
+
+TEST(the_end_of_one_segment_does_not_end_the_next) {
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_with_refused_frame(input, GST_FLOW_EOS);
   rig_send(rig, gst_event_new_segment_done(GST_FORMAT_TIME, 0));
   rig_send_segment(rig, 0);
-  rig->flow = GST_FLOW_OK;
   g_autoptr(Image) output = rig_filter(rig, input);
   assert_filtered(output, input, "op=negate");
+}
+
+TEST(a_sink_that_was_replaced_does_not_stop_the_stream) {
+  static const GstFlowReturn refusals[] = {GST_FLOW_NOT_LINKED, GST_FLOW_FLUSHING, GST_FLOW_EOS};
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  FOR_EACH (refusal, refusals) {
+    g_autoptr(Rig) rig = rig_with_refused_frame(input, *refusal);
+    gst_harness_push_upstream_event(rig->harness, gst_event_new_reconfigure());
+    g_autoptr(Image) output = rig_filter(rig, input);
+    assert_filtered(output, input, "op=negate");
+  }
 }
 
 static GstPadProbeReturn change_op_then_regions(GstPad *pad, GstPadProbeInfo *info, gpointer rig) {
