@@ -190,7 +190,8 @@ static void play_round(gpointer seed, gpointer unused) {
 TEST(no_frame_is_lost_repeated_reordered_or_wrong) {
   guint seed = MAX(test_env_number("CUDAIMGFILTER_TEST_SEED", 1), 1);
   guint64 n_actions = test_env_number("CUDAIMGFILTER_TEST_ACTIONS", DEFAULT_ACTIONS);
-  n_frames = n_rounds_done = 0;
+  n_frames = 0;
+  n_rounds_done = 0;
   GThreadPool *rounds =
       g_thread_pool_new(play_round, NULL, CLAMP((int)g_get_num_processors() / 2, 2, 6), TRUE, NULL);
   for (guint64 done = 0; done < n_actions; done += ROUND_ACTIONS)
