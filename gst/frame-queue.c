@@ -103,7 +103,11 @@ GstFlowReturn cif_frame_queue_wait_for_room(CifFrameQueue *queue, guint limit) {
 
 void cif_frame_queue_add(CifFrameQueue *queue, gpointer frame) {
   if (!queue->thread)
-    queue->thread = g_thread_new("cif-output", deliver_all, queue);
+    queue->thread = g_thread_try_new("cif-output", deliver_all, queue, NULL);
+  if (!queue->thread) {
+    cif_frame_queue_deliver(queue, frame);
+    return;
+  }
   pthread_mutex_lock(&queue->lock);
   g_queue_push_tail(&queue->waiting, frame);
   queue->n_added++;

@@ -24,6 +24,7 @@ void cif_frame_queue_stop(CifFrameQueue *queue);
 /* Blocks until fewer than `limit` frames are unfinished. Fails if the next would be discarded. */
 GstFlowReturn cif_frame_queue_wait_for_room(CifFrameQueue *queue, guint limit);
 
+/* If the system refuses a thread, this delivers the frame itself. */
 void cif_frame_queue_add(CifFrameQueue *queue, gpointer frame);
 
 /* Delivers a frame in the calling thread, after those before it. */

@@ -1,4 +1,4 @@
-/* Each CUDA call and each large allocation fails in turn; pinned memory runs out. */
+/* Each CUDA call, large allocation and new thread fails in turn; pinned memory runs out. */
 #include "support/late-cpu.h"
 #include "support/ledger.h"
 #include "support/pipeline.h"

@@ -1,5 +1,5 @@
-wrapped = ['gst_init', 'g_try_malloc', 'g_try_malloc0', 'cif_cpu_backend_new']
-ledger_sources = ['late-cpu.c', 'ledger.c', 'linked.c', 'usage.c', 'wrap-heap.c']
+wrapped = ['gst_init', 'g_try_malloc', 'g_try_malloc0', 'g_thread_try_new', 'cif_cpu_backend_new']
+ledger_sources = ['late-cpu.c', 'ledger.c', 'linked.c', 'usage.c', 'wrap-glib.c']
 
 if cudart_dep.found()
   runtime_calls = [

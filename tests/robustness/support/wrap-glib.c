@@ -1,4 +1,4 @@
-/* Allocations whose size follows the frame's. Any other kind aborts the process when it fails. */
+/* Threads, and allocations whose size follows the frame's. GLib's others abort when they fail. */
 #include "ledger.h"
 
 #define WRAP(name)                                                                                 \
@@ -12,3 +12,12 @@
 
 WRAP(g_try_malloc)
 WRAP(g_try_malloc0)
+
+__typeof__(g_thread_try_new) __real_g_thread_try_new;
+
+GThread *__wrap_g_thread_try_new(const gchar *name, GThreadFunc run, gpointer data,
+                                 GError **error) {
+  return ledger_fails("g_thread_try_new", CALL_ON_HOST)
+             ? NULL
+             : __real_g_thread_try_new(name, run, data, error);
+}
