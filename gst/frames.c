@@ -41,7 +41,7 @@ GstVideoCropMeta *cif_frame_crop_meta(GstBuffer *buffer, const CifVideo *video) 
 static void apply_crop(CifPlacement *placement, const GstVideoCropMeta *crop,
                        const CifVideo *video) {
   CifFormat format = cif_format_from_video(&video->info);
-  for (int i = 0; i < format.n_planes; i++) {
+  for (int i = 0; i < video->size.n_planes; i++) {
     const CifPlane *plane = &format.planes[i];
     placement->offset[i] +=
         (gint64)(MIN(crop->y, CIF_MAX_FRAME_BYTES) / plane->sub_y) * placement->stride[i] +
