@@ -43,8 +43,9 @@ CIF_INLINE void sum_rows(Kind kind, const Filter *filter, const Vec *ring, CifRe
   lines.end = ring + lines.size;
   bool streams =
       bytes == CHUNK * kind.shape.bytes && outgrows_cache(sweep->pass) && is_line_aligned(target);
-  int top = filter->top; /* of the ring's current turn */
-  top += (taps.first[part.y] - top) / (2 * ring_lines / repeat) * (2 * ring_lines / repeat);
+  /* A part's rows start within one band, so a single division finds their place in the ring. */
+  int ring_rows = 2 * ring_lines / repeat;
+  int top = taps.first[part.y] - (taps.first[part.y] - filter->top) % ring_rows;
   for (int y = part.y; y < part.y + part.height; y++) {
     unsigned position = (taps.first[y] - top) * repeat, line = position / 2;
     lines.first = ring + (line < (unsigned)ring_lines ? line : line - ring_lines) * LINE_VECTORS;

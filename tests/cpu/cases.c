@@ -123,37 +123,49 @@ static CifPlan *draw_mandelbrot(GRand *rand, GstVideoFormat format, int round) {
 
 /* Sizes that random draws do not reach: the limits, several tiles each way, streamed stores. */
 static const struct {
+  const char *format; /* NULL for any */
   int width, height, to_width, to_height;
   CifSettings settings;
 } extremes[] = {
-    {32768, 3, 1, 1, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LANCZOS}},
-    {3, 32768, 1, 1, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
-    {1, 1, 32768, 2, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_CUBIC}},
-    {2, 2, 2, 32768, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LANCZOS}},
-    {2000, 1500, 7, 5, {.ops = CIF_OP_SCALE}},
-    {1300,
+    {NULL, 32768, 3, 1, 1, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LANCZOS}},
+    {NULL, 3, 32768, 1, 1, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {NULL, 1, 1, 32768, 2, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_CUBIC}},
+    {NULL, 2, 2, 2, 32768, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LANCZOS}},
+    {NULL, 2000, 1500, 7, 5, {.ops = CIF_OP_SCALE}},
+    {NULL,
+     1300,
      900,
      1900,
      1100,
      {.ops = CIF_OP_SCALE | CIF_OP_REFLECT,
       .flip = CIF_FLIP_BOTH,
       .interpolation = CIF_INTERPOLATION_LINEAR}},
-    {5, 5, 0, 0, {.ops = CIF_OP_BLUR, .sigma = 100}},
-    {900, 40, 0, 0, {.ops = CIF_OP_BLUR, .sigma = 100}},
-    {32768, 5, 0, 0, {.ops = CIF_OP_BLUR | CIF_OP_REFLECT, .sigma = 1, .post_stats = TRUE}},
-    {32768,
+    {NULL, 5, 5, 0, 0, {.ops = CIF_OP_BLUR, .sigma = 100}},
+    {NULL, 900, 40, 0, 0, {.ops = CIF_OP_BLUR, .sigma = 100}},
+    {NULL, 32768, 5, 0, 0, {.ops = CIF_OP_BLUR | CIF_OP_REFLECT, .sigma = 1, .post_stats = TRUE}},
+    {NULL,
+     32768,
      9,
      0,
      0,
      {.ops = CIF_OP_ROTATE, .angle = 0.01, .interpolation = CIF_INTERPOLATION_CUBIC}},
-    {9, 32768, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
-    {4100, 3100, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT, .post_stats = TRUE}},
-    {4096, 3136, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
+    {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
+    {"RGBA", 2048, 1540, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 180}},
+    {"RGB", 2100, 2000, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT}},
+    {"RGBA", 1540, 2064, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
+    {"GRAY8", 40, 30, 4160, 3120, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {"GRAY16_BE",
+     40,
+     30,
+     2944,
+     2208,
+     {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_CUBIC}},
 };
 
 static CifPlan *draw_extreme(GRand *rand, GstVideoFormat format, int round) {
   int i = round % (int)G_N_ELEMENTS(extremes);
-  format = case_format(g_rand_int_range(rand, 0, 1000));
+  format = extremes[i].format ? gst_video_format_from_string(extremes[i].format)
+                              : case_format(g_rand_int_range(rand, 0, 1000));
   GstVideoInfo video = video_of(format, extremes[i].width, extremes[i].height);
   const CifSettings *settings = &extremes[i].settings;
   CifShape output = {extremes[i].to_width, extremes[i].to_height, 1, 1};

@@ -19,8 +19,10 @@ static int often_zero(GRand *rand, int limit) {
 
 static void map_plane(TestFrame *frame, int plane, GRand *rand) {
   int row_bytes = frame->size.planes[plane].row_bytes, rows = frame->size.planes[plane].rows;
-  ptrdiff_t stride = row_bytes + often_zero(rand, 70);
-  size_t used = stride * (rows - 1) + row_bytes, margin = often_zero(rand, 70);
+  /* Large planes whose rows allow it are aligned, which streamed stores need. */
+  bool aligned = (gint64)row_bytes * rows > 8 << 20 && row_bytes % 64 == 0;
+  ptrdiff_t stride = row_bytes + (aligned ? 64 : often_zero(rand, 70));
+  size_t used = stride * (rows - 1) + row_bytes, margin = aligned ? 0 : often_zero(rand, 70);
   size_t size = GST_ROUND_UP_N(used + margin, page_size());
   uint8_t *data = mmap(NULL, size + 2 * page_size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   g_assert_true(data != MAP_FAILED);
