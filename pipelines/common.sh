@@ -37,9 +37,12 @@ open_input() {
   decode=(filesrc location=/dev/fd/3 ! decodebin name=decoder ! videoconvert)
 }
 
-# Sets `streams` to a log of the input's caps. Only the first frame is decoded.
+# Sets `streams` to a log of the input's caps, and `frame_caps` to those of its frames. The first
+# frame is made an error, which unlike an early end of stream always stops decodebin at once.
 probe_input() {
-  streams=$(gst-launch-1.0 -v "${decode[@]}" ! imagefreeze num-buffers=1 ! fakesink 2>&1) ||
+  streams=$(gst-launch-1.0 -v "${decode[@]}" ! identity error-after=1 ! fakesink 2>&1) || true
+  frame_caps=$(sed -n '/identity0.GstPad:sink: caps = video/ { s/.*caps = //p; q }' <<<"$streams")
+  [[ $frame_caps ]] ||
     die "cannot decode a picture from $input"$'\n'"$(grep -m 2 -E '^(ERROR|Missing)' <<<"$streams")"
 }
 
@@ -67,18 +70,22 @@ open_output() {
   { exec 4>"$partial"; } 2>/dev/null || die "cannot write $output"
 }
 
-# Sets `audio` to a branch that carries a sound track, if there is one, to the output's muxer.
+# Sets `audio` to a branch that takes a sound track, if there is one, to the output's muxer.
 route_audio() {
-  audio=()
-  if [[ ${encode[*]} != *name=muxer* || $streams != *'caps = audio/'* ]]; then
-    return
-  elif [[ $streams == *'caps = audio/mpeg, mpegversion=(int)4'* ]]; then
-    audio=(filesrc location=/dev/fd/3 ! parsebin ! aacparse)
-  else
-    audio=(decoder. ! audioconvert ! audioresample ! avenc_aac)
-  fi
   # Sound piles up while the video encoder looks ahead.
-  audio+=(! queue max-size-buffers=0 max-size-time=0 ! muxer.)
+  local to_muxer=(queue max-size-buffers=0 max-size-time=0 ! muxer.)
+  if [[ $streams != *'caps = audio/'* ]]; then
+    audio=()
+  elif [[ ${encode[*]} != *name=muxer* ]]; then
+    # A stream that nothing takes can, now and then, make decodebin fail or never reach the end.
+    audio=(decoder. ! audio/x-raw ! fakesink async=false)
+  elif [[ $streams == *'caps = audio/mpeg, mpegversion=(int)4'* ]]; then
+    decode=(filesrc location=/dev/fd/3
+      ! decodebin name=decoder 'caps=video/x-raw(ANY);audio/mpeg,mpegversion=4' ! videoconvert)
+    audio=(decoder. ! aacparse ! "${to_muxer[@]}")
+  else
+    audio=(decoder. ! audioconvert ! audioresample ! avenc_aac ! "${to_muxer[@]}")
+  fi
 }
 
 keep_output() {

@@ -27,9 +27,11 @@ class ScriptCase(Case):
         log = self.launch(f"-v filesrc location={name} ! {branch} ! filesink location=../decoded")
         return (self.directory.parent / "decoded").read_bytes(), log
 
-    def pixels(self, name, video_format="RGBA"):
+    def pixels(self, name):
         """A file's frames as (width, height, bytes)."""
-        data, log = self.decode(name, f"decodebin ! videoconvert ! video/x-raw,format={video_format}")
+        demux = {".mp4": "qtdemux ! video/x-h264 !", ".mkv": "matroskademux ! video/x-h264 !"}
+        branch = f"{demux.get(Path(name).suffix, '')} decodebin ! videoconvert ! video/x-raw,format=RGBA"
+        data, log = self.decode(name, branch)
         size = re.search(r"filesink.*width=\(int\)(\d+), height=\(int\)(\d+)", log)
         return int(size[1]), int(size[2]), data
 
@@ -126,16 +128,16 @@ class Videos(ScriptCase):
         self.assertEqual((got_width, got_height, len(data)), (width, height, frames * width * height * 4))
 
     def test_aac_is_copied_and_progress_shown(self):
-        log = self.script("video", self.sample("clip.mp4"), "out.mp4", "op=scale", "scale-factor=0.5")
+        log = self.script("video", self.sample("aac.mp4"), "out.mp4", "op=scale", "scale-factor=0.5")
         self.assertRegex(log, r"progress \(.*seconds")
         self.assert_video("out.mp4", 160, 90)
         sound = "qtdemux ! audio/mpeg"
-        self.assertEqual(self.decode("out.mp4", sound)[0], self.decode("clip.mp4", sound)[0])
+        self.assertEqual(self.decode("out.mp4", sound)[0], self.decode("aac.mp4", sound)[0])
 
     def test_other_sound_is_encoded(self):
         self.script("video", self.sample("vorbis.mkv"), "out.mkv", "op=negate")
         self.assert_video("out.mkv", 320, 180)
-        self.assertTrue(any(self.decode("out.mkv", "decodebin ! audio/x-raw")[0]))
+        self.assertTrue(any(self.decode("out.mkv", "matroskademux ! audio/mpeg ! decodebin")[0]))
 
     def test_a_silent_phone_clip_comes_out_upright(self):
         self.script("video", self.sample("phone.mp4"), "out.mp4")
@@ -152,7 +154,7 @@ class Videos(ScriptCase):
         self.assertEqual(self.pixels("out.mp4")[:2], (180, 320))
 
     def test_redaction_keeps_the_sound(self):
-        self.script("redact", self.sample("clip.mp4"), "out.mp4", "0,0,64,64", "-5,100,30,30")
+        self.script("redact", self.sample("aac.mp4"), "out.mp4", "0,0,64,64", "-5,100,30,30")
         self.assert_video("out.mp4", 320, 180)
         self.assertTrue(self.decode("out.mp4", "qtdemux ! audio/mpeg")[0])
 
@@ -162,6 +164,10 @@ class Videos(ScriptCase):
         self.assertEqual(len(data), FRAMES * 64 * 64 * 3)
         row = [data[3 * x : 3 * x + 3] == b"\x72\x72\x72" for x in range(64)]
         self.assertEqual(row, [True] * 14 + [False] * 36 + [True] * 14)
+
+    def test_letterbox_discards_the_sound(self):
+        self.script("letterbox", self.sample("aac.mp4"), "out.rgb", "64")
+        self.assertEqual((self.directory / "out.rgb").stat().st_size, FRAMES * 64 * 64 * 3)
 
     def test_mandelbrot_zooms(self):
         self.script("mandelbrot", "max-iterations=50")

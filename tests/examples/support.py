@@ -24,7 +24,8 @@ STILL = "videotestsrc num-buffers=1 ! video/x-raw,width=101,height=75"
 
 # Each pipeline makes the sample of that name.
 SAMPLES = {
-    "clip.mp4": f"{AUDIO} ! avenc_aac ! queue ! mux. {H264} ! mp4mux name=mux",
+    "clip.mp4": f"{H264} ! mp4mux",
+    "aac.mp4": f"{AUDIO} ! avenc_aac ! queue ! mux. {H264} ! mp4mux name=mux",
     "vorbis.mkv": f"{AUDIO} ! vorbisenc ! queue ! mux. {H264} ! matroskamux name=mux",
     "street.mp4": f"{H264} ! mp4mux",
     "phone.mp4": f"{H264} ! mp4mux",
