@@ -37,13 +37,11 @@ open_input() {
   decode=(filesrc location=/dev/fd/3 ! decodebin name=decoder ! videoconvert)
 }
 
-# Sets `streams` to a log of the input's caps, and `frame_caps` to those of its frames. The first
-# frame is made an error, which unlike an early end of stream always stops decodebin at once.
+# Sets `streams` to a description of the input's streams.
 probe_input() {
-  streams=$(gst-launch-1.0 -v "${decode[@]}" ! identity error-after=1 ! fakesink 2>&1) || true
-  frame_caps=$(sed -n '/identity0.GstPad:sink: caps = video/ { s/.*caps = //p; q }' <<<"$streams")
-  [[ $frame_caps ]] ||
-    die "cannot decode a picture from $input"$'\n'"$(grep -m 2 -E '^(ERROR|Missing)' <<<"$streams")"
+  command -v gst-discoverer-1.0 >/dev/null || die "gst-discoverer-1.0 is missing; run scripts/setup"
+  streams=$(LC_ALL=C gst-discoverer-1.0 --verbose --timeout=60 /dev/fd/3 2>&1) || true
+  [[ $streams == *' Width: '* ]] || die "cannot decode a picture from $input"
 }
 
 # Sets `encode` from the file's extension. The file gets its name only in keep_output.
@@ -74,12 +72,12 @@ open_output() {
 route_audio() {
   # Sound piles up while the video encoder looks ahead.
   local to_muxer=(queue max-size-buffers=0 max-size-time=0 ! muxer.)
-  if [[ $streams != *'caps = audio/'* ]]; then
+  if [[ $streams != *': audio/'* ]]; then
     audio=()
   elif [[ ${encode[*]} != *name=muxer* ]]; then
     # A stream that nothing takes can, now and then, make decodebin fail or never reach the end.
     audio=(decoder. ! audio/x-raw ! fakesink async=false)
-  elif [[ $streams == *'caps = audio/mpeg, mpegversion=(int)4'* ]]; then
+  elif [[ $streams =~ ': audio/mpeg,'[^$'\n']*'mpegversion=(int)4' ]]; then
     decode=(filesrc location=/dev/fd/3
       ! decodebin name=decoder 'caps=video/x-raw(ANY);audio/mpeg,mpegversion=4' ! videoconvert)
     audio=(decoder. ! aacparse ! "${to_muxer[@]}")
