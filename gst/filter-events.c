@@ -79,10 +79,13 @@ static void follow_direction(GstCudaImgFilter *self) {
   }
 }
 
-void cif_filter_catch_up_events(GstCudaImgFilter *self) {
+/* As on a pad, an event that is refused stays, with those after it, for the next try. */
+gboolean cif_filter_catch_up_events(GstCudaImgFilter *self) {
+  GQueue *held = &self->stream.held_events;
   follow_direction(self);
-  for (GstEvent *event; (event = g_queue_pop_head(&self->stream.held_events));)
-    forward(self, event);
+  while (held->length > 0 && forward(self, gst_event_ref(g_queue_peek_head(held))))
+    gst_event_unref(g_queue_pop_head(held));
+  return held->length == 0;
 }
 
 static GList *find_held(GstCudaImgFilter *self, GstEventType type) {
@@ -96,10 +99,12 @@ static GList *find_held(GstCudaImgFilter *self, GstEventType type) {
 static gboolean hold(GstCudaImgFilter *self, GstEvent *event) {
   GstEventType type = GST_EVENT_TYPE(event);
   GList *earlier_caps = find_held(self, GST_EVENT_CAPS);
+  gboolean can_wait = GST_EVENT_IS_STICKY(event) && type != GST_EVENT_EOS &&
+                      !GST_PAD_IS_EOS(GST_BASE_TRANSFORM_SRC_PAD(self));
   if (type == GST_EVENT_CAPS && earlier_caps)
     gst_event_take((GstEvent **)&earlier_caps->data, event);
-  else if (earlier_caps ? GST_EVENT_IS_STICKY(event) && type != GST_EVENT_EOS
-                        : type == GST_EVENT_CAPS && follows_tags(self))
+  else if (self->stream.held_events.length > 0 ? can_wait
+                                               : type == GST_EVENT_CAPS && follows_tags(self))
     g_queue_push_tail(&self->stream.held_events, event);
   else
     return FALSE;

@@ -68,6 +68,12 @@ GstFlowReturn cif_filter_fail(GstCudaImgFilter *self, const GError *error) {
   return GST_FLOW_ERROR;
 }
 
+/* For a frame whose caps or pool could not be settled. */
+static GstFlowReturn refused_flow(GstCudaImgFilter *self) {
+  return GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)) ? GST_FLOW_FLUSHING
+                                                               : GST_FLOW_NOT_NEGOTIATED;
+}
+
 static void follow_controllers(GstBaseTransform *transform, GstBuffer *input) {
   if (transform->segment.format != GST_FORMAT_TIME)
     return;
@@ -95,7 +101,10 @@ GstFlowReturn cif_filter_submit_input(GstBaseTransform *transform, gboolean is_d
   GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
   g_autoptr(GError) error = NULL;
   follow_context(self, input);
-  cif_filter_catch_up_events(self);
+  if (!cif_filter_catch_up_events(self)) {
+    gst_buffer_unref(input);
+    return refused_flow(self);
+  }
   follow_controllers(transform, input);
   if (!cif_filter_follow_settings(self, &error)) {
     gst_buffer_unref(input);
@@ -181,8 +190,7 @@ static CifPlan *current_plan(GstCudaImgFilter *self, gboolean only_measures) {
 static GstFlowReturn acquire_output(GstCudaImgFilter *self, GstBuffer **output, GError **error) {
   g_autoptr(GstBufferPool) pool = output_pool(self);
   if (!pool)
-    return GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)) ? GST_FLOW_FLUSHING
-                                                                 : GST_FLOW_NOT_NEGOTIATED;
+    return refused_flow(self);
   if (!gst_buffer_pool_is_active(pool) && !gst_buffer_pool_set_active(pool, TRUE)) {
     g_set_error(error, CIF_ERROR, CIF_ERROR_MEMORY, "Out of memory for the pool of output frames");
     return GST_FLOW_ERROR;

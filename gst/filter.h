@@ -86,8 +86,8 @@ gboolean cif_filter_src_event(GstBaseTransform *transform, GstEvent *event);
 gboolean cif_filter_query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *query);
 void cif_filter_set_flushing(GstCudaImgFilter *self, gboolean flushing);
 
-/* Sends the events that must come before the next frame. */
-void cif_filter_catch_up_events(GstCudaImgFilter *self);
+/* Sends the events that must come before the next frame; FALSE if one is refused. */
+gboolean cif_filter_catch_up_events(GstCudaImgFilter *self);
 
 /* filter-frames.c */
 

@@ -70,3 +70,25 @@ TEST(a_stream_that_starts_again_keeps_its_orientation_as_long_as_its_tags) {
   g_autoptr(Image) output = rig_filter(rig, input);
   assert_filtered(output, input, tag ? "video-direction=180" : "video-direction=identity");
 }
+
+/* Caps that wait for a tag are refused only with the first frame, when the segment is here too. */
+TEST(held_events_outlast_a_refusal_of_their_caps) {
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  for (int ends_first = 0; ends_first < 2; ends_first++) {
+    g_autoptr(Rig) rig = rig_new("op=negate video-direction=auto");
+    rig_set_downstream(rig, "width=48,height=64");
+    rig_set_caps(rig, input, NULL);
+    g_assert_cmpint(gst_pad_push(rig->harness->srcpad, image_to_buffer(input)), ==,
+                    GST_FLOW_NOT_NEGOTIATED);
+    if (ends_first) {
+      rig_send(rig, gst_event_new_eos());
+      rig_send(rig, gst_event_new_stream_start("next"));
+    }
+    rig_set_downstream(rig, "");
+    rig_push(rig, image_to_buffer(input));
+    gst_event_unref(rig_pull_event(rig, GST_EVENT_CAPS));
+    gst_event_unref(rig_pull_event(rig, GST_EVENT_SEGMENT));
+    g_autoptr(GstSample) output = rig_pull(rig);
+    assert_sample_filtered(output, input, "op=negate");
+  }
+}
