@@ -4,7 +4,7 @@
  * source from `start` on: n steps of a 16 x 32 product. Channels, crops, flips and borders are all
  * in the matrices. The cores multiply bytes, so each tap is split into signed base-256 digits.
  *
- * A block makes a strip of 8 tiles across and a run of tiles down. */
+ * A block makes a strip of tiles across, two for each warp, and a run of tiles down. */
 #pragma once
 
 #include "core/pass.h"
@@ -13,9 +13,9 @@ enum {
   CIF_BAND_TILE = 16,
   CIF_BAND_STEP = 32,
   CIF_BAND_FRAGMENT_BYTES = CIF_BAND_TILE * CIF_BAND_STEP, /* one digit of one step */
-  CIF_BAND_WARPS = 4,                                      /* of a block, side by side */
+  CIF_BAND_MAX_WARPS = 4,                                  /* of a block, side by side */
   CIF_BAND_WARP_TILES = 2,
-  CIF_BAND_STRIP_TILES = CIF_BAND_WARPS * CIF_BAND_WARP_TILES,
+
   CIF_BAND_MAX_RUN = 32, /* one tile for each lane of a warp */
   CIF_BAND_STAGES = 2,   /* steps of source rows in shared memory: one in use, one arriving */
 };
@@ -32,7 +32,7 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
   int digits; /* 1 if every narrow tap's lower digit is 0, as in simple enlargements */
-  int strips;
+  int warps, strips;
   int pitch; /* of the rows of a stage, in bytes */
 
   int down_count; /* tiles down; the last row comes first if the target is flipped */
@@ -47,7 +47,7 @@ typedef struct {
 /* A block keeps its stages, the common fragments, and a ring of the steps that it has filtered
  * across. A value there takes one byte more than a sample. */
 CIF_INLINE int64_t cif_band_shared_bytes(CifBands bands, int sample_bytes) {
-  int64_t ring_row = CIF_BAND_STRIP_TILES * CIF_BAND_TILE * (sample_bytes + 1);
+  int64_t ring_row = bands.warps * CIF_BAND_WARP_TILES * CIF_BAND_TILE * (sample_bytes + 1);
   return CIF_BOX_HEADER_BYTES + bands.common_bytes +
          CIF_BAND_STEP * ((int64_t)bands.stages * bands.pitch + bands.ring * ring_row);
 }

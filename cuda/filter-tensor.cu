@@ -11,8 +11,6 @@
 
 namespace {
 
-constexpr int THREADS = 32 * CIF_BAND_WARPS;
-
 struct Filter {
   BoxSource source;
   Picture picture;
@@ -67,7 +65,7 @@ template <int BYTES, int DIGITS> class Run {
   using Whole = std::conditional_t<narrow, int, int64_t>;
 
   /* In the ring, a thread has a chunk for each digit of each tile: 8 rows of its 2 columns. */
-  static constexpr int BETWEEN = BYTES + 1, CHUNK_STEP = THREADS * CHUNK_BYTES;
+  static constexpr int BETWEEN = BYTES + 1, CHUNK_STEP = 32 * CHUNK_BYTES;
   static constexpr int RING_STEP = WARP_TILES * BETWEEN * CHUNK_STEP;
 
   const Filter &filter;
@@ -278,7 +276,8 @@ template <int BYTES, int DIGITS> class Run {
 
   /* Loads from the tables take several times as long as those from shared memory. */
   DEVICE void copy_common_fragments() const {
-    for (int i = threadIdx.x * CHUNK_BYTES; i < filter.bands.common_bytes; i += CHUNK_STEP)
+    for (int i = threadIdx.x * CHUNK_BYTES; i < filter.bands.common_bytes;
+         i += blockDim.x * CHUNK_BYTES)
       __pipeline_memcpy_async(common + i, filter.tables + filter.bands.fragments + i, CHUNK_BYTES);
     __pipeline_commit();
     __pipeline_wait_prior(0);
@@ -289,7 +288,8 @@ public:
   DEVICE Run(const Filter &filter, uint8_t *shared)
       : filter(filter), stages(filter.source, filter.picture, shared),
         common(stages.at(filter.bands.stages)),
-        ring(common + filter.bands.common_bytes + threadIdx.x * CHUNK_BYTES),
+        ring(common + filter.bands.common_bytes + threadIdx.x / 32 * filter.bands.ring * RING_STEP +
+             threadIdx.x % 32 * CHUNK_BYTES),
         lane(threadIdx.x % 32) {}
 
   DEVICE void make(int run) const {
@@ -297,9 +297,10 @@ public:
 
     /* Each lane holds one of the run's tiles down, and one of the strip's across. */
     int first = run * bands.run_tiles, count = min(bands.run_tiles, bands.down_count - first);
-    int warp = threadIdx.x / 32 * WARP_TILES, strip = blockIdx.x * CIF_BAND_STRIP_TILES;
+    int strip_tiles = bands.warps * WARP_TILES, strip = blockIdx.x * strip_tiles;
+    int warp = threadIdx.x / 32 * WARP_TILES;
     CifBandTile tiles = load_tile(bands.down_tiles, first + min(lane, count - 1));
-    CifBandTile columns = load_tile(bands.across_tiles, strip + lane % CIF_BAND_STRIP_TILES);
+    CifBandTile columns = load_tile(bands.across_tiles, strip + min(lane, strip_tiles - 1));
     copy_common_fragments();
     int row = __reduce_min_sync(~0u, tiles.start), end_row = __reduce_max_sync(~0u, tiles.end);
     int left = __reduce_min_sync(~0u, columns.start) * BYTES & -CHUNK_BYTES;
@@ -360,8 +361,10 @@ public:
 #endif
 
 template <int BYTES, int DIGITS>
-__global__ __launch_bounds__(THREADS, CIF_BAND_RESIDENT_BLOCKS(BYTES, DIGITS)) void filter_kernel(
-    const __grid_constant__ Planes<Filter> planes) {
+__global__ __launch_bounds__(
+    32 * CIF_BAND_MAX_WARPS,
+    CIF_BAND_RESIDENT_BLOCKS(
+        BYTES, DIGITS)) void filter_kernel(const __grid_constant__ Planes<Filter> planes) {
 #if __CUDA_ARCH__ >= 800
   extern __shared__ __align__(CIF_BOX_HEADER_BYTES) uint8_t shared[];
   int run = blockIdx.y;
@@ -379,7 +382,13 @@ const Kernel KERNELS[2][3] = {{filter_kernel<1, 1>, filter_kernel<1, 2>, filter_
 
 } // namespace
 
-cudaError_t cif_tensor_filter_init(CifGpu *gpu) {
+cudaError_t cif_kernels_init(CifGpu *gpu) {
+  /* What the code was compiled for counts, not the device: the driver may have taken older PTX. */
+  cudaFuncAttributes code;
+  if (cudaError_t status = cudaFuncGetAttributes(&code, reinterpret_cast<void *>(KERNELS[0][0])))
+    return status;
+  gpu->has_tensor_filter = code.ptxVersion >= 80;
+  gpu->is_hopper = code.ptxVersion >= 90;
   for (auto &kernels : KERNELS)
     for (Kernel kernel : kernels)
       if (cudaError_t status = cudaFuncSetAttribute(reinterpret_cast<void *>(kernel),
@@ -411,6 +420,6 @@ cudaError_t cif_launch_tensor_filter(const CifLaunch *launch) {
     shared_bytes = cif_max(shared_bytes, cif_band_shared_bytes(work->bands, pass.layout.bytes));
   }
   const CifWork &first = launch->works[0];
-  return start(launch, KERNELS[first.pass->layout.bytes - 1][first.bands.digits - 1], THREADS,
-               planes, shared_bytes);
+  return start(launch, KERNELS[first.pass->layout.bytes - 1][first.bands.digits - 1],
+               32 * first.bands.warps, planes, shared_bytes);
 }

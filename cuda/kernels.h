@@ -49,8 +49,9 @@ typedef struct {
   CifWork works[CIF_MAX_PLANES];
 } CifLaunch;
 
-/* Describes the current context's device, and prepares the kernels for it. */
-cudaError_t cif_gpu_init(CifGpu *gpu, int device);
+/* Prepares the kernels in the current context, and adds what their code can do to the device's
+ * limits. */
+cudaError_t cif_kernels_init(CifGpu *gpu);
 
 cudaError_t cif_launch_move(const CifLaunch *launch);
 cudaError_t cif_launch_transpose(const CifLaunch *launch);
@@ -58,7 +59,6 @@ cudaError_t cif_launch_warp(const CifLaunch *launch);
 cudaError_t cif_launch_packing(const CifLaunch *launch);
 cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
 
-cudaError_t cif_tensor_filter_init(CifGpu *gpu);
 cudaError_t cif_launch_tensor_filter(const CifLaunch *launch);
 
 /* The bytes of `between` that a pass needs; a launch needs the sum over its passes. */

@@ -237,22 +237,3 @@ cudaError_t cif_launch_transpose(const CifLaunch *launch) {
   }
   return start(launch, transpose_kernel, THREADS, planes);
 }
-
-cudaError_t cif_gpu_init(CifGpu *gpu, int device) {
-  /* What the code was compiled for counts, not the device: the driver may have taken older PTX. */
-  cudaFuncAttributes code;
-  cudaError_t status = cudaFuncGetAttributes(&code, reinterpret_cast<void *>(transpose_kernel));
-  if (!status)
-    status = cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device);
-  if (!status)
-    status = cudaDeviceGetAttribute(&gpu->shared_bytes_per_block,
-                                    cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-  if (!status)
-    status = cudaDeviceGetAttribute(&gpu->shared_bytes_per_multiprocessor,
-                                    cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
-  if (status)
-    return status;
-  gpu->has_tensor_filter = code.ptxVersion >= 80;
-  gpu->is_hopper = code.ptxVersion >= 90;
-  return cif_tensor_filter_init(gpu);
-}

@@ -15,16 +15,20 @@ static Launcher choose_filter(CifWork *work, const CifGpu *gpu) {
   const CifPass *pass = work->pass;
   if (!gpu->has_tensor_filter || gpu->general_only || pass->keeps_outside)
     return cif_launch_general_filter;
-  CifBands bands = cif_bands_measure(pass);
-  /* A few blocks with long walks would leave the GPU idle; the general kernel shares out each sum.
-   */
-  bool is_narrow_and_long =
-      8 * bands.strips * bands.down_count < gpu->multiprocessors && bands.ring > 2;
-  if (is_narrow_and_long || bands.pitch > CIF_MAX_BOX_PITCH ||
-      cif_band_shared_bytes(bands, pass->layout.bytes) > gpu->shared_bytes_per_block)
-    return cif_launch_general_filter;
-  work->bands = bands;
-  return cif_launch_tensor_filter;
+  /* Narrower strips make room for longer filters. */
+  for (int warps = CIF_BAND_MAX_WARPS; warps > 0; warps /= 2) {
+    CifBands bands = cif_bands_measure(pass, warps);
+    if (bands.pitch > CIF_MAX_BOX_PITCH ||
+        cif_band_shared_bytes(bands, pass->layout.bytes) > gpu->shared_bytes_per_block)
+      continue;
+    /* A few blocks with long walks would leave the GPU idle; the general kernel shares out each
+     * sum. */
+    if (8 * bands.strips * bands.down_count < gpu->multiprocessors && bands.ring > 2)
+      break;
+    work->bands = bands;
+    return cif_launch_tensor_filter;
+  }
+  return cif_launch_general_filter;
 }
 
 static Launcher choose_launcher(CifWork *work, const CifGpu *gpu) {
@@ -45,7 +49,8 @@ static Launcher choose_launcher(CifWork *work, const CifGpu *gpu) {
 static void add_work(GArray *steps, Launcher launcher, const CifWork *work) {
   Step *step = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
   if (!step || step->launcher != launcher || step->works[0].pass->stage != work->pass->stage ||
-      step->works[0].bands.digits != work->bands.digits) {
+      step->works[0].bands.digits != work->bands.digits ||
+      step->works[0].bands.warps != work->bands.warps) {
     g_array_set_size(steps, steps->len + 1);
     step = &g_array_index(steps, Step, steps->len - 1);
     step->launcher = launcher;

@@ -37,15 +37,14 @@ typedef struct {
   int row[CIF_BAND_TILE];
 } TileTaps;
 
-static Axis across_axis(const CifPass *pass) {
+static Axis across_axis(const CifPass *pass, int strip_tiles) {
   int samples = pass->target.width * pass->layout.channels;
   return (Axis){.taps = pass->filter.across,
                 .channels = pass->layout.channels,
                 .window_start = pass->window.x,
                 .is_reversed = pass->orientation.flip_x,
                 .origin = pass->picture.x,
-                .n_tiles = cif_divide_up(samples, CIF_BAND_TILE * CIF_BAND_STRIP_TILES) *
-                           CIF_BAND_STRIP_TILES};
+                .n_tiles = cif_divide_up(samples, CIF_BAND_TILE * strip_tiles) * strip_tiles};
 }
 
 /* The kernel goes down the source, and so up a flipped target. */
@@ -95,11 +94,11 @@ static CifBandTile find_tile(const Axis *axis, int index, TileTaps *taps) {
   return tile;
 }
 
-static int measure_pitch(const Axis *axis, int sample_bytes) {
+static int measure_pitch(const Axis *axis, int strip_tiles, int sample_bytes) {
   int widest = 0, step_bytes = CIF_BAND_STEP * sample_bytes;
-  for (int strip = 0; strip < axis->n_tiles; strip += CIF_BAND_STRIP_TILES) {
+  for (int strip = 0; strip < axis->n_tiles; strip += strip_tiles) {
     int low = G_MAXINT, high = 0;
-    for (int i = strip; i < strip + CIF_BAND_STRIP_TILES; i++) {
+    for (int i = strip; i < strip + strip_tiles; i++) {
       CifBandTile tile = find_tile(axis, i, &(TileTaps){0});
       low = MIN(low, tile.start);
       high = MAX(high, tile.start + tile.steps * CIF_BAND_STEP);
@@ -139,11 +138,13 @@ static int digits_of(const CifPass *pass) {
              : 2;
 }
 
-CifBands cif_bands_measure(const CifPass *pass) {
-  Axis axis = across_axis(pass);
+CifBands cif_bands_measure(const CifPass *pass, int warps) {
+  int strip_tiles = warps * CIF_BAND_WARP_TILES;
+  Axis axis = across_axis(pass, strip_tiles);
   CifBands bands = {.digits = digits_of(pass),
-                    .strips = axis.n_tiles / CIF_BAND_STRIP_TILES,
-                    .pitch = measure_pitch(&axis, pass->layout.bytes)};
+                    .warps = warps,
+                    .strips = axis.n_tiles / strip_tiles,
+                    .pitch = measure_pitch(&axis, strip_tiles, pass->layout.bytes)};
   cif_bands_set_run(&bands, pass, 1);
   return bands;
 }
@@ -226,7 +227,8 @@ static gint most_used_first(gconstpointer a, gconstpointer b) {
 void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *bands,
                           int spare_bytes) {
   enum { MIN_COMMON_SHARE = 30 }; /* below it, most blocks would copy a pattern in vain */
-  Axis across = across_axis(pass), down = down_axis(pass, bands->run_tiles);
+  Axis across = across_axis(pass, bands->warps * CIF_BAND_WARP_TILES),
+       down = down_axis(pass, bands->run_tiles);
   int n_tiles = across.n_tiles + down.n_tiles;
   g_autofree CifBandTile *tiles = g_new(CifBandTile, n_tiles);
   g_autofree Pattern **used = g_new(Pattern *, n_tiles);

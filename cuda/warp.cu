@@ -1,6 +1,7 @@
 /* Free rotation. A block copies the source box behind its tile to shared memory, with fill around
  * the picture, so that sampling needs no bounds checks. */
 #include "cuda/boxes.cuh"
+#include "cuda/interpolation.cuh"
 
 #include <stdlib.h>
 
@@ -10,14 +11,6 @@ constexpr int THREADS = 128;
 
 /* Any device gives a block 48 KiB of shared memory without being asked. */
 constexpr int MAX_BOX_BYTES = 46 * 1024;
-
-/* Pixels a side that an interpolation reads, and how many of them lie before the position. */
-constexpr __host__ __device__ int taps_of(CifInterpolation interpolation) {
-  return 1 << interpolation;
-}
-constexpr __host__ __device__ int taps_before(int taps) {
-  return taps == 4;
-}
 
 /* The fewest pixels that make whole words; a thread makes that many in a row. */
 constexpr __host__ __device__ int group_pixels(int pixel_bytes) {
@@ -62,106 +55,6 @@ DEVICE void prepare_box(const Warp &warp, uint8_t *box, int left_byte, int top) 
     warp.beyond.outside(chunk, x, picture.length(y));
     staged = chunk;
   });
-}
-
-/* sum + a.low x bytes[2 HALF] + a.high x bytes[2 HALF + 1], with signed 16-bit weights in a. */
-DEVICE int dot_pair(uint32_t weights, uint32_t bytes, bool high_half, int sum) {
-  if (high_half)
-    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
-  else
-    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
-  return sum;
-}
-
-/* Adds TAPS neighbouring 8-bit pixels of the box, weighted, to each channel's sum. */
-template <int CHANNELS, int TAPS>
-DEVICE void weigh_row(const uint8_t *box, int at, const int (&weights)[TAPS],
-                      int (&sums)[CHANNELS]) {
-  constexpr int count = (CHANNELS * TAPS + 3) / 4, pairs = CHANNELS * TAPS / 2;
-
-  const uint32_t *aligned =
-      reinterpret_cast<const uint32_t *>(box + (CHANNELS == 4 ? at : at & ~3));
-  Words<count> row;
-#pragma unroll
-  for (int i = 0; i < count; i++)
-    row.at[i] = CHANNELS == 4 ? aligned[i] : __funnelshift_r(aligned[i], aligned[i + 1], 8 * at);
-#pragma unroll
-  for (int pair = 0; pair < pairs; pair++) {
-    int tap = pair / CHANNELS * 2;
-    uint32_t bytes = row.shuffled(pair / 2, [](int byte) {
-      int of = cif_min(byte / 2, pairs - 1);
-      return (of / CHANNELS * 2 + byte % 2) * CHANNELS + of % CHANNELS;
-    });
-    sums[pair % CHANNELS] = dot_pair(__byte_perm(weights[tap], weights[tap + 1], 0x5410), bytes,
-                                     pair % 2, sums[pair % CHANNELS]);
-  }
-}
-
-/* A pixel's values, before clamping. value(column, row, channel) reads the taps. */
-template <int TAPS, class Value>
-DEVICE int interpolate(CifLayout layout, int fraction_x, int fraction_y, Value value) {
-  if (TAPS == 1)
-    return value(0, 0);
-  if (TAPS == 2) {
-    CifLinearWeights weights = cif_linear_weights(fraction_x, fraction_y);
-    return cif_round_shift(weights.top_left * value(0, 0) + weights.top_right * value(1, 0) +
-                               weights.bottom_left * value(0, 1) +
-                               weights.bottom_right * value(1, 1),
-                           CIF_LINEAR_BITS);
-  }
-  int bits = cif_cubic_bits(layout);
-  CifCubicWeights across = cif_cubic_weights(fraction_x, bits);
-  CifCubicWeights down = cif_cubic_weights(fraction_y, bits);
-  int64_t sum = 0;
-#pragma unroll
-  for (int row = 0; row < 4; row++) {
-    int64_t row_sum = 0;
-#pragma unroll
-    for (int column = 0; column < 4; column++)
-      row_sum += int64_t(across.at[column]) * value(column, row);
-    sum += int64_t(down.at[row]) * cif_filter_between(layout, bits, row_sum);
-  }
-  return cif_filter_result(layout, bits, sum);
-}
-
-/* interpolate() for all channels of an 8-bit pixel, two taps an instruction, without the clamp. */
-template <int CHANNELS, int TAPS>
-DEVICE void interpolate_bytes(const uint8_t *box, int at, int pitch, int fraction_x, int fraction_y,
-                              int (&sums)[CHANNELS]) {
-  constexpr int between_shift = 8, bits = TAPS == 2 ? CIF_LINEAR_BITS : 2 * 14 - between_shift;
-  for (int &sum : sums)
-    sum = 1 << (bits - 1);
-  if constexpr (TAPS == 2) {
-    CifLinearWeights weights = cif_linear_weights(fraction_x, fraction_y);
-    weigh_row(box, at, {weights.top_left, weights.top_right}, sums);
-    weigh_row(box + pitch, at, {weights.bottom_left, weights.bottom_right}, sums);
-  } else {
-    CifCubicWeights across = cif_cubic_weights(fraction_x, 14);
-    CifCubicWeights down = cif_cubic_weights(fraction_y, 14);
-#pragma unroll
-    for (int row = 0; row < 4; row++) {
-      int between[CHANNELS];
-      for (int &sum : between)
-        sum = 1 << (between_shift - 1);
-      weigh_row(box + row * pitch, at, across.at, between);
-#pragma unroll
-      for (int channel = 0; channel < CHANNELS; channel++)
-        sums[channel] += down.at[row] * (between[channel] >> between_shift);
-    }
-  }
-  for (int &sum : sums)
-    sum >>= bits;
-}
-
-/* The linear interpolate() of one 8-bit channel, regrouped by the weights' factors and scaled by
- * 4, which spares shifts. It is a fifth faster than going through the weights. */
-DEVICE int interpolate_grey(const uint8_t *taps, int pitch, uint32_t x, uint32_t y) {
-  static_assert(CIF_POSITION_BITS == 16 && CIF_LINEAR_BITS == 14);
-  uint32_t across = x & 0xfffc, down = y & 0xfffc,
-           both = (across * down + (1 << 17)) >> 16 & 0xfffc;
-  uint32_t corner = taps[0], right = taps[1] - corner, below = taps[pitch] - corner;
-  uint32_t twist = taps[pitch + 1] - taps[pitch] - right;
-  return ((corner << 16) + (1 << 15) + across * right + down * below + both * twist) >> 16;
 }
 
 /* The pixel whose first tap is at a position within the box. */

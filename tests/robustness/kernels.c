@@ -27,6 +27,7 @@ static void run_filters(void) {
   job_check(JOB("GRAY8", 139, 171, "op=blur sigma=30"));
   job_check(JOB("GRAY8", 700, 171, "op=blur sigma=70")); /* needs wide taps */
   job_check(JOB("GRAY16_LE", 700, 171, "op=blur sigma=10"));
+  job_check(JOB("GRAY16_LE", 700, 171, "op=blur sigma=100")); /* needs narrow strips */
   job_check(JOB("NV12", 139, 71, "op=scale scale-factor=2")); /* its taps have one digit */
   /* A lone frame in pinned memory is read and written over the bus. */
   job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
