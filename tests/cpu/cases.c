@@ -8,7 +8,8 @@ enum { MAX_PIXELS = 600000 };
 GstVideoFormat case_format(int round) {
   g_auto(GStrv) names = g_strsplit(CIF_FORMATS, ",", 0);
   char *name = g_strdelimit(names[round % g_strv_length(names)], "{}", ' ');
-  return gst_video_format_from_string(g_strstrip(name));
+  /* GStreamer declares this function const, so it may be called after `names` is freed. */
+  return gst_video_format_from_string(g_intern_string(g_strstrip(name)));
 }
 
 static bool one_in(GRand *rand, int n) {
