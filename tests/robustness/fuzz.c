@@ -222,6 +222,20 @@ static void flush(Fuzz *fuzz) {
   gst_harness_push_event(fuzz->rig->harness, gst_event_new_segment(&segment));
 }
 
+static void tag_or_end(Fuzz *fuzz) {
+  static const char *const orientations[] = {"rotate-90", "flip-rotate-270", "rotate-0",
+                                             "nonsense"};
+  GstHarness *harness = fuzz->rig->harness;
+  if (take_byte(fuzz) % 4) {
+    GstTagList *tags =
+        gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, TAKE_ONE(fuzz, orientations), NULL);
+    gst_harness_push_event(harness, gst_event_new_tag(tags));
+  } else {
+    gst_harness_push_event(harness, gst_event_new_eos());
+    gst_harness_push_event(harness, gst_event_new_stream_start("next"));
+  }
+}
+
 static void ask(Fuzz *fuzz) {
   GstHarness *harness = fuzz->rig->harness;
   gst_caps_unref(gst_pad_peer_query_caps(harness->srcpad, NULL));
@@ -248,7 +262,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
   static void (*const steps[])(Fuzz *) = {
       push_frame,      push_frame,   change_property, change_property, change_property,
-      change_property, change_input, change_output,   flush,           ask};
+      change_property, change_input, change_output,   flush,           ask,
+      tag_or_end};
   Fuzz fuzz = {data, data + size, .rig = rig_new("max-in-flight=1 n-threads=1")};
   g_object_set(fuzz.rig->filter, "op", take_byte(&fuzz), NULL);
   change_input(&fuzz);

@@ -1,4 +1,5 @@
 /* At the size limits and past them, with 4 GiB of memory at most. */
+#include "support/job.h"
 #include "support/ledger.h"
 #include "support/pipeline.h"
 #include "support/reference.h"
@@ -59,6 +60,22 @@ TEST(a_4096_pixel_square_is_enlarged_eight_times) {
     FOR_EACH (left, corners)
       check_enlarged_piece(map.data, input, *left, *top);
   gst_buffer_unmap(gst_sample_get_buffer(output), &map);
+}
+
+/* Three planes of this height come near CUDA's limit on the rows of a grid. */
+TEST(the_longest_sides_fit_every_launch) {
+  static const char *const chains[] = {
+      "op=negate+reflect post-stats=true", "op=rotate", "op=rotate angle=0.004",
+      "op=blur+redact sigma=0.6 regions=<<0,0,32768,32768>>", "op=scale scale-factor=0.7"};
+  for (int is_general = 0; is_general <= test_on_cuda(); is_general++) {
+    force_kernels(is_general ? "general" : NULL);
+    FOR_EACH (chain, chains) {
+      job_check(JOB("Y444", 3, 32768, *chain));
+      job_check(JOB("YUY2", 3, 32768, *chain));
+      job_check(JOB("RGBA", 32768, 2, *chain));
+    }
+  }
+  force_kernels(NULL);
 }
 
 TEST(sizes_past_the_limits_are_refused_before_any_frame_is_allocated) {

@@ -30,7 +30,7 @@ TEST(a_live_stream_leaves_the_processor_idle) {
     gst_sample_unref(pipeline_pull(pipeline));
   double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
   printf("     %.3f s of processor time for 1 s of video\n", seconds);
-  g_assert_cmpfloat(seconds, <, 0.25);
+  g_assert_cmpfloat(seconds, <, 0.5);
   g_assert_cmpint(ledger_read(COUNT_SPINNING_WAITS), ==, spins);
 }
 

@@ -77,14 +77,14 @@ static gboolean act(Actor *actor) {
   return goes_on;
 }
 
-/* Waits for up to three frames to come out, so that a slow back end gets as many for each action
+/* Waits for up to seven frames to come out, so that a slow back end gets as many for each action
  * as a fast one. The application does not wait for those that it has paused. */
 static void await_turn(Actor *actor) {
   Round *round = actor->round;
   actor->doing = "waiting for frames";
   round_pause(round, actor->random);
   ROUND_LOCKED(round);
-  guint64 until = round->n_frames_out + g_rand_int_range(actor->random, 0, 4);
+  guint64 until = round->n_frames_out + g_rand_int_range(actor->random, 0, 8);
   while (round->n_frames_out < until && round->actions_left > 0 &&
          !(round->sink_prerolls && actor->actions == application_actions))
     g_cond_wait(&round->changed, &round->lock);
