@@ -17,11 +17,13 @@
 
 enum { N_FRAMES = 3 };
 
+typedef enum { FROM_ORDINARY_MEMORY, FROM_OFFERED_POOL, FROM_CUDA_MEMORY } Origin;
+
 typedef struct {
   const char *format;
   const char *launch;     /* %s is the back end */
   const char *properties; /* of one filter that does the same */
-  gboolean uses_offered_pool;
+  Origin origin;
 } Scenario;
 
 /* What came of a run with one failure in it. */
@@ -56,35 +58,50 @@ static void assert_whole_stream_or_one_error(Outcome outcome) {
               outcome.was_refused ? "refused" : "not refused");
 }
 
-static GstBuffer *input_buffer(GstBufferPool *pool, const Image *image) {
-  GstBuffer *buffer = NULL;
-  if (!pool || gst_buffer_pool_acquire_buffer(pool, &buffer, NULL) != GST_FLOW_OK)
-    return image_to_buffer(image);
-  image_write(image, buffer);
-  return buffer;
+/* A frame, in the memory that it comes from unless that is the pool, and what must become of it. */
+typedef struct {
+  Image *input, *expected;
+  GstSample *sample;
+} Frame;
+
+static Frame frame_new(const Scenario *scenario, guint number) {
+  Image *input = image_new_noise(scenario->format, 64, 48, number);
+  g_autoptr(Rig) uploader = rig_new("op=none");
+  if (scenario->origin == FROM_CUDA_MEMORY)
+    gst_harness_set_sink_caps_str(uploader->harness, CUDA_CAPS);
+  rig_set_caps(uploader, input, NULL);
+  return (Frame){input, reference_filter(input, NULL, scenario->properties, NULL),
+                 rig_process(uploader, stamp(image_to_buffer(input), number))};
 }
 
-static gboolean push_stream(Rig *rig, const Scenario *scenario, Image *const *inputs) {
-  gboolean is_taken = rig_try_caps(rig, image_caps(inputs[0], NULL));
+static GstBuffer *input_buffer(GstBufferPool *pool, const Frame *frames, guint number) {
+  GstBuffer *buffer = NULL;
+  if (!pool || gst_buffer_pool_acquire_buffer(pool, &buffer, NULL) != GST_FLOW_OK)
+    return gst_buffer_ref(gst_sample_get_buffer(frames[number].sample));
+  image_write(frames[number].input, buffer);
+  return stamp(buffer, number);
+}
+
+static gboolean push_stream(Rig *rig, const Scenario *scenario, const Frame *frames) {
+  gboolean is_taken = rig_try_caps(rig, gst_caps_ref(gst_sample_get_caps(frames[0].sample)));
   g_autoptr(GstBufferPool) pool =
-      is_taken && scenario->uses_offered_pool ? rig_offered_pool(rig) : NULL;
+      is_taken && scenario->origin == FROM_OFFERED_POOL ? rig_offered_pool(rig) : NULL;
   for (guint i = 0; i < N_FRAMES && is_taken; i++)
-    is_taken =
-        gst_pad_push(rig->harness->srcpad, stamp(input_buffer(pool, inputs[i]), i)) == GST_FLOW_OK;
+    is_taken = gst_pad_push(rig->harness->srcpad, input_buffer(pool, frames, i)) == GST_FLOW_OK;
   gst_harness_push_event(rig->harness, gst_event_new_eos());
   if (pool)
     gst_buffer_pool_set_active(pool, FALSE);
   return is_taken;
 }
 
-static Outcome run_failing(const Scenario *scenario, guint n, gboolean sticks, Image *const *inputs,
-                           Image *const *expected) {
+static Outcome run_failing(const Scenario *scenario, guint n, gboolean sticks,
+                           const Frame *frames) {
   g_autofree char *launch = g_strdup_printf(scenario->launch, test_backend());
   test_note("%s through %s; call %u fails%s", scenario->format, launch, n,
             sticks ? ", and all after it" : "");
   g_autoptr(Rig) rig = rig_new_launch(launch);
   ledger_arm(n, sticks);
-  Outcome outcome = {.was_refused = !push_stream(rig, scenario, inputs)};
+  Outcome outcome = {.was_refused = !push_stream(rig, scenario, frames)};
   gst_element_set_state(rig->harness->element, GST_STATE_NULL);
   outcome.call = ledger_disarm();
 
@@ -96,24 +113,22 @@ static Outcome run_failing(const Scenario *scenario, guint n, gboolean sticks, I
     g_autoptr(Image) got = image_from_sample(GST_SAMPLE_CAST(item));
     g_assert_cmpuint(GST_BUFFER_OFFSET(gst_sample_get_buffer(GST_SAMPLE_CAST(item))), ==,
                      outcome.n_frames);
-    assert_image_matches(got, expected[outcome.n_frames++]);
+    assert_image_matches(got, frames[outcome.n_frames++].expected);
   }
   return outcome;
 }
 
 static void fail_each_call(const Scenario *scenario) {
-  Image *inputs[N_FRAMES], *expected[N_FRAMES];
-  for (int i = 0; i < N_FRAMES; i++) {
-    inputs[i] = image_new_noise(scenario->format, 64, 48, i);
-    expected[i] = reference_filter(inputs[i], NULL, scenario->properties, NULL);
-  }
+  Frame frames[N_FRAMES];
+  for (int i = 0; i < N_FRAMES; i++)
+    frames[i] = frame_new(scenario, i);
   guint n_runs = 0, n_errors = 0;
   for (int sticks = 0; sticks <= test_on_cuda(); sticks++)
     for (guint n = 1;; n++, n_runs++) {
       gint64 before[N_HELD];
       for (Entry held = 0; held < N_HELD; held++)
         before[held] = ledger_read(held);
-      Outcome outcome = run_failing(scenario, n, sticks, inputs, expected);
+      Outcome outcome = run_failing(scenario, n, sticks, frames);
       assert_whole_stream_or_one_error(outcome);
       assert_all_given_back(before, outcome.call);
       n_errors += outcome.n_errors;
@@ -122,9 +137,10 @@ static void fail_each_call(const Scenario *scenario) {
     }
   printf("     %u failures: %u errors, and the rest absorbed\n", n_runs, n_errors);
   g_assert_cmpuint(n_errors, >, 0);
-  for (int i = 0; i < N_FRAMES; i++) {
-    image_free(inputs[i]);
-    image_free(expected[i]);
+  FOR_EACH (frame, frames) {
+    image_free(frame->input);
+    image_free(frame->expected);
+    gst_sample_unref(frame->sample);
   }
 }
 
@@ -152,27 +168,33 @@ CPU_TEST(a_gpu_that_fails_to_open_leaves_the_cpu_and_a_warning) {
 }
 
 TEST(failures_with_frames_from_ordinary_memory) {
-  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FALSE});
+  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY});
 }
 
 TEST(failures_with_frames_from_the_offered_pool) {
-  fail_each_call(&(Scenario){"GRAY8", FILTER "op=negate", "op=negate", TRUE});
+  fail_each_call(&(Scenario){"GRAY8", FILTER "op=negate", "op=negate", FROM_OFFERED_POOL});
 }
 
 TEST(failures_with_one_frame_at_a_time) {
-  fail_each_call(&(Scenario){"YUY2", FILTER "op=rotate max-in-flight=1", "op=rotate", TRUE});
+  fail_each_call(
+      &(Scenario){"YUY2", FILTER "op=rotate max-in-flight=1", "op=rotate", FROM_OFFERED_POOL});
 }
 
 CPU_TEST(failures_in_the_output_thread) {
   make_cpu_finish_late(TRUE);
-  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FALSE});
+  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY});
   make_cpu_finish_late(FALSE);
 }
 
 #ifdef HAVE_CUDA_MEMORY
+#define TO_CUDA_MEMORY FILTER "op=blur ! capsfilter caps=\"" CUDA_CAPS "\""
+
 CUDA_TEST(failures_with_output_in_cuda_memory) {
-  fail_each_call(
-      &(Scenario){"NV12", FILTER "op=blur ! capsfilter caps=\"" CUDA_CAPS "\"", "op=blur", FALSE});
+  fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_ORDINARY_MEMORY});
+}
+
+CUDA_TEST(failures_with_both_frames_in_cuda_memory) {
+  fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_CUDA_MEMORY});
 }
 #endif
 
