@@ -92,3 +92,54 @@ TEST(held_events_outlast_a_refusal_of_their_caps) {
     assert_sample_filtered(output, input, "op=negate");
   }
 }
+
+static gpointer push_until_refused(gpointer data) {
+  Rig *rig = data;
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  GstFlowReturn flow = GST_FLOW_OK;
+  while (flow == GST_FLOW_OK)
+    flow = gst_pad_push(rig->harness->srcpad, image_to_buffer(input));
+  return GINT_TO_POINTER(flow);
+}
+
+/* The stress test's sink gives its buffers back when it flushes; this one keeps them. */
+TEST(a_flush_or_a_stop_ends_the_wait_for_a_hoarded_pool) {
+  for (int i = 0; i < 20; i++) {
+    g_autoptr(Rig) rig = rig_new("op=negate");
+    rig->requires_pool = TRUE;
+    rig->pool_max = 2;
+    g_assert_true(rig_try_caps(rig, video_caps("GRAY8", 64, 48, NULL)));
+    GThread *upstream = g_thread_new("upstream", push_until_refused, rig);
+    g_autoptr(GstSample) first = rig_pull(rig);
+    g_autoptr(GstSample) second = rig_pull(rig);
+    if (i % 2)
+      gst_element_set_state(rig->filter, GST_STATE_READY);
+    else
+      rig_send(rig, gst_event_new_flush_start());
+    g_assert_cmpint(GPOINTER_TO_INT(g_thread_join(upstream)), ==, GST_FLOW_FLUSHING);
+  }
+}
+
+#ifdef HAVE_CUDA_MEMORY
+/* From 1.24, what the host writes to CUDA memory is uploaded some time after the filter maps it. */
+CUDA_TEST(upstream_may_write_to_cuda_memory_as_soon_as_it_has_it_back) {
+  enum { N_FRAMES = 8 };
+  g_autoptr(Rig) rig = rig_new("op=negate");
+  gst_harness_set_sink_caps_str(rig->harness, "video/x-raw(memory:CUDAMemory)");
+  GstCaps *caps = video_caps("NV12", 64, 48, NULL);
+  gst_caps_set_features_simple(caps, gst_caps_features_from_string("memory:CUDAMemory"));
+  g_assert_true(rig_try_caps(rig, caps));
+  g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
+  Image *inputs[N_FRAMES];
+  for (int i = 0; i < N_FRAMES; i++) {
+    inputs[i] = image_new_noise("NV12", 64, 48, i);
+    rig_push(rig, pooled_buffer_from_image(pool, inputs[i]));
+  }
+  FOR_EACH (input, inputs) {
+    g_autoptr(GstSample) output = rig_pull(rig);
+    assert_sample_filtered(output, *input, "op=negate");
+    image_free(*input);
+  }
+  gst_buffer_pool_set_active(pool, FALSE);
+}
+#endif
