@@ -31,7 +31,8 @@ CIF_INLINE void read_block(Shape shape, const CifSweep *sweep, const Codec *code
     int row = pass->orientation.flip_x ? pass->window.width - 1 - block.x - i : block.x + i;
     const uint8_t *from = cif_row(sweep->source, row) + block.y * size;
     Vec *to = buffer + i * (BLOCK_BYTES / VEC_BYTES);
-    prefetch(from, BLOCK_BYTES, BLOCK_BYTES);
+    /* By their last bytes, which finds the next block's new lines at any alignment. */
+    prefetch(from, BLOCK_BYTES + CIF_CACHE_LINE - 1, BLOCK_BYTES);
     for (int x = 0; x < block.height; x += step) {
       Vec v = x + step <= block.height ? load_pixels(shape, from + x * size, step)
                                        : load_pixels(shape, from + x * size, block.height - x);
