@@ -2,7 +2,7 @@ subdir('support')
 
 programs = {
   'stress': ['stress/application.c', 'stress/downstream.c', 'stress/interleavings.c',
-    'stress/judge.c', 'stress/main.c', 'stress/upstream.c'],
+    'stress/judge.c', 'stress/main.c', 'stress/player.c', 'stress/upstream.c'],
   'faults': ['faults.c'],
   'soak': ['soak.c'],
   'limits': ['limits.c'],
