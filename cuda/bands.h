@@ -17,7 +17,6 @@ enum {
   CIF_BAND_WARP_TILES = 2,
 
   CIF_BAND_MAX_RUN = 32, /* one tile for each lane of a warp */
-  CIF_BAND_STAGES = 2,   /* steps of source rows in shared memory: one in use, one arriving */
 };
 
 /* Of the boxes in which source rows come to shared memory; see boxes.cuh. */
@@ -38,7 +37,7 @@ typedef struct {
   int down_count; /* tiles down; the last row comes first if the target is flipped */
   int run_tiles;
   int ring;   /* the most steps of a tile down */
-  int stages; /* that a run needs, CIF_BAND_STAGES at most */
+  int stages; /* steps of source rows in shared memory: one in use, the others arriving */
 
   size_t across_tiles, down_tiles, fragments; /* offsets in the tables */
   int common_bytes;                           /* of the first fragments, which many tiles share */

@@ -42,25 +42,27 @@ struct BoxSource {
   }
 };
 
-/* SLOTS boxes in shared memory, which a block fills and uses in turn. All its threads make the same
+/* A few boxes in shared memory, which a block fills and uses in turn. All its threads make the same
  * calls. What a box holds beyond the picture is unspecified. */
-template <int SLOTS> class Boxes {
+class Boxes {
   const BoxSource &source;
   const Picture &picture;
   uint8_t *shared;
+  int n_slots;
 
   DEVICE uint32_t barrier(int slot) const {
     return uint32_t(__cvta_generic_to_shared(shared)) + 8 * slot;
   }
 
 public:
-  /* `shared` is aligned to CIF_BOX_HEADER_BYTES, and so are the sizes of the boxes if SLOTS > 1. */
-  DEVICE Boxes(const BoxSource &source, const Picture &picture, uint8_t *shared)
-      : source(source), picture(picture), shared(shared) {
+  /* `shared` is aligned to CIF_BOX_HEADER_BYTES, and so are the sizes of the boxes if there are
+   * several. */
+  DEVICE Boxes(const BoxSource &source, const Picture &picture, uint8_t *shared, int n_slots)
+      : source(source), picture(picture), shared(shared), n_slots(n_slots) {
 #if __CUDA_ARCH__ >= 900
     if (threadIdx.x == 0) {
       asm volatile("prefetch.tensormap [%0];" ::"l"(&source.map));
-      for (int slot = 0; slot < SLOTS; slot++)
+      for (int slot = 0; slot < n_slots; slot++)
         asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier(slot)));
       asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
@@ -96,7 +98,16 @@ public:
 #endif
   }
 
-  /* Waits for the oldest of the SLOTS boxes started; `round` counts the slot's earlier ones. */
+  /* Has the L2 cache fetch a box. Unlike start(), this is safe before await_previous_kernel(). */
+  DEVICE void foresee(int left_byte, int top) const {
+#if __CUDA_ARCH__ >= 900
+    if (threadIdx.x == blockDim.x - 1)
+      asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {%1, %2}];" ::"l"(&source.map),
+                   "r"((picture.left + left_byte) / BOX_ELEMENT_BYTES), "r"(top));
+#endif
+  }
+
+  /* Waits for the oldest of the boxes started; `round` counts the slot's earlier ones. */
   DEVICE void await(int slot, int round) const {
 #if __CUDA_ARCH__ >= 900
     asm volatile("{ .reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1; "
@@ -104,7 +115,7 @@ public:
                  "r"(round & 1)
                  : "memory");
 #else
-    __pipeline_wait_prior(SLOTS - 1);
+    __pipeline_wait_prior(n_slots - 1);
     __syncthreads();
 #endif
   }

@@ -69,7 +69,7 @@ template <int BYTES, int DIGITS> class Run {
   static constexpr int RING_STEP = WARP_TILES * BETWEEN * CHUNK_STEP;
 
   const Filter &filter;
-  Boxes<CIF_BAND_STAGES> stages;
+  Boxes stages;
   uint8_t *common, *ring;
   int lane;
 
@@ -286,7 +286,7 @@ template <int BYTES, int DIGITS> class Run {
 
 public:
   DEVICE Run(const Filter &filter, uint8_t *shared)
-      : filter(filter), stages(filter.source, filter.picture, shared),
+      : filter(filter), stages(filter.source, filter.picture, shared, filter.bands.stages),
         common(stages.at(filter.bands.stages)),
         ring(common + filter.bands.common_bytes + threadIdx.x / 32 * filter.bands.ring * RING_STEP +
              threadIdx.x % 32 * CHUNK_BYTES),
@@ -301,15 +301,18 @@ public:
     int warp = threadIdx.x / 32 * WARP_TILES;
     CifBandTile tiles = load_tile(bands.down_tiles, first + min(lane, count - 1));
     CifBandTile columns = load_tile(bands.across_tiles, strip + min(lane, strip_tiles - 1));
-    copy_common_fragments();
+
     int row = __reduce_min_sync(~0u, tiles.start), end_row = __reduce_max_sync(~0u, tiles.end);
     int left = __reduce_min_sync(~0u, columns.start) * BYTES & -CHUNK_BYTES;
     auto fetch = [&](int stage, int top) {
       stages.start(stage, left - filter.picture.left, top, top < end_row);
     };
+    for (int top = row; top < min(end_row, row + bands.stages * STEP); top += STEP)
+      stages.foresee(left - filter.picture.left, top);
+    copy_common_fragments();
     await_previous_kernel();
-#pragma unroll
-    for (int stage = 0; stage < CIF_BAND_STAGES; stage++)
+#pragma unroll 1
+    for (int stage = 0; stage < bands.stages; stage++)
       fetch(stage, row + stage * STEP);
 
     struct {
@@ -338,12 +341,12 @@ public:
 #pragma unroll
       for (int i = 0; i < WARP_TILES; i++)
         across(stages.at(stage) + own[i].first_byte, across_taps[i], step, i);
-      if (row + CIF_BAND_STAGES * STEP < end_row)
+      if (row + bands.stages * STEP < end_row)
         __syncthreads();
-      fetch(stage, row + CIF_BAND_STAGES * STEP);
+      fetch(stage, row + bands.stages * STEP);
       step = after(step);
       row += STEP;
-      if (++stage == CIF_BAND_STAGES)
+      if (++stage == bands.stages)
         stage = 0, round++;
 
       while (tile_end <= row) {

@@ -114,12 +114,15 @@ void cif_bands_set_run(CifBands *bands, const CifPass *pass, int run_tiles) {
   bands->down_count = axis.n_tiles;
   bands->run_tiles = run_tiles;
   bands->ring = bands->stages = 0;
+  /* Shrinking has too little work in a step to hide the next one's arrival, so it fetches one more
+   * ahead unless rows are long. Other filters gain more from the room. */
+  int max_stages = pass->picture.height >= 2 * pass->window.height && bands->pitch <= 512 ? 3 : 2;
   for (int i = 0, run_start = 0; i < axis.n_tiles; i++) {
     CifBandTile tile = find_tile(&axis, i, &(TileTaps){0});
     run_start = i % run_tiles == 0 ? tile.start : run_start;
     bands->ring = MAX(bands->ring, tile.steps);
-    bands->stages = cif_clamp(cif_divide_up(tile.end - run_start, CIF_BAND_STEP), bands->stages,
-                              CIF_BAND_STAGES);
+    bands->stages =
+        cif_clamp(cif_divide_up(tile.end - run_start, CIF_BAND_STEP), bands->stages, max_stages);
   }
 }
 

@@ -119,7 +119,7 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
   int first_row = threadIdx.x / 32 / PATCHES * 4 + threadIdx.x % 32 / 8;
   bool is_all_fill = left_byte >= warp.picture.bytes || left_byte + warp.source.pitch <= 0 ||
                      top >= warp.picture.rows || top + warp.source.rows <= 0;
-  Boxes<1> boxes(warp.source, warp.picture, shared);
+  Boxes boxes(warp.source, warp.picture, shared, 1);
   await_previous_kernel();
   boxes.start(0, left_byte, top, !is_all_fill);
 
