@@ -8,10 +8,11 @@ enum { CLIP_FRAMES = 24, N_SIZES = 2 };
 static const char *const sizes[N_SIZES] = {"width=48,height=32", "width=32,height=18"};
 
 static Pipeline *player_new(const char *backend) {
-  return pipeline_new("cudamandelbrotsrc backend=%s zoom-rate=30 max-iterations=40 ! capsfilter "
-                      "name=size ! cudaimgfilter backend=%s op=negate+rotate ! queue "
-                      "max-size-buffers=2 ! appsink name=out sync=false max-buffers=1",
-                      backend, backend);
+  return pipeline_new(
+      "cudamandelbrotsrc backend=%s zoom-rate=30 max-iterations=40 ! capsfilter "
+      "name=size caps-change-mode=delayed ! cudaimgfilter backend=%s op=negate+rotate ! queue "
+      "max-size-buffers=2 ! appsink name=out sync=false max-buffers=1",
+      backend, backend);
 }
 
 static void set_size(Pipeline *player, int size) {
@@ -40,14 +41,15 @@ static void assert_next_frame(Pipeline *player, GstSample *clips[N_SIZES][CLIP_F
 static int interfere(Pipeline *player, GRand *random, int frame) {
   int choice = frame == CLIP_FRAMES ? 0 : g_rand_int_range(random, 0, 20);
   if (choice < 6) {
+    /* Pausing with no flush can deadlock a full appsink, whatever feeds it. */
+    if (choice % 2)
+      pipeline_set_state(player, GST_STATE_PAUSED);
     frame = g_rand_int_range(random, 0, CLIP_FRAMES);
     g_assert_true(gst_element_seek_simple(player->bin, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                           frame * GST_SECOND / 25));
   } else if (choice < 9) {
     set_size(player, g_rand_int_range(random, 0, N_SIZES));
-  } else if (choice < 12) {
-    pipeline_set_state(player, GST_STATE_PAUSED);
-  } else if (choice == 12) {
+  } else if (choice == 9) {
     pipeline_set_state(player, GST_STATE_NULL);
     frame = 0;
   }
