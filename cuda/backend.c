@@ -104,28 +104,26 @@ static gboolean find_route(Route *route, const CifFrame *frame, const CifFrameSi
   route->is_staged = route->is_copied && !cif_frame_is_reachable(frame, size);
   if (!route->is_copied)
     return TRUE;
-  size_t bytes = cif_frame_lay_out(&route->for_kernels, size, NULL);
+  size_t bytes = cif_frame_bytes(size);
   if (!cif_block_reserve_device(&route->device, bytes, stream, error) ||
       (route->is_staged && !cif_block_reserve_host(&route->staging, bytes, error)))
     return FALSE;
   cif_frame_lay_out(&route->for_kernels, size, route->device.data);
-  cif_frame_lay_out(&route->staged, size, route->staging.data);
+  if (route->is_staged)
+    cif_frame_lay_out(&route->staged, size, route->staging.data);
   return TRUE;
 }
 
 /* Staged frames have the device's layout, so padding and all go in one piece. */
 static cudaError_t copy_block(const CifBlock *to, const CifBlock *from, const CifFrameSize *size,
                               cudaStream_t stream) {
-  return cudaMemcpyAsync(to->data, from->data, cif_frame_lay_out(&(CifFrame){0}, size, NULL),
-                         cudaMemcpyDefault, stream);
+  return cudaMemcpyAsync(to->data, from->data, cif_frame_bytes(size), cudaMemcpyDefault, stream);
 }
 
-/* Waking workers costs more CPU time than they save on a small frame that nothing is waiting for.
- */
+/* Waking workers costs more CPU time than they save on a small frame that has no backlog. */
 static int staging_threads(const Backend *self, const CifFrameSize *size) {
   enum { SMALL_BYTES = 4 << 20 };
-
-  bool is_small = cif_frame_lay_out(&(CifFrame){0}, size, NULL) <= SMALL_BYTES;
+  bool is_small = cif_frame_bytes(size) <= SMALL_BYTES;
   return is_small && g_atomic_int_get(&self->n_busy) == 0 ? 1 : self->n_threads;
 }
 
@@ -138,30 +136,15 @@ static cudaError_t upload(Backend *self, Route *route, const CifJob *job, cudaSt
   return copy_block(&route->device, &route->staging, size, stream);
 }
 
-static cudaError_t download_parts(const Route *route, const CifJob *job, int from, int to,
-                                  int n_parts, cudaStream_t stream) {
-  CifFrame target = job->output, source = route->for_kernels;
-  CifFrameSize size = cif_frame_slice(&target, &source, &job->plan->output, from, to, n_parts);
-  return cif_frame_copy_async(&target, &source, &size, stream);
-}
-
-/* A lone frame's waiting thread is woken that much before the end which the bus moves during a
- * wake-up, so that it finds the frame done. */
-static cudaError_t download(Backend *self, Slot *slot, const CifJob *job, cudaStream_t stream) {
-  enum { WAKE_UP_BYTES = 4000000 };
-  const Route *route = &slot->output;
-  const CifFrameSize *size = &job->plan->output;
-  int n_parts = (int)(cif_frame_lay_out(&(CifFrame){0}, size, NULL) / WAKE_UP_BYTES);
-  slot->wakes_early = route->is_copied && !route->is_staged && !job->output.on_device &&
-                      n_parts > 1 && g_atomic_int_get(&self->n_busy) == 0;
+static cudaError_t download(const Route *route, const CifJob *job, CifParts parts,
+                            cudaStream_t stream) {
   if (route->is_staged)
-    return copy_block(&route->staging, &route->device, size, stream);
-  if (!slot->wakes_early)
-    return route->is_copied ? download_parts(route, job, 0, 1, 1, stream) : cudaSuccess;
-  cudaError_t status = download_parts(route, job, 0, n_parts - 1, n_parts, stream);
-  if (!status)
-    status = cudaEventRecord(slot->nearly_done, stream);
-  return status ? status : download_parts(route, job, n_parts - 1, n_parts, n_parts, stream);
+    return copy_block(&route->staging, &route->device, &job->plan->output, stream);
+  if (!route->is_copied)
+    return cudaSuccess;
+  CifFrame target = job->output, source = route->for_kernels;
+  CifFrameSize size = cif_frame_slice(&target, &source, &job->plan->output, parts);
+  return cif_frame_copy_async(&target, &source, &size, stream);
 }
 
 static gboolean load_program(Backend *self, Slot *slot, cudaStream_t stream, GError **error) {
@@ -182,7 +165,7 @@ static gboolean load_program(Backend *self, Slot *slot, cudaStream_t stream, GEr
   return TRUE;
 }
 
-static gboolean run_kernels(Backend *self, Slot *slot, bool over_bus, cudaStream_t stream,
+static gboolean run_kernels(Backend *self, Slot *slot, CifParts over_bus, cudaStream_t stream,
                             GError **error) {
   size_t stats_bytes = self->program->plan->n_measured * sizeof(CifComponentStats);
   if (stats_bytes > 0 && !(cif_block_reserve_device(&slot->stats, stats_bytes, stream, error) &&
@@ -204,6 +187,28 @@ static gboolean run_kernels(Backend *self, Slot *slot, bool over_bus, cudaStream
                          "measure a frame", error));
 }
 
+static gboolean send_parts(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
+                           CifParts parts, cudaStream_t stream, GError **error) {
+  return over_bus ? run_kernels(self, slot, parts, stream, error)
+                  : cif_cuda_check(download(&slot->output, job, parts, stream), "download a frame",
+                                   error);
+}
+
+/* The thread that waits for a lone frame is woken while its last part is still on the bus, and so
+ * is running by the time the frame is done. */
+static gboolean send_back(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
+                          cudaStream_t stream, GError **error) {
+  enum { WAKE_UP_BYTES = 4000000 }; /* that the bus moves while a thread wakes */
+  int count = (int)(cif_frame_bytes(&job->plan->output) / WAKE_UP_BYTES);
+  slot->wakes_early = count > 1 && !slot->output.is_staged && !job->output.on_device &&
+                      g_atomic_int_get(&self->n_busy) == 0;
+  if (!slot->wakes_early)
+    return send_parts(self, slot, job, over_bus, (CifParts){0, 1, 1}, stream, error);
+  return send_parts(self, slot, job, over_bus, (CifParts){0, count - 1, count}, stream, error) &&
+         cif_cuda_check(cudaEventRecord(slot->nearly_done, stream), "finish a frame", error) &&
+         send_parts(self, slot, job, over_bus, (CifParts){count - 1, count, count}, stream, error);
+}
+
 /* The GPU starts a job that is one too many by itself, the moment that the oldest ends. Leaving
  * that to the threads would idle the bus for two wake-ups, each as long as a 1080p frame's copy. */
 static gboolean await_turn(Backend *self, Slot *slot, const CifJob *job, GError **error) {
@@ -223,8 +228,8 @@ static gboolean enqueue(Backend *self, Slot *slot, const CifJob *job, cudaStream
          find_route(&slot->input, &job->input, &job->plan->input, over_bus, stream, error) &&
          find_route(&slot->output, &job->output, &job->plan->output, over_bus, stream, error) &&
          cif_cuda_check(upload(self, &slot->input, job, stream), "upload a frame", error) &&
-         run_kernels(self, slot, over_bus, stream, error) &&
-         cif_cuda_check(download(self, slot, job, stream), "download a frame", error);
+         (over_bus || run_kernels(self, slot, (CifParts){0}, stream, error)) &&
+         send_back(self, slot, job, over_bus, stream, error);
 }
 
 /* Sleeps now and then, before the driver's queue fills up and launches start to spin. */

@@ -24,6 +24,11 @@ typedef struct {
   __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
 } CifGpu;
 
+/* Of rows cut into `count` equal parts, those from `from` up to `to`. */
+typedef struct {
+  int from, to, count;
+} CifParts;
+
 /* One axis' CifTaps, copied into the tables; these are offsets in bytes. */
 typedef struct {
   size_t first, row, weights;
@@ -43,8 +48,8 @@ typedef struct {
   const CifGpu *gpu;
   cudaStream_t stream;
   const uint8_t *tables;
-  int32_t *between; /* the general filter's intermediate rows */
-  bool over_bus;    /* the planes are in pinned host memory */
+  int32_t *between;  /* the general filter's intermediate rows */
+  CifParts over_bus; /* moves only: if any, the planes are in pinned host memory; do just these */
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } CifLaunch;

@@ -92,14 +92,18 @@ template <bool MIRRORS_RGB> DEVICE void move_tile(const Move &move, int block_ro
     move.target.store(chunks[i], x + i * step_x, y + i * step_y);
 }
 
+struct Moves {
+  Planes<Move> planes;
+  int first_row, end_row; /* of blocks */
+};
+
 template <bool MIRRORS_RGB>
-__global__
-__launch_bounds__(THREADS) void move_kernel(const __grid_constant__ Planes<Move> planes) {
+__global__ __launch_bounds__(THREADS) void move_kernel(const __grid_constant__ Moves moves) {
   await_previous_kernel();
 #pragma unroll 1
-  for (int row = blockIdx.y; row < planes.end[CIF_MAX_PLANES - 1]; row += gridDim.y) {
+  for (int row = moves.first_row + blockIdx.y; row < moves.end_row; row += gridDim.y) {
     int block_row = row;
-    const Move &move = planes.find(block_row);
+    const Move &move = moves.planes.find(block_row);
     move_tile<MIRRORS_RGB>(move, block_row);
   }
 }
@@ -114,9 +118,14 @@ template <bool MIRRORS_RGB> cudaError_t launch_move(const CifLaunch *launch) {
     planes.add(move, cif_divide_up(move.target.bytes, Tile::bytes),
                cif_divide_up(move.target.rows, Tile::rows));
   }
-  if (launch->over_bus)
-    planes.grid.y = cif_min(planes.grid.y, cif_divide_up(BLOCKS_OVER_BUS, planes.grid.x));
-  return start(launch, move_kernel<MIRRORS_RGB>, THREADS, planes);
+  dim3 grid = planes.grid;
+  Moves moves = {planes, 0, int(grid.y)};
+  if (CifParts parts = launch->over_bus; parts.count > 0) {
+    moves.first_row = grid.y * parts.from / parts.count;
+    moves.end_row = grid.y * parts.to / parts.count;
+    grid.y = cif_min(grid.y, cif_divide_up(BLOCKS_OVER_BUS, grid.x));
+  }
+  return start(launch->gpu, launch->stream, move_kernel<MIRRORS_RGB>, grid, THREADS, moves);
 }
 
 /* A transpose goes through a tile of 128 source rows, each a cache line long. */

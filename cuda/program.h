@@ -14,7 +14,7 @@ typedef struct {
 /* The device memory that one run of a program uses. */
 typedef struct {
   CifFrame input, output;
-  bool over_bus; /* those are pinned host memory; only if cif_program_streams_rows() */
+  CifParts over_bus; /* as in CifLaunch; only if cif_program_streams_rows() */
   uint8_t *scratch;
   const uint8_t *tables;
   CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */

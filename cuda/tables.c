@@ -201,20 +201,23 @@ typedef struct {
   int steps, n_users, offset;
 } Pattern;
 
-/* Lists the axis' tiles, and for each the pattern that it uses; new ones also go in `patterns`. */
-static void find_patterns(const Axis *axis, CifBandTile *tiles, Pattern **used,
-                          GPtrArray *patterns) {
+/* Appends the axis' tiles, and for each the pattern that it uses; new ones also go in `patterns`.
+ */
+static void find_patterns(const Axis *axis, GArray *tiles, GPtrArray *used, GPtrArray *patterns) {
   g_autoptr(GHashTable) known = g_hash_table_new(hash_taps, taps_equal);
   for (int i = 0; i < axis->n_tiles; i++) {
-    Pattern pattern = {.axis = axis};
-    tiles[i] = find_tile(axis, i, &pattern.taps);
-    pattern.steps = tiles[i].steps;
-    if (!(used[i] = g_hash_table_lookup(known, &pattern))) {
-      used[i] = g_memdup2(&pattern, sizeof pattern);
-      g_hash_table_add(known, used[i]);
-      g_ptr_array_add(patterns, used[i]);
+    Pattern wanted = {.axis = axis};
+    CifBandTile tile = find_tile(axis, i, &wanted.taps);
+    wanted.steps = tile.steps;
+    Pattern *pattern = g_hash_table_lookup(known, &wanted);
+    if (!pattern) {
+      pattern = g_memdup2(&wanted, sizeof wanted);
+      g_hash_table_add(known, pattern);
+      g_ptr_array_add(patterns, pattern);
     }
-    used[i]->n_users++;
+    pattern->n_users++;
+    g_array_append_val(tiles, tile);
+    g_ptr_array_add(used, pattern);
   }
 }
 
@@ -232,12 +235,11 @@ void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *ban
   enum { MIN_COMMON_SHARE = 30 }; /* below it, most blocks would copy a pattern in vain */
   Axis across = across_axis(pass, bands->warps * CIF_BAND_WARP_TILES),
        down = down_axis(pass, bands->run_tiles);
-  int n_tiles = across.n_tiles + down.n_tiles;
-  g_autofree CifBandTile *tiles = g_new(CifBandTile, n_tiles);
-  g_autofree Pattern **used = g_new(Pattern *, n_tiles);
+  g_autoptr(GArray) tiles = g_array_new(FALSE, FALSE, sizeof(CifBandTile));
+  g_autoptr(GPtrArray) used = g_ptr_array_new();
   g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
   find_patterns(&across, tiles, used, patterns);
-  find_patterns(&down, tiles + across.n_tiles, used + across.n_tiles, patterns);
+  find_patterns(&down, tiles, used, patterns);
   g_ptr_array_sort(patterns, most_used_first);
 
   bands->fragments = tables->len;
@@ -254,8 +256,8 @@ void cif_tables_add_bands(GByteArray *tables, const CifPass *pass, CifBands *ban
    */
   if (tables->len - bands->fragments <= (size_t)spare_bytes)
     bands->common_bytes = (int)(tables->len - bands->fragments);
-  for (int i = 0; i < n_tiles; i++)
-    tiles[i].fragments = used[i]->offset;
-  bands->across_tiles = cif_tables_add(tables, tiles, sizeof *tiles * n_tiles);
-  bands->down_tiles = bands->across_tiles + sizeof *tiles * across.n_tiles;
+  for (guint i = 0; i < tiles->len; i++)
+    g_array_index(tiles, CifBandTile, i).fragments = ((Pattern *)used->pdata[i])->offset;
+  bands->across_tiles = cif_tables_add(tables, tiles->data, sizeof(CifBandTile) * tiles->len);
+  bands->down_tiles = bands->across_tiles + sizeof(CifBandTile) * across.n_tiles;
 }

@@ -50,17 +50,24 @@ gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error) {
          cif_fail(error, CIF_ERROR_MEMORY, "Out of memory for a copy of a frame (%zu bytes)", size);
 }
 
-size_t cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data) {
-  size_t offset = 0;
+/* Rows without padding copy as one piece; where they need some, they may as well fill lines. */
+static int stride_for(int row_bytes) {
+  return row_bytes % CIF_ROW_ALIGNMENT ? GST_ROUND_UP_N(row_bytes, CIF_SCRATCH_ALIGNMENT)
+                                       : row_bytes;
+}
+
+size_t cif_frame_bytes(const CifFrameSize *size) {
+  size_t bytes = 0;
+  for (int i = 0; i < size->n_planes; i++)
+    bytes += (size_t)stride_for(size->planes[i].row_bytes) * size->planes[i].rows;
+  return bytes;
+}
+
+void cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data) {
   for (int i = 0; i < size->n_planes; i++) {
-    /* Rows without padding copy as one piece; where they need some, they may as well fill lines. */
-    int row_bytes = size->planes[i].row_bytes;
-    int stride = row_bytes % CIF_ROW_ALIGNMENT ? GST_ROUND_UP_N(row_bytes, CIF_SCRATCH_ALIGNMENT)
-                                               : row_bytes;
-    frame->planes[i] = (CifRows){data ? data + offset : NULL, stride};
-    offset += (size_t)stride * size->planes[i].rows;
+    frame->planes[i] = (CifRows){data, stride_for(size->planes[i].row_bytes)};
+    data += frame->planes[i].stride * size->planes[i].rows;
   }
-  return offset;
 }
 
 bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size) {
@@ -112,12 +119,11 @@ cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const
   return status;
 }
 
-CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, int from, int to,
-                             int n_parts) {
+CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, CifParts parts) {
   CifFrameSize slice = *size;
   for (int i = 0; i < size->n_planes; i++) {
-    int top = size->planes[i].rows * from / n_parts;
-    slice.planes[i].rows = size->planes[i].rows * to / n_parts - top;
+    int top = size->planes[i].rows * parts.from / parts.count;
+    slice.planes[i].rows = size->planes[i].rows * parts.to / parts.count - top;
     a->planes[i].data += top * a->planes[i].stride;
     b->planes[i].data += top * b->planes[i].stride;
   }
@@ -148,7 +154,8 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
 static void copy_part(int part, int worker, void *data) {
   const HostCopy *copy = data;
   CifFrame to = *copy->to, from = *copy->from;
-  CifFrameSize size = cif_frame_slice(&to, &from, copy->size, part, part + 1, copy->n_parts);
+  CifFrameSize size =
+      cif_frame_slice(&to, &from, copy->size, (CifParts){part, part + 1, copy->n_parts});
   for (int i = 0; i < size.n_planes; i++) {
     CifRows target = to.planes[i], source = from.planes[i];
     int rows = size.planes[i].rows, row_bytes = size.planes[i].row_bytes;
@@ -166,7 +173,7 @@ void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifF
                             int n_threads) {
   /* A part takes about as long as waking a thread. */
   enum { PART_BYTES = 256 << 10 };
-  size_t bytes = cif_frame_lay_out(&(CifFrame){0}, size, NULL);
+  size_t bytes = cif_frame_bytes(size);
   HostCopy copy = {to, from, size, (int)MAX(bytes / PART_BYTES, 1)};
   cif_workers_run(n_threads, copy.n_parts, copy_part, &copy);
 }

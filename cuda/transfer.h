@@ -19,8 +19,9 @@ gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error);
 
 void cif_block_clear(CifBlock *block);
 
-/* Lays a frame out from `data` on with rows as the kernels need them, and returns its bytes. */
-size_t cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data);
+/* Lays a frame out in cif_frame_bytes() from `data` on, with rows as the kernels need them. */
+void cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data);
+size_t cif_frame_bytes(const CifFrameSize *size);
 
 /* Whether kernels can use a frame where it is, if they can reach that memory. */
 bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size);
@@ -31,9 +32,8 @@ bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size);
 cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
                                  cudaStream_t stream);
 
-/* Narrows two frames of one size to parts [from, to) of each plane's rows, and returns the size. */
-CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, int from, int to,
-                             int n_parts);
+/* Narrows two frames of one size to parts of each plane's rows, and returns the size. */
+CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, CifParts parts);
 
 /* Between frames in host memory, on several threads. */
 void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,

@@ -114,10 +114,9 @@ static Bench bench_new(Work work) {
   enum { NPP_KERNEL_BYTES = 4096, FRAME_ALIGNMENT = 512 };
   Bench bench = {.prepared = work_prepare(work)};
   bench.program = cif_program_new(bench.prepared.plan, &gpu);
-  bench.input_bytes = GST_ROUND_UP_N(
-      cif_frame_lay_out(&(CifFrame){0}, &bench.prepared.input.size, NULL), FRAME_ALIGNMENT);
-  bench.output_bytes = GST_ROUND_UP_N(
-      cif_frame_lay_out(&(CifFrame){0}, &bench.prepared.output.size, NULL), FRAME_ALIGNMENT);
+  bench.input_bytes = GST_ROUND_UP_N(cif_frame_bytes(&bench.prepared.input.size), FRAME_ALIGNMENT);
+  bench.output_bytes =
+      GST_ROUND_UP_N(cif_frame_bytes(&bench.prepared.output.size), FRAME_ALIGNMENT);
   const GByteArray *constants = bench.program->tables;
   reserve(&inputs, FRAMES * bench.input_bytes);
   reserve(&outputs, FRAMES * bench.output_bytes);
