@@ -123,6 +123,20 @@ CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, in
                                                               : NULL;
 }
 
+/* A map starts the upload of what the host wrote, and a later map lets the host write over that
+ * without waiting. A frame that is handed over would be back in its pool by then. */
+static void finish_upload(GstCudaMemory *memory, CifContext *context, cudaStream_t stream) {
+  GstMapInfo map;
+  if (!stream || !GST_MEMORY_FLAG_IS_SET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD) ||
+      !gst_memory_map(GST_MEMORY_CAST(memory), &map, GST_MAP_READ | GST_MAP_CUDA))
+    return;
+  if (cif_context_push(context, NULL)) {
+    cudaStreamSynchronize(stream);
+    cif_context_pop();
+  }
+  gst_memory_unmap(GST_MEMORY_CAST(memory), &map);
+}
+
 gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
                                   void **stream) {
   GstCudaMemory *memory = cuda_memory_of(buffer);
@@ -130,6 +144,7 @@ gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMap
     return FALSE;
   *flag = GST_MAP_CUDA;
   *stream = HAS_STREAMS ? gst_cuda_stream_get_handle(gst_cuda_memory_get_stream(memory)) : NULL;
+  finish_upload(memory, context, *stream);
   return TRUE;
 }
 
