@@ -43,13 +43,15 @@ CIF_INLINE void read_block(Shape shape, const CifSweep *sweep, const Codec *code
 
 /* Stores a vector in each of as many rows as vec_load_columns() makes. */
 CIF_INLINE void store_rows(Shape shape, CifRows to, const Vec *rows, bool streams) {
-  enum { PREFETCH_ROWS = 64 }; /* enough to cover a trip to memory */
+  enum { PREFETCH_ROWS = 16 }; /* enough to cover a trip to memory */
   UNROLL
   for (int i = 0; i < PART_BYTES / held_size(shape); i++) {
     if (streams) {
       vec_stream(cif_row(to, i), rows[i]);
     } else {
-      prefetch(to.data, (i + PREFETCH_ROWS) * to.stride, 1);
+      /* By its last byte: a vector that straddles two lines shares the first with the one before.
+       */
+      prefetch(to.data, (i + PREFETCH_ROWS) * to.stride + CIF_CACHE_LINE - 1, 1);
       store_pixels(shape, cif_row(to, i), rows[i], pixels_per_vector(shape));
     }
   }
