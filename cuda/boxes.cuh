@@ -7,6 +7,13 @@
 
 #include <cuda_pipeline.h>
 
+/* On sm_120 the cluster form calls into the driver; toolkits that know that GPU have the other. */
+#if CUDART_VERSION >= 12080
+#define BOX_SPACE "shared::cta"
+#else
+#define BOX_SPACE "shared::cluster"
+#endif
+
 /* The accelerator's boxes have at most 256 rows of 256 elements. */
 constexpr int BOX_ELEMENT_BYTES = 8, MAX_BOX_ROWS = 256;
 static_assert(CIF_MAX_BOX_PITCH == 256 * BOX_ELEMENT_BYTES);
@@ -83,7 +90,7 @@ public:
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier(slot)),
                  "r"(source.rows * source.pitch)
                  : "memory");
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
+    asm volatile("cp.async.bulk.tensor.2d." BOX_SPACE ".global.mbarrier::complete_tx::bytes "
                  "[%0], [%1, {%2, %3}], [%4];" ::"r"(uint32_t(__cvta_generic_to_shared(at(slot)))),
                  "l"(&source.map), "r"((picture.left + left_byte) / BOX_ELEMENT_BYTES), "r"(top),
                  "r"(barrier(slot))
