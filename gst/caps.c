@@ -64,9 +64,13 @@ static gboolean get_size(const GstStructure *structure, int *width, int *height)
          gst_structure_get_int(structure, "height", height);
 }
 
+static void open_side(GstStructure *structure, const char *field) {
+  gst_structure_set(structure, field, GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
+}
+
 static void open_size(GstStructure *structure) {
-  gst_structure_set(structure, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height",
-                    GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
+  open_side(structure, "width");
+  open_side(structure, "height");
 }
 
 static GstStructure *transposed(const GstStructure *structure) {
@@ -105,24 +109,32 @@ static void append_outputs(GstCaps *caps, const CifSettings *settings, const Gst
   gst_caps_append_structure(caps, output);
 }
 
-static int input_side(int side, const CifSettings *settings, int cropped_before,
-                      int cropped_after) {
-  double length =
-      scales(settings) && settings->scale_factor > 0 ? round(side / settings->scale_factor) : side;
-  if (settings->ops & CIF_OP_CROP)
-    length += (double)cropped_before + cropped_after;
-  return (int)CLAMP(length, 1, G_MAXINT);
+/* Makes a side that downstream has fixed into the input's that gives it, and any other open. */
+static gboolean invert_side(GstStructure *structure, const char *field, const CifSettings *settings,
+                            double cropped) {
+  int side = 0;
+  if (!gst_structure_get_int(structure, field, &side)) {
+    open_side(structure, field);
+    return FALSE;
+  }
+  double length = scales(settings) ? round(side / settings->scale_factor) : side;
+  length += settings->ops & CIF_OP_CROP ? cropped : 0;
+  gst_structure_set(structure, field, G_TYPE_INT, (int)CLAMP(length, 1, G_MAXINT), NULL);
+  return TRUE;
 }
 
-/* A source that can make any size is steered to one that gives downstream's. */
+/* A source that can make any size is steered to one that gives downstream's. Not so if any size
+ * will do: a scaler upstream would take over, and boxes and crops would miss their pixels. */
 static void append_inputs(GstCaps *caps, const CifSettings *settings, const GstStructure *output) {
   GstStructure *input = oriented(settings, output);
-  int width, height;
-  if (resizes(settings) && get_size(input, &width, &height)) {
-    GstStructure *preferred = gst_structure_copy(input);
-    set_size(preferred, input_side(width, settings, settings->crop_left, settings->crop_right),
-             input_side(height, settings, settings->crop_top, settings->crop_bottom));
-    gst_caps_append_structure(caps, preferred);
+  if (resizes(settings) && !takes_size_from_downstream(settings)) {
+    g_autoptr(GstStructure) preferred = gst_structure_copy(input);
+    gboolean has_width = invert_side(preferred, "width", settings,
+                                     (double)settings->crop_left + settings->crop_right);
+    gboolean has_height = invert_side(preferred, "height", settings,
+                                      (double)settings->crop_top + settings->crop_bottom);
+    if (has_width || has_height)
+      gst_caps_append_structure(caps, g_steal_pointer(&preferred));
   }
   if (resizes(settings))
     open_size(input);
@@ -178,7 +190,7 @@ static CifShape fit_shape(GstStructure *allowed, CifShape picture) {
   return shape;
 }
 
-/* Missing colour fields mean other things at other sizes. */
+/* Missing and incomplete colour fields mean other things at other sizes. */
 static void keep_colour(GstCaps *output, GstCaps *input) {
   CifVideo from, to;
   if (!cif_video_from_caps(&from, input, "input", NULL) ||
@@ -190,8 +202,7 @@ static void keep_colour(GstCaps *output, GstCaps *input) {
     return;
   GstStructure *structure = gst_caps_get_structure(output, 0);
   g_autofree char *colorimetry = gst_video_colorimetry_to_string(&from.info.colorimetry);
-  if (!gst_structure_has_field(structure, "colorimetry"))
-    gst_structure_set(structure, "colorimetry", G_TYPE_STRING, colorimetry, NULL);
+  gst_structure_set(structure, "colorimetry", G_TYPE_STRING, colorimetry, NULL);
   if (!gst_structure_has_field(structure, "chroma-site"))
     gst_structure_set(structure, "chroma-site", G_TYPE_STRING, before.cosited_x ? "mpeg2" : "jpeg",
                       NULL);
@@ -221,6 +232,24 @@ static GstCaps *output_like_input(GstCaps *input, GstCaps *chosen, CifShape shap
   return output;
 }
 
+/* Where downstream insists on fields that `bare` lacks, they get the values that it implies. */
+static GstCaps *fixate_missing_fields(GstCaps *caps, const GstCaps *bare) {
+  GstStructure *structure = gst_caps_get_structure(caps, 0);
+  GstVideoInfo info;
+  g_autoptr(GstCaps) implied =
+      gst_video_info_from_caps(&info, bare) ? gst_video_info_to_caps(&info) : gst_caps_copy(bare);
+  const GstStructure *values = gst_caps_get_structure(implied, 0);
+  for (int i = 0; i < gst_structure_n_fields(values); i++) {
+    const char *field = gst_structure_nth_field_name(values, i);
+    const GValue *value = gst_structure_get_value(values, field),
+                 *allowed = gst_structure_get_value(structure, field);
+    if (allowed && gst_value_can_intersect(allowed, value) &&
+        gst_value_intersect(NULL, allowed, value))
+      gst_structure_set_value(structure, field, value);
+  }
+  return gst_caps_fixate(caps);
+}
+
 GstCaps *cif_caps_negotiate(GstPad *srcpad, GstCaps *input, const CifSettings *settings,
                             const CifGeometry *geometry, gboolean with_cuda, GError **error) {
   CifShape shape = geometry->output;
@@ -241,7 +270,10 @@ GstCaps *cif_caps_negotiate(GstPad *srcpad, GstCaps *input, const CifSettings *s
   if (gst_pad_peer_query_accept_caps(srcpad, output))
     return g_steal_pointer(&output);
 
-  /* Downstream insists on fields that the input lacks. */
   GstCaps *completed = cif_caps_choose(output, peer);
-  return completed ? gst_caps_fixate(completed) : g_steal_pointer(&output);
+  if (completed)
+    return fixate_missing_fields(completed, output);
+  g_autofree char *text = gst_caps_to_string(output);
+  g_set_error(error, CIF_ERROR, CIF_ERROR_INPUT, "Downstream does not take %s", text);
+  return NULL;
 }

@@ -9,7 +9,7 @@ void cif_filter_set_flushing(GstCudaImgFilter *self, gboolean flushing) {
     gst_buffer_pool_set_flushing(pool, flushing);
 }
 
-static gboolean follows_tags(GstCudaImgFilter *self) {
+gboolean cif_filter_follows_tags(GstCudaImgFilter *self) {
   GST_OBJECT_LOCK(self);
   gboolean follows = self->properties.settings.direction == GST_VIDEO_ORIENTATION_AUTO;
   GST_OBJECT_UNLOCK(self);
@@ -62,7 +62,7 @@ static gboolean forward(GstCudaImgFilter *self, GstEvent *event) {
 
 /* Tags that have already gone downstream are sent again, rewritten or as they came. */
 static void follow_direction(GstCudaImgFilter *self) {
-  if (self->stream.rewrites_tags == follows_tags(self))
+  if (self->stream.rewrites_tags == cif_filter_follows_tags(self))
     return;
   self->stream.rewrites_tags = !self->stream.rewrites_tags;
   GstEvent *event;
@@ -103,8 +103,9 @@ static gboolean hold(GstCudaImgFilter *self, GstEvent *event) {
                       !GST_PAD_IS_EOS(GST_BASE_TRANSFORM_SRC_PAD(self));
   if (type == GST_EVENT_CAPS && earlier_caps)
     gst_event_take((GstEvent **)&earlier_caps->data, event);
-  else if (self->stream.held_events.length > 0 ? can_wait
-                                               : type == GST_EVENT_CAPS && follows_tags(self))
+  else if (self->stream.held_events.length > 0
+               ? can_wait
+               : type == GST_EVENT_CAPS && cif_filter_follows_tags(self))
     g_queue_push_tail(&self->stream.held_events, event);
   else
     return FALSE;

@@ -156,7 +156,10 @@ static GstBufferPool *output_pool(GstCudaImgFilter *self) {
     self->stream.needs_pool = TRUE;
     gst_base_transform_reconfigure_sink(transform);
     gst_base_transform_reconfigure_src(transform);
-    if (!gst_base_transform_reconfigure(transform))
+    self->stream.is_amid_frame = TRUE;
+    gboolean is_decided = gst_base_transform_reconfigure(transform);
+    self->stream.is_amid_frame = FALSE;
+    if (!is_decided)
       return NULL;
   }
   return gst_base_transform_get_buffer_pool(transform);

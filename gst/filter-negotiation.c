@@ -6,12 +6,11 @@
 
 /* The properties as they are now, with `auto` direction and canvas decided where they can be.
  * `regions`, unless NULL, is replaced by those of the same moment. */
-static CifSettings read_settings(GstCudaImgFilter *self, gboolean *follows_tags, GArray **regions) {
+static CifSettings read_settings(GstCudaImgFilter *self, GArray **regions) {
   const CifStream *stream = &self->stream;
   GST_OBJECT_LOCK(self);
   CifSettings settings = self->properties.settings;
-  *follows_tags = settings.direction == GST_VIDEO_ORIENTATION_AUTO;
-  if (*follows_tags)
+  if (settings.direction == GST_VIDEO_ORIENTATION_AUTO)
     settings.direction = stream->stream_orientation != GST_VIDEO_ORIENTATION_AUTO
                              ? stream->stream_orientation
                              : stream->global_orientation;
@@ -79,7 +78,7 @@ static int scale_mode(const CifSettings *settings) {
 gboolean cif_filter_follow_settings(GstCudaImgFilter *self, GError **error) {
   CifStream *stream = &self->stream;
   CifSettings old = stream->settings;
-  stream->settings = read_settings(self, &(gboolean){FALSE}, &stream->regions);
+  stream->settings = read_settings(self, &stream->regions);
   // A spurious difference costs only a new plan.
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
   if (!stream->is_negotiated || memcmp(&old, &stream->settings, sizeof old) == 0)
@@ -129,7 +128,8 @@ GstCaps *cif_filter_negotiate(GstBaseTransform *transform, GstPadDirection direc
   GST_OBJECT_LOCK(self);
   stream->is_negotiated = FALSE;
   GST_OBJECT_UNLOCK(self);
-  stream->settings = read_settings(self, &(gboolean){FALSE}, &stream->regions);
+  if (!stream->is_amid_frame)
+    stream->settings = read_settings(self, &stream->regions);
 
   g_autoptr(GError) error = NULL;
   GstCaps *output = negotiate(self, caps, &error);
@@ -159,8 +159,8 @@ static gboolean starts_with_cuda(const GstCaps *caps) {
 }
 
 GstCaps *cif_filter_query_caps(GstCudaImgFilter *self, GstPad *pad, GstCaps *filter) {
-  gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn;
-  CifSettings settings = read_settings(self, &may_turn, NULL);
+  gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn = cif_filter_follows_tags(self);
+  CifSettings settings = read_settings(self, NULL);
   GstPad *other = is_sink ? GST_BASE_TRANSFORM_SRC_PAD(self) : GST_BASE_TRANSFORM_SINK_PAD(self);
   g_autoptr(GstCaps) usable = usable_caps(self, pad);
   g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);

@@ -88,9 +88,18 @@ static gboolean stop(GstBaseTransform *transform) {
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
-  /* Frees a streaming thread that waits for room in the queue or for an output buffer. */
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    cif_filter_set_flushing(GST_CUDA_IMG_FILTER(element), TRUE);
+  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(element);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    if (cif_frame_queue_is_output_thread(self->queue)) {
+      GST_ELEMENT_WARNING(
+          self, CORE, STATE_CHANGE,
+          ("Cannot stop in the thread that pushes its frames; use gst_element_call_async()"),
+          (NULL));
+      return GST_STATE_CHANGE_FAILURE;
+    }
+    /* Frees a streaming thread that waits for room in the queue or for an output buffer. */
+    cif_filter_set_flushing(self, TRUE);
+  }
   return GST_ELEMENT_CLASS(gst_cuda_img_filter_parent_class)->change_state(element, transition);
 }
 

@@ -44,6 +44,7 @@ typedef struct {
   CifPlan *plan; /* NULL when out of date */
   GArray *plan_boxes, *boxes;
 
+  gboolean is_amid_frame; /* a negotiation must keep the settings that the frame has started with */
   gboolean is_after_drop;
   guint64 n_processed;
 } CifStream;
@@ -85,6 +86,9 @@ gboolean cif_filter_sink_event(GstBaseTransform *transform, GstEvent *event);
 gboolean cif_filter_src_event(GstBaseTransform *transform, GstEvent *event);
 gboolean cif_filter_query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *query);
 void cif_filter_set_flushing(GstCudaImgFilter *self, gboolean flushing);
+
+/* Whether `video-direction` is `auto`. */
+gboolean cif_filter_follows_tags(GstCudaImgFilter *self);
 
 /* Sends the events that must come before the next frame; FALSE if one is refused. */
 gboolean cif_filter_catch_up_events(GstCudaImgFilter *self);

@@ -59,8 +59,15 @@ static void deliver(CifFrameQueue *queue, gpointer frame) {
     pthread_cond_broadcast(&queue->progressed);
 }
 
+static _Thread_local const CifFrameQueue *own_queue;
+
+gboolean cif_frame_queue_is_output_thread(const CifFrameQueue *queue) {
+  return own_queue == queue;
+}
+
 static gpointer deliver_all(gpointer data) {
   CifFrameQueue *queue = data;
+  own_queue = queue;
   pthread_mutex_lock(&queue->lock);
   while (!queue->is_closing || queue->waiting.length > 0) {
     if (queue->waiting.length > 0)

@@ -18,6 +18,9 @@ CifFrameQueue *cif_frame_queue_new(CifFrameCallbacks callbacks);
 
 void cif_frame_queue_free(CifFrameQueue *queue);
 
+/* That thread cannot stop the queue, which waits for it. */
+gboolean cif_frame_queue_is_output_thread(const CifFrameQueue *queue);
+
 /* Discards the frames that are left, and ends the output thread. The queue is then flushing. */
 void cif_frame_queue_stop(CifFrameQueue *queue);
 

@@ -2,6 +2,8 @@
 
 #include "core/error.h"
 
+#include <math.h>
+
 static const GFlagsValue OPS[] = {
     {0, "Nothing", "none"},
     {CIF_OP_REDACT, "Make boxes unreadable", "redact"},
@@ -61,14 +63,12 @@ static void add_crop(gsize offset, const char *name, const char *nick, const cha
 }
 
 static void describe_pixel_steps(void) {
-  GParamSpec *number = g_param_spec_int("number", "Number", "x, y, width or height", G_MININT,
-                                        G_MAXINT, 0, G_PARAM_READWRITE);
-  GParamSpec *box = gst_param_spec_array("box", "Box", "<x,y,w,h>", number, G_PARAM_READWRITE);
+  /* With a type for its elements, GLib would drop a wrong value and frames would go unredacted. */
   add(0, "redact",
       gst_param_spec_array("regions", "Regions",
                            "op=redact: boxes in input pixels, \"<<x,y,w,h>,<x,y,w,h>>\", besides "
                            "those of region-of-interest and detection metas",
-                           box, LIVE));
+                           NULL, LIVE));
   add(FIELD(region_type), "redact",
       g_param_spec_string("region-type", "Region type",
                           "op=redact: take only the metas with this label; unset takes all", NULL,
@@ -152,13 +152,31 @@ void cif_properties_install(GObjectClass *klass, guint first_id) {
     g_object_class_install_property(klass, first_id + i, table[i].spec);
 }
 
-static gboolean parse_box(const GValue *numbers, CifRect *box) {
-  if (gst_value_array_get_size(numbers) != 4)
+static gboolean parse_number(const GValue *value, double *number) {
+  GValue as_double = G_VALUE_INIT;
+  g_value_init(&as_double, G_TYPE_DOUBLE);
+  if (!g_value_transform(value, &as_double))
     return FALSE;
-  int *fields[] = {&box->x, &box->y, &box->width, &box->height};
+  *number = g_value_get_double(&as_double);
+  return isfinite(*number);
+}
+
+/* Detectors give fractions, which are rounded outwards. */
+static void cover(double start, double length, int *whole_start, int *whole_length) {
+  *whole_start = (int)CLAMP(floor(start), G_MININT, G_MAXINT);
+  *whole_length = length > 0 ? (int)CLAMP(ceil(start + length) - *whole_start, 0, G_MAXINT) : 0;
+}
+
+static gboolean parse_box(const GValue *value, CifRect *box) {
+  double numbers[4];
+  if (!GST_VALUE_HOLDS_ARRAY(value) || gst_value_array_get_size(value) != 4)
+    return FALSE;
   for (guint i = 0; i < 4; i++)
-    *fields[i] = g_value_get_int(gst_value_array_get_value(numbers, i));
-  return TRUE;
+    if (!parse_number(gst_value_array_get_value(value, i), &numbers[i]))
+      return FALSE;
+  cover(numbers[0], numbers[2], &box->x, &box->width);
+  cover(numbers[1], numbers[3], &box->y, &box->height);
+  return numbers[2] >= 0 && numbers[3] >= 0;
 }
 
 static gboolean set_regions(CifProperties *properties, const GValue *boxes, GError **error) {
@@ -167,7 +185,8 @@ static gboolean set_regions(CifProperties *properties, const GValue *boxes, GErr
   for (guint i = 0; i < regions->len; i++)
     if (!parse_box(gst_value_array_get_value(boxes, i), &g_array_index(regions, CifRect, i)))
       return cif_fail(error, CIF_ERROR_INPUT,
-                      "Box %u of regions is not four numbers; write \"<<x,y,w,h>,<x,y,w,h>>\"",
+                      "Box %u of regions is not four numbers with no negative size; write "
+                      "\"<<x,y,w,h>,<x,y,w,h>>\"",
                       i + 1);
   g_clear_pointer(&properties->regions, g_array_unref);
   properties->regions = g_steal_pointer(&regions);
@@ -189,13 +208,13 @@ static void get_regions(const CifProperties *properties, GValue *boxes) {
   }
 }
 
-gboolean cif_properties_set(CifProperties *properties, guint index, const GValue *value,
-                            GError **error) {
+void cif_properties_set(CifProperties *properties, guint index, const GValue *value,
+                        GError **error) {
   gpointer field = G_STRUCT_MEMBER_P(&properties->settings, table[index].offset);
   properties->given |= 1U << index;
   if (GST_VALUE_HOLDS_ARRAY(value))
-    return set_regions(properties, value, error);
-  if (G_VALUE_HOLDS_DOUBLE(value))
+    set_regions(properties, value, error);
+  else if (G_VALUE_HOLDS_DOUBLE(value))
     *(double *)field = g_value_get_double(value);
   else if (G_VALUE_HOLDS_STRING(value))
     *(GQuark *)field = g_quark_from_string(g_value_get_string(value));
@@ -207,7 +226,6 @@ gboolean cif_properties_set(CifProperties *properties, guint index, const GValue
     *(int *)field = g_value_get_enum(value);
   else
     *(int *)field = G_VALUE_HOLDS_INT(value) ? g_value_get_int(value) : g_value_get_boolean(value);
-  return TRUE;
 }
 
 void cif_properties_get(const CifProperties *properties, guint index, GValue *value) {

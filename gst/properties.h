@@ -15,9 +15,9 @@ void cif_properties_install(GObjectClass *klass, guint first_id);
 void cif_properties_init(CifProperties *properties);
 void cif_properties_clear(CifProperties *properties);
 
-/* Fails, leaving the old value, for malformed `regions`. */
-gboolean cif_properties_set(CifProperties *properties, guint index, const GValue *value,
-                            GError **error);
+/* Malformed `regions` set *error and leave the old value. */
+void cif_properties_set(CifProperties *properties, guint index, const GValue *value,
+                        GError **error);
 void cif_properties_get(const CifProperties *properties, guint index, GValue *value);
 
 /* A warning about parameters that were set although `op` is none; NULL if there are none. */

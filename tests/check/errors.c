@@ -110,3 +110,33 @@ CPU_TEST(a_missing_device_is_an_error) {
     pipeline_assert_fails(pipeline, "CUDA");
   }
 }
+
+CPU_TEST(malformed_regions_never_let_a_frame_through) {
+  static const char *const values[] = {"<10,10,20,20>", "<<10,10,20>>", "<<30,30,-20,-20>>",
+                                       "<<1,2,3,four>>"};
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  FOR_EACH (value, values) {
+    g_autoptr(Rig) rig = rig_new("op=redact");
+    test_note("regions=%s", *value);
+    gst_util_set_object_arg(G_OBJECT(rig->filter), "regions", *value);
+    rig_set_caps(rig, input, NULL);
+    rig_assert_refuses(rig, image_to_buffer(input), "four numbers");
+  }
+}
+
+static GstPadProbeReturn stop_from_probe(GstPad *pad, GstPadProbeInfo *info, gpointer result) {
+  *(GstStateChangeReturn *)result = gst_element_set_state(GST_PAD_PARENT(pad), GST_STATE_NULL);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+CPU_TEST(stopping_from_the_output_thread_is_refused) {
+  g_autoptr(Rig) rig = rig_new("op=negate");
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(rig->filter, "src");
+  GstStateChangeReturn result = GST_STATE_CHANGE_SUCCESS;
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, stop_from_probe, &result, NULL);
+  image_free(rig_filter(rig, input));
+  g_assert_cmpint(result, ==, GST_STATE_CHANGE_FAILURE);
+  g_autofree char *warning = pop_message_text(rig->warnings);
+  g_assert_nonnull(strstr(warning, "gst_element_call_async"));
+}

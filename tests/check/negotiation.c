@@ -176,3 +176,41 @@ CPU_TEST(the_cpu_back_end_offers_no_cuda_memory) {
   g_assert_false(gst_caps_is_empty(takes) || caps_have_cuda_memory(takes));
   g_assert_false(gst_caps_is_empty(gives) || caps_have_cuda_memory(gives));
 }
+
+static void assert_input_size(const char *launch, int width, int height) {
+  g_autoptr(Pipeline) pipeline =
+      pipeline_new("videotestsrc num-buffers=1 ! %s ! appsink name=out", launch);
+  g_autoptr(GstSample) sample = pipeline_pull(pipeline);
+  g_autoptr(GstCaps) caps = pipeline_caps(pipeline, "filter", "sink");
+  GstVideoInfo info;
+  g_assert_true(gst_video_info_from_caps(&info, caps));
+  g_assert_cmpint(info.width, ==, width);
+  g_assert_cmpint(info.height, ==, height);
+}
+
+CPU_TEST(a_scaler_upstream_leaves_the_scaling_to_the_filter) {
+  assert_input_size("video/x-raw,width=640,height=360 ! videoscale ! cudaimgfilter name=filter "
+                    "op=scale ! video/x-raw,width=320,height=320",
+                    640, 360);
+}
+
+CPU_TEST(one_fixed_side_steers_a_free_source) {
+  assert_input_size("cudaimgfilter name=filter op=crop crop-left=10 ! video/x-raw,width=640", 650,
+                    240);
+  assert_input_size("cudaimgfilter name=filter op=scale scale-factor=2 ! video/x-raw,height=100",
+                    320, 50);
+}
+
+CPU_TEST(an_unknown_matrix_is_stated_before_a_new_size_changes_its_default) {
+  GstVideoInfo info = output_info(
+      JOB("I420", 1280, 720, "op=scale scale-factor=0.25", .fields = "colorimetry=2:0:0:1"));
+  g_assert_cmpint(info.colorimetry.matrix, ==, GST_VIDEO_COLOR_MATRIX_BT709);
+}
+
+CPU_TEST(fields_that_downstream_insists_on_get_their_implied_values) {
+  GstVideoInfo info = output_info(
+      JOB("I420", 1280, 720, "op=negate",
+          .downstream = "colorimetry={bt601,bt709},interlace-mode={interleaved,progressive}"));
+  g_assert_cmpint(info.colorimetry.matrix, ==, GST_VIDEO_COLOR_MATRIX_BT709);
+  g_assert_cmpint(info.interlace_mode, ==, GST_VIDEO_INTERLACE_MODE_PROGRESSIVE);
+}

@@ -328,3 +328,35 @@ TEST(a_byte_segment_without_timestamps_works) {
   g_autoptr(Image) got = rig_filter(rig, input);
   assert_filtered(got, input, "op=negate");
 }
+
+CPU_TEST(fractional_regions_are_rounded_outwards) {
+  g_autoptr(Rig) rig = rig_new("op=redact regions=\"<<10.5,-0.5,20.0,4>>\"");
+  g_autoptr(Rig) whole = rig_new("op=redact regions=\"<<10,-1,21,5>>\"");
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  rig_set_caps(rig, input, NULL);
+  rig_set_caps(whole, input, NULL);
+  g_autoptr(GstSample) got = rig_process(rig, image_to_buffer(input));
+  g_autoptr(GstSample) expected = rig_process(whole, image_to_buffer(input));
+  assert_same_frames(got, expected);
+}
+
+static GstPadProbeReturn switch_to_blur(GstPad *pad, GstPadProbeInfo *info, gpointer filter) {
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_RECONFIGURE)
+    set_properties(filter, "op=blur");
+  return GST_PAD_PROBE_OK;
+}
+
+/* The first frame with work renegotiates, after it has been judged by the settings. */
+CPU_TEST(a_frame_that_ends_passthrough_keeps_its_settings) {
+  g_autoptr(Rig) rig = rig_new("op=none");
+  g_autoptr(Rig) plain = rig_new("op=negate");
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(rig->filter, "sink");
+  image_free(rig_filter(rig, input));
+  rig_set_caps(plain, input, NULL);
+  set_properties(rig->filter, "op=negate");
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, switch_to_blur, rig->filter, NULL);
+  g_autoptr(GstSample) got = rig_process(rig, image_to_buffer(input));
+  g_autoptr(GstSample) expected = rig_process(plain, image_to_buffer(input));
+  assert_same_frames(got, expected);
+}
