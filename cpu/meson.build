@@ -7,7 +7,7 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-sanitizes = get_option('b_sanitize') != 'none' or '-fsanitize=' in ' '.join(get_option('c_args'))
+sanitizes = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize=')
 sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files('border.c', 'filter.c', 'filter-across.c', 'filter-down.c', 'isa.c',

@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Redraws docs/kernels.svg from the two kernel tables in docs/performance.md."""
+
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+FORMATS = ("GRAY8", "RGBA")
+
+# In SVG pixels.
+LABEL_WIDTH, PANEL_WIDTH, BAR_LENGTH, ROW_HEIGHT, TOP = 150, 340, 270, 30, 56
+
+Row = tuple[str, float, float]  # the work, our time and NPP's, in microseconds
+
+
+def read_table(manual: str, form: str) -> list[Row]:
+    table = manual.split(f"\n{form}; ", 1)[1].split("\n\n")[1]
+    cells = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]+) \|", table, re.MULTILINE)
+    return [(work, float(ours), float(npp)) for work, ours, npp in cells]
+
+
+def text(x: float, y: float, words: str, attributes: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" {attributes}>{words}</text>'
+
+
+def bar(x: float, y: float, length: float, colour: str, label: str) -> str:
+    shape = f'<rect x="{x:.0f}" y="{y:.0f}" width="{length:.1f}" height="11" fill="{colour}"/>'
+    return shape + text(x + length + 4, y + 10, label, 'font-size="11"')
+
+
+def panel(left: int, form: str, rows: list[Row]) -> list[str]:
+    scale = BAR_LENGTH / max(npp for _, _, npp in rows)
+    parts = [text(left, TOP - 10, f"{form}, 4K", 'font-weight="bold"')]
+    for i, (_, ours, npp) in enumerate(rows):
+        parts.append(bar(left, TOP + i * ROW_HEIGHT, ours * scale, "#1a7f37", f"{ours:g}"))
+        parts.append(bar(left, TOP + i * ROW_HEIGHT + 12, npp * scale, "#9aa0a6", f"{npp:g}"))
+    return parts
+
+
+def main() -> None:
+    manual = (DOCS / "performance.md").read_text(encoding="utf-8")
+    tables = [read_table(manual, form) for form in FORMATS]
+    width, height = LABEL_WIDTH + len(FORMATS) * PANEL_WIDTH, TOP + len(tables[0]) * ROW_HEIGHT
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        'font-family="sans-serif" font-size="13">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        text(8, 20, "Microseconds a frame on an H100: cudaimgfilter in green, NPP in grey"),
+    ]
+    for i, (work, _, _) in enumerate(tables[0]):
+        parts.append(text(LABEL_WIDTH - 8, TOP + i * ROW_HEIGHT + 16, work, 'text-anchor="end"'))
+    for i, form in enumerate(FORMATS):
+        parts += panel(LABEL_WIDTH + i * PANEL_WIDTH, form, tables[i])
+    (DOCS / "kernels.svg").write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
