@@ -165,6 +165,9 @@ CIF_INLINE bool is_line_aligned(CifRows rows) {
  * a window is better written past the cache, which saves reading it first. */
 CIF_INLINE bool outgrows_cache(const CifPass *pass) {
   enum { CACHE_BYTES = 12 << 20 }; /* with its source, most of a typical last-level cache */
-  return (int64_t)pass->window.width * pass->window.height * cif_pixel_bytes(pass->layout) >
-         CACHE_BYTES;
+  int64_t bytes = (int64_t)pass->window.width * pass->window.height * cif_pixel_bytes(pass->layout);
+  /* A mirror writes backwards, and some CPUs do not fetch ahead for that. */
+  bool writes_backwards =
+      pass->kind == CIF_PASS_MOVE && pass->orientation.flip_x && !pass->orientation.transpose;
+  return bytes > (writes_backwards ? CACHE_BYTES / 2 : CACHE_BYTES);
 }

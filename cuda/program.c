@@ -23,7 +23,8 @@ static Launcher choose_filter(CifWork *work, const CifGpu *gpu) {
       continue;
     /* A few blocks with long walks would leave the GPU idle; the general kernel shares out each
      * sum. */
-    if (8 * bands.strips * bands.down_count < gpu->multiprocessors && bands.ring > 2)
+    int blocks = bands.strips * bands.down_count;
+    if (8 * blocks < gpu->multiprocessors && bands.ring > (blocks < 4 ? 2 : 16))
       break;
     work->bands = bands;
     return cif_launch_tensor_filter;
