@@ -181,6 +181,7 @@ static void assert_input_size(const char *launch, int width, int height) {
   g_autoptr(Pipeline) pipeline =
       pipeline_new("videotestsrc num-buffers=1 ! %s ! appsink name=out", launch);
   g_autoptr(GstSample) sample = pipeline_pull(pipeline);
+  g_assert_nonnull(sample);
   g_autoptr(GstCaps) caps = pipeline_caps(pipeline, "filter", "sink");
   GstVideoInfo info;
   g_assert_true(gst_video_info_from_caps(&info, caps));

@@ -112,6 +112,7 @@ TEST(a_flush_or_a_stop_ends_the_wait_for_a_hoarded_pool) {
     GThread *upstream = g_thread_new("upstream", push_until_refused, rig);
     g_autoptr(GstSample) first = rig_pull(rig);
     g_autoptr(GstSample) second = rig_pull(rig);
+    g_assert_true(gst_sample_get_buffer(first) != gst_sample_get_buffer(second));
     if (i % 2)
       gst_element_set_state(rig->filter, GST_STATE_READY);
     else
