@@ -57,6 +57,11 @@ typedef struct {
   int32_t *weights;
 } CifTaps;
 
+/* The source pixels from the first that any tap reads to the last. */
+CIF_INLINE int cif_taps_span(const CifTaps *taps) {
+  return taps->first[taps->length - 1] + taps->count - taps->first[0];
+}
+
 typedef enum {
   CIF_PASS_MOVE,
   CIF_PASS_FILTER,
@@ -126,6 +131,11 @@ typedef struct {
     } mandelbrot;
   };
 } CifPass;
+
+/* Pixels a side that a warp reads for each sample: 1, 2 or 4. */
+CIF_INLINE int cif_warp_taps(const CifPass *pass) {
+  return 1 << pass->warp.interpolation;
+}
 
 /* The samples of one colour component within a frame's plane. */
 typedef struct {

@@ -24,15 +24,11 @@ static Sizes sizes_for(const CifPass *pass) {
   };
 }
 
-static int source_rows(const CifTaps *down) {
-  return down->first[down->length - 1] + down->count - down->first[0];
-}
-
 static double nanoseconds(const CifPass *pass) {
   enum { TAPS_PER_NANOSECOND = 200, TURN_TAPS = 12 /* what turning a sample costs */ };
   const CifTaps *across = pass->filter.across, *down = pass->filter.down;
-  double taps = (double)source_rows(down) * across->count + (double)down->length * down->count;
-  double turns = (double)source_rows(down) * (pass->picture.width + across->length) * TURN_TAPS;
+  double taps = (double)cif_taps_span(down) * across->count + (double)down->length * down->count;
+  double turns = (double)cif_taps_span(down) * (pass->picture.width + across->length) * TURN_TAPS;
   return (taps * across->length + turns) * cif_pixel_bytes(pass->layout) / TAPS_PER_NANOSECOND;
 }
 
@@ -58,7 +54,8 @@ static Grid grid_for(const CifPass *pass, int chunks, Sizes sizes, int n_threads
   int threads = cif_useful_threads(nanoseconds(pass), n_threads);
   int wanted = threads > 1 ? TILES_PER_THREAD * threads : 1;
   int columns = pieces((double)chunks * sizes.ring_vectors * sizeof(Vec), RINGS_BYTES, chunks);
-  int most_rows = pieces(source_rows(down), MIN_REPEATS * (down->count + BAND / 2.0), down->length);
+  int most_rows =
+      pieces(cif_taps_span(down), MIN_REPEATS * (down->count + BAND / 2.0), down->length);
   int rows = cif_min(cif_divide_up(wanted, columns), most_rows);
   return (Grid){cif_clamp(cif_divide_up(wanted, rows), columns, chunks), rows};
 }

@@ -22,7 +22,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
       .tile_width = TILE_WIDTH,
       .tile_height = BLOCK_HEIGHT,
       .work_bytes = PATCH_BYTES + 4 * CIF_CACHE_LINE, /* loads and stores run on past the end */
-      .nanoseconds = pixels * taps_of(pass) / TAP_ROWS_PER_NANOSECOND,
+      .nanoseconds = pixels * cif_warp_taps(pass) / TAP_ROWS_PER_NANOSECOND,
   };
 }
 
@@ -45,8 +45,8 @@ static bool misses(Span span, int length) {
 /* The part of the picture that the block to the right of this one reads. */
 static CifRect box_ahead(const CifPass *pass, CifRect block) {
   block.x += block.width;
-  Span x = span_of(pass->warp.x, block, taps_of(pass)),
-       y = span_of(pass->warp.y, block, taps_of(pass));
+  Span x = span_of(pass->warp.x, block, cif_warp_taps(pass)),
+       y = span_of(pass->warp.y, block, cif_warp_taps(pass));
   if (misses(x, pass->picture.width) || misses(y, pass->picture.height))
     return (CifRect){0};
   int left = cif_max((int)x.first, 0), top = cif_max((int)y.first, 0);
@@ -64,7 +64,7 @@ CIF_INLINE void fill_block(Shape shape, const Warp *warp, CifRect block) {
 /* Fails if the block's box is too large for the patch. */
 static bool try_block(Warp *warp, CifRect block) {
   const CifPass *pass = warp->sweep->pass;
-  Kind kind = {shape_of(pass), taps_of(pass)};
+  Kind kind = {shape_of(pass), cif_warp_taps(pass)};
   Span x = span_of(pass->warp.x, block, kind.taps), y = span_of(pass->warp.y, block, kind.taps);
   if (misses(x, pass->picture.width) || misses(y, pass->picture.height)) {
     WITH_SHAPE(pass->layout, fill_block, warp, block);
@@ -107,7 +107,7 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
                .fill = splat_pixel(shape_of(pass), pass->fill),
                .sweep = sweep,
                .patch = work};
-  bool has_small_patch = stack_bytes((Kind){shape_of(pass), taps_of(pass)}) <= 2;
+  bool has_small_patch = stack_bytes((Kind){shape_of(pass), cif_warp_taps(pass)}) <= 2;
   int width = has_small_patch ? MAX_BLOCK_WIDTH : MAX_BLOCK_WIDTH / 2;
   for (int x = 0; x < tile.width; x += width)
     warp_block(&warp, (CifRect){tile.x + x, tile.y, cif_min(width, tile.width - x), tile.height});

@@ -20,15 +20,11 @@ typedef struct {
   int taps;
 } Kind;
 
-CIF_INLINE int taps_of(const CifPass *pass) {
-  return 1 << pass->warp.interpolation;
-}
-
 /* Calls an inline `function` with the Kind as a constant. */
 #define WITH_KIND(shape, pass, function, ...)                                                      \
-  (taps_of(pass) == 1   ? function((Kind){shape, 1}, __VA_ARGS__)                                  \
-   : taps_of(pass) == 2 ? function((Kind){shape, 2}, __VA_ARGS__)                                  \
-                        : function((Kind){shape, 4}, __VA_ARGS__))
+  (cif_warp_taps(pass) == 1   ? function((Kind){shape, 1}, __VA_ARGS__)                            \
+   : cif_warp_taps(pass) == 2 ? function((Kind){shape, 2}, __VA_ARGS__)                            \
+                              : function((Kind){shape, 4}, __VA_ARGS__))
 
 /* Source rows that share a row of the patch. */
 CIF_INLINE int stacked_rows(Kind kind) {

@@ -112,14 +112,9 @@ CifRect written_part(const CifPass &pass) {
   return pass.keeps_outside ? pass.window : CifRect{0, 0, pass.target.width, pass.target.height};
 }
 
-int reached_rows(const CifPass &pass) {
-  const CifTaps &down = *pass.filter.down;
-  return down.first[down.length - 1] + down.count - down.first[0];
-}
-
 int strip_columns(const CifPass &pass) {
   return cif_min(written_part(pass).width * pass.layout.channels,
-                 MAX_BETWEEN_SAMPLES / reached_rows(pass));
+                 MAX_BETWEEN_SAMPLES / cif_taps_span(pass.filter.down));
 }
 
 CifTaps on_device(const CifTaps &taps, CifTapOffsets offsets, const uint8_t *tables) {
@@ -143,7 +138,7 @@ void add_plane(Planes<Filter> &planes, Filter filter, int taps, int spacing, int
 } // namespace
 
 size_t cif_general_filter_between_bytes(const CifPass *pass) {
-  return sizeof(int32_t) * strip_columns(*pass) * reached_rows(*pass);
+  return sizeof(int32_t) * strip_columns(*pass) * cif_taps_span(pass->filter.down);
 }
 
 cudaError_t cif_launch_general_filter(const CifLaunch *launch) {
@@ -161,7 +156,7 @@ cudaError_t cif_launch_general_filter(const CifLaunch *launch) {
                        on_device(*pass.filter.down, work->down, launch->tables),
                        between,
                        pass.filter.down->first[0],
-                       reached_rows(pass),
+                       cif_taps_span(pass.filter.down),
                        part.x * pass.layout.channels + done,
                        cif_min(strip_columns(pass), part.width * pass.layout.channels - done),
                        part.y,

@@ -3,10 +3,7 @@
 
 #include "cuda/words.cuh"
 
-/* Pixels a side that an interpolation reads, and how many of them lie before the position. */
-constexpr __host__ __device__ int taps_of(CifInterpolation interpolation) {
-  return 1 << interpolation;
-}
+/* How many of a side's taps lie before the position. */
 constexpr __host__ __device__ int taps_before(int taps) {
   return taps == 4;
 }

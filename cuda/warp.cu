@@ -280,7 +280,7 @@ template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
 } // namespace
 
 cudaError_t cif_launch_warp(const CifLaunch *launch) {
-  int taps = taps_of(launch->works[0].pass->warp.interpolation);
+  int taps = cif_warp_taps(launch->works[0].pass);
   return taps == 1   ? launch_warp<1>(launch)
          : taps == 2 ? launch_warp<2>(launch)
                      : launch_warp<4>(launch);

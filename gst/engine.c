@@ -2,6 +2,7 @@
 
 #include "cpu/backend.h"
 #include "cuda/interop.h"
+#include "gst/caps.h"
 #include "gst/frame-allocator.h"
 #include "gst/plugin.h"
 
@@ -116,6 +117,11 @@ gboolean cif_engine_takes_cuda_memory(CifEngine *engine) {
   CifBackendKind kind = engine->active == CIF_BACKEND_AUTO ? engine->wanted : engine->active;
   GST_OBJECT_UNLOCK(engine->element);
   return kind != CIF_BACKEND_CPU && cif_interop_is_built();
+}
+
+GstCaps *cif_engine_pad_caps(CifEngine *engine, GstPad *pad) {
+  return cif_caps_in_any_memory(gst_pad_get_pad_template_caps(pad),
+                                cif_engine_takes_cuda_memory(engine), FALSE);
 }
 
 gboolean cif_engine_answer_query(CifEngine *engine, GstQuery *query) {

@@ -43,6 +43,9 @@ void cif_engine_move_to(CifEngine *engine, CifContext *context);
 /* Whether the pads can have CUDA memory, as far as is known yet. */
 gboolean cif_engine_takes_cuda_memory(CifEngine *engine);
 
+/* A pad's template caps in the kinds of memory that it can have, system memory first. */
+GstCaps *cif_engine_pad_caps(CifEngine *engine, GstPad *pad);
+
 gboolean cif_engine_answer_query(CifEngine *engine, GstQuery *query);
 
 /* A frame that the back end has been given. */

@@ -142,14 +142,10 @@ GstCaps *cif_filter_negotiate(GstBaseTransform *transform, GstPadDirection direc
   return output;
 }
 
-static GstCaps *usable_caps(GstCudaImgFilter *self, GstPad *pad) {
-  return cif_caps_in_any_memory(gst_pad_get_pad_template_caps(pad),
-                                cif_engine_takes_cuda_memory(&self->engine), FALSE);
-}
-
 gboolean cif_filter_accept_caps(GstBaseTransform *transform, GstPadDirection direction,
                                 GstCaps *caps) {
-  g_autoptr(GstCaps) usable = usable_caps(GST_CUDA_IMG_FILTER(transform), transform->sinkpad);
+  g_autoptr(GstCaps) usable =
+      cif_engine_pad_caps(&GST_CUDA_IMG_FILTER(transform)->engine, transform->sinkpad);
   return gst_caps_can_intersect(caps, usable);
 }
 
@@ -162,7 +158,7 @@ GstCaps *cif_filter_query_caps(GstCudaImgFilter *self, GstPad *pad, GstCaps *fil
   gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn = cif_filter_follows_tags(self);
   CifSettings settings = read_settings(self, NULL);
   GstPad *other = is_sink ? GST_BASE_TRANSFORM_SRC_PAD(self) : GST_BASE_TRANSFORM_SINK_PAD(self);
-  g_autoptr(GstCaps) usable = usable_caps(self, pad);
+  g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, pad);
   g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);
   g_autoptr(GstCaps) common = gst_caps_intersect_full(peer, usable, GST_CAPS_INTERSECT_FIRST);
 

@@ -228,9 +228,7 @@ static void get_times(GstBaseSrc *base, GstBuffer *buffer, GstClockTime *start, 
 }
 
 static GstCaps *get_caps(GstBaseSrc *base, GstCaps *filter) {
-  GstCaps *caps = cif_caps_in_any_memory(
-      gst_pad_get_pad_template_caps(base->srcpad),
-      cif_engine_takes_cuda_memory(&GST_CUDA_MANDELBROT_SRC(base)->engine), FALSE);
+  GstCaps *caps = cif_engine_pad_caps(&GST_CUDA_MANDELBROT_SRC(base)->engine, base->srcpad);
   if (filter)
     gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));
   return caps;
