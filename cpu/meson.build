@@ -10,9 +10,9 @@ endif
 sanitizes = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize=')
 sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
-kernel_sources = files('border.c', 'filter.c', 'filter-across.c', 'filter-down.c', 'isa.c',
-  'mandelbrot.c', 'measure.c', 'move.c', 'packing.c', 'transpose.c', 'warp.c', 'warp-patch.c',
-  'warp-sample.c')
+kernel_sources = files('border.c', 'filter.c', 'filter-down.c', 'filter-pick.c', 'filter-turn.c',
+  'isa.c', 'mandelbrot.c', 'measure.c', 'move.c', 'packing.c', 'picks.c', 'transpose.c', 'warp.c',
+  'warp-patch.c', 'warp-sample.c')
 kernel_libraries = []
 foreach isa, args : isa_args
   kernel_libraries += static_library('cpu-' + isa, kernel_sources,

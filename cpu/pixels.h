@@ -123,7 +123,7 @@ CIF_INLINE Vec recode(Shape shape, const Codec *codec, Vec v) {
 
 /* The low 16 bits of first >> shift and of second >> shift, as the halves of a lane. */
 CIF_INLINE Vec shifted_pair(Vec first, Vec second, int shift) {
-  return vec_join_halves(first >> shift, vec_shift_left(second, 16 - shift));
+  return vec_join_shifted(first, shift, vec_shift_left(second, 16 - shift));
 }
 
 /* Two samples as 16-bit halves of a lane, from byte offsets into each lane's data, which

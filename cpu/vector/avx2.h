@@ -50,6 +50,12 @@ CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
   return (Vec)_mm256_set_m128i(load_part(at[1]), load_part(at[0]));
 }
 
+CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
+                        int bytes) {
+  const uint8_t *at[PARTS] = {base + starts[0], base + starts[1]};
+  return BINARY(shuffle_epi8, vec_load_parts(at), picks);
+}
+
 CIF_INLINE void vec_transpose_parts(Vec *v, int step) {
   Native a = (Native)v[0], b = (Native)v[step];
   v[0] = (Vec)_mm256_permute2x128_si256(a, b, 0x20);

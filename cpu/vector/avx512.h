@@ -29,14 +29,27 @@ CIF_INLINE Vec vec_deal(Vec v) {
   return BINARY(permutexvar_epi64, ((VecI64){0, 4, 1, 5, 2, 6, 3, 7}), v);
 }
 
-/* Restore the order after packing two vectors, or four, which works within parts. */
+/* Restores the order after packing two vectors, which works within parts. */
 CIF_INLINE Vec undeal(Vec v) {
   return BINARY(permutexvar_epi64, ((VecI64){0, 2, 4, 6, 1, 3, 5, 7}), v);
 }
 
-CIF_INLINE Vec undeal_lanes(Vec v) {
-  return BINARY(permutexvar_epi32, ((Vec){0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}),
-                v);
+#define SHIFTED(i) ((i) % PART_BYTES + bytes)
+
+/* One masked shuffle does the work of a shift and a select. */
+CIF_INLINE Vec join_shifted_bytes(Vec low, int bytes, Vec high) {
+  __mmask64 low_halves = 0x3333333333333333;
+  return (Vec)_mm512_mask_shuffle_epi8((Native)high, low_halves, (Native)low,
+                                       BYTE_PATTERN(SHIFTED));
+}
+
+/* Where lane i % 16 of vector i / 16 is once the vectors are joined in pairs and packed. */
+#define PACKED(i) ((i) % 16 / 4 * 16 + (i) / 32 * 8 + (i) % 4 * 2 + (i) / 16 % 2)
+
+CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
+  Native a = _mm512_srai_epi16((Native)join_shifted_bytes(v[0], 2, v[1]), shift - 16);
+  Native b = _mm512_srai_epi16((Native)join_shifted_bytes(v[2], 2, v[3]), shift - 16);
+  return BINARY(permutexvar_epi8, BYTE_PATTERN(PACKED), BINARY(packus_epi16, a, b));
 }
 
 CIF_INLINE Vec vec_spread(Vec v, int size) {
@@ -52,6 +65,13 @@ CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
   v = _mm512_inserti32x4(v, load_part(at[1]), 1);
   v = _mm512_inserti32x4(v, load_part(at[2]), 2);
   return (Vec)_mm512_inserti32x4(v, load_part(at[3]), 3);
+}
+
+CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
+                        int bytes) {
+  __mmask64 kept = bytes == 1 ? 0x5555555555555555 : UINT64_MAX;
+  return (Vec)_mm512_maskz_permutexvar_epi8(kept, (Native)picks,
+                                            _mm512_loadu_si512(base + starts[0]));
 }
 
 /* The even or the odd parts of a, then of b. */

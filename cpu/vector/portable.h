@@ -81,8 +81,9 @@ CIF_INLINE Vec vec_pack_words(Vec a, Vec b) {
   return clamp_to_words(a, b, INT16_MIN, INT16_MAX);
 }
 
-CIF_INLINE Vec vec_pack_bytes(const Vec v[4]) {
-  return vec_even_bytes(clamp_to_words(v[0], v[1], 0, 255), clamp_to_words(v[2], v[3], 0, 255));
+CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
+  return vec_even_bytes(clamp_to_words(v[0] >> shift, v[1] >> shift, 0, 255),
+                        clamp_to_words(v[2] >> shift, v[3] >> shift, 0, 255));
 }
 
 CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {

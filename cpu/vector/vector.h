@@ -21,6 +21,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Lanes are taken apart
 
 enum { LANES = VEC_BYTES / 4, PART_BYTES = 16, PARTS = VEC_BYTES / PART_BYTES };
 
+/* A shuffle whose pattern is a variable reaches across a stretch of this many bytes. */
+enum { STRETCH_BYTES = VEC_BYTES == 64 ? 64 : PART_BYTES, STRETCHES = VEC_BYTES / STRETCH_BYTES };
+
 typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
@@ -56,9 +59,11 @@ CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high);
 /* Orders 8-byte elements so that vec_zip_parts() acts as if on whole vectors. */
 CIF_INLINE Vec vec_deal(Vec v);
 
-/* Saturate the lanes of two vectors to int16_t, or of four to uint8_t. */
+/* Saturates the lanes of two vectors to int16_t. */
 CIF_INLINE Vec vec_pack_words(Vec a, Vec b);
-CIF_INLINE Vec vec_pack_bytes(const Vec v[4]);
+
+/* Shifts the lanes of four vectors right by 16 bits or more, and saturates them to uint8_t. */
+CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift);
 
 /* The low bytes of the 16-bit elements of a, then of b. */
 CIF_INLINE Vec vec_even_bytes(Vec a, Vec b);
@@ -70,6 +75,10 @@ CIF_INLINE Vec vec_squeeze(Vec v, int size);
 
 /* Part i comes from at[i]. */
 CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]);
+
+/* Loads a stretch from each of `starts`, and gives each lane two of its stretch's samples of 1 or 2
+ * bytes, as 16-bit halves. `picks` come from vec_picks(). */
+CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks, int bytes);
 
 /* Transposes the parts of PARTS vectors that lie `step` apart. */
 CIF_INLINE void vec_transpose_parts(Vec *v, int step);
@@ -115,6 +124,15 @@ CIF_INLINE Vec vec_join_halves(Vec low, Vec high) {
   return vec_select(vec_splat(0xffff), low, high);
 }
 
+/* vec_join_halves() of low >> shift and `high`. */
+CIF_INLINE Vec vec_join_shifted(Vec low, int shift, Vec high) {
+#ifdef CIF_ISA_AVX512
+  if (shift % 8 == 0)
+    return join_shifted_bytes(low, shift / 8, high);
+#endif
+  return vec_join_halves(low >> shift, high);
+}
+
 CIF_INLINE Vec vec_swap_halves(Vec v) {
   return vec_shift_left(v, 16) | vec_shift_right(v, 16);
 }
@@ -133,6 +151,31 @@ CIF_INLINE Vec vec_reverse(Vec v, int size) {
 CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
   return vec_zip_parts(vec_deal(a), vec_deal(b), size, high);
 }
+
+/* A lane of picks, for the samples at these offsets in bytes. One beyond the stretch gives some
+ * other sample. A byte of picks is an offset or, with its top bit set, gives 0. */
+CIF_INLINE int32_t vec_picks(int first, int second, int bytes) {
+  uint32_t low = (uint32_t)first % STRETCH_BYTES | (uint32_t)second % STRETCH_BYTES << 16;
+  return (int32_t)(low | (bytes == 2 ? (low + 0x00010001) << 8 : 0x80008000));
+}
+
+/* The samples that lie `offset` bytes further on. */
+CIF_INLINE Vec vec_advance_picks(Vec picks, int offset) {
+  return vec_add(picks, vec_splat(offset * 0x01010101));
+}
+
+/* SSE2 has no such shuffle, and plain C cannot count on one. */
+enum { VEC_PICKS_QUICKLY = VEC_BYTES > 16 };
+
+#if VEC_BYTES == 16
+CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
+                        int bytes) {
+  VecU8 v = (VecU8)picks;
+  for (int i = 0; i < VEC_BYTES; i++)
+    v[i] = v[i] < STRETCH_BYTES ? base[starts[0] + v[i]] : 0;
+  return (Vec)v;
+}
+#endif
 
 /* Touches only the first `count` bytes; the rest of the vector is 0. */
 CIF_INLINE Vec vec_load(const uint8_t *from, int count) {

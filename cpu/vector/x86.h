@@ -54,10 +54,12 @@ CIF_INLINE Vec vec_pack_words(Vec a, Vec b) {
   return undeal(BINARY(packs_epi32, a, b));
 }
 
-CIF_INLINE Vec vec_pack_bytes(const Vec v[4]) {
-  return undeal_lanes(
-      BINARY(packus_epi16, BINARY(packs_epi32, v[0], v[1]), BINARY(packs_epi32, v[2], v[3])));
+#if VEC_BYTES < 64
+CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
+  return undeal_lanes(BINARY(packus_epi16, BINARY(packs_epi32, v[0] >> shift, v[1] >> shift),
+                             BINARY(packs_epi32, v[2] >> shift, v[3] >> shift)));
 }
+#endif
 
 CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
   return undeal(BINARY(packus_epi16, a & 0x00ff00ff, b & 0x00ff00ff));

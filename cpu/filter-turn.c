@@ -1,4 +1,4 @@
-/* The first half of a filter: from a band of the source to lines of a ring. */
+/* The first half of a filter: from a band of the source to lines of a ring, by turning. */
 #include "cpu/filter.h"
 
 /* Sums are paired between neighbouring vectors, so those take the even and the odd rows. */
@@ -84,7 +84,7 @@ CIF_INLINE void turn_source(Shape shape, Filter *filter, int end) {
 
 /* Makes the columns hold source pixels `first` to `end`, and any more up to `wanted` that fit. */
 static __attribute__((noinline)) void load_columns(Filter *filter, int first, int end, int wanted) {
-  int unit = unit_pixels(shape_of(filter->sweep->pass)), room = filter->capacity - unit;
+  int unit = unit_pixels(shape_of(filter->sweep->pass)), room = filter->scheme.capacity - unit;
   if (first >= filter->end || end - filter->begin > room)
     filter->begin = filter->end = first / unit * unit;
   WITH_SHAPE(filter->sweep->pass->layout, turn_source, filter,
@@ -94,19 +94,18 @@ static __attribute__((noinline)) void load_columns(Filter *filter, int first, in
 /* Sums the columns for one pixel. The results have the form that the ring's lanes have. */
 CIF_INLINE void sum_pixel(Kind kind, Lines lines, const Weights *weights, ptrdiff_t start,
                           Vec *to) {
-  int shift = CIF_NARROW_TAP_BITS - between_bits(kind),
-      vectors = kind.shape.channels * COLUMN_VECTORS;
+  int vectors = kind.shape.channels * COLUMN_VECTORS;
   /* As many as divide the vectors and fit in registers. */
   int n = kind.shape.channels == 3 ? 6 : cif_min(vectors, kind.splits ? SPLIT_SUMS : 8);
   for (int done = 0; done < vectors; done += n, lines.first += n) {
     Vec sums[MAX_SUMS];
-    sum_lines(kind.splits, lines, weights, start, vec_splat(1 << (shift - 1)), n, sums);
+    sum_lines(kind.splits, lines, weights, start, across_base(kind), n, sums);
     UNROLL
     for (int i = 0; i < n; i++)
       if (kind.deep)
-        to[done + i] = shifted_pair(sums[i], sums[i] + (1 << shift), shift + 1);
+        to[done + i] = ring_lanes(kind, sums[i], sums[i]);
       else if (i % 2)
-        to[(done + i) / 2] = shifted_pair(sums[i - 1], sums[i], shift);
+        to[(done + i) / 2] = ring_lanes(kind, sums[i - 1], sums[i]);
   }
 }
 
@@ -115,7 +114,7 @@ CIF_INLINE void sum_pixels(Kind kind, const Filter *filter, int entry, int end, 
                            int step) {
   const CifTaps *taps = filter->sweep->pass->filter.across;
   const int32_t *first = taps->first, *row = taps->row;
-  Weights weights = filter->across;
+  Weights weights = weights_at(filter->across_table, taps, 1);
   Lines lines = {.count = pairs, .stride = kind.shape.channels * COLUMN_VECTORS};
   const Vec *columns = filter->columns;
   unsigned begin = filter->begin;
@@ -164,7 +163,7 @@ CIF_INLINE void turn_back(const Vec *results, int samples, int n_lines, Vec *lin
     }
 }
 
-void ISA(filter_across)(Filter *filter, int entry, int count, Vec *lines) {
+void ISA(filter_turn)(Filter *filter, int entry, int count, Vec *lines) {
   const CifPass *pass = filter->sweep->pass;
   const int32_t *first = pass->filter.across->first + entry;
   int reach = pass->filter.across->count + 1, wanted = first[count - 1] + reach;

@@ -1,0 +1,109 @@
+/* The first half of a short filter: from a band of the source to lines of a ring, by picking. */
+#include "cpu/filter.h"
+
+/* What is the same for all rows of a tile. */
+typedef struct {
+  Picks picks;
+  int vectors, line_vectors;
+  int pair_offsets[MAX_PICKED_PAIRS]; /* bytes */
+  ptrdiff_t ahead;                    /* bytes to what the next band reads */
+} Picker;
+
+CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
+                          const uint8_t *const band[PICKED_ROWS], Vec *lines) {
+  const uint8_t *rows[PICKED_ROWS];
+  memcpy(rows, band, sizeof rows); /* to registers, which stores to the ring cannot change */
+  for (int x = 0; x < picker.vectors; x++) {
+    const Recipe *recipe = (const Recipe *)(picker.picks.recipes + x * recipe_bytes(pairs));
+    const int32_t *starts = picker.picks.starts + x * STRETCHES;
+    Vec sums[PICKED_ROWS];
+    UNROLL
+    for (int i = 0; i < PICKED_ROWS; i++) {
+      prefetch(rows[i], starts[0] + picker.ahead, 1);
+      sums[i] = across_base(kind);
+    }
+    UNROLL
+    for (int pair = 0; pair < pairs; pair++) {
+      int offset = pair ? picker.pair_offsets[pair] : 0;
+      int loaded_at = picking == PICKS_FROM_A_STRETCH_EACH ? offset : 0;
+      Vec picks = vec_advance_picks(recipe->picks, offset - loaded_at);
+      UNROLL
+      for (int i = 0; i < PICKED_ROWS; i++)
+        sums[i] =
+            vec_dot_pairs(sums[i], vec_pick(rows[i] + loaded_at, starts, picks, kind.shape.bytes),
+                          recipe->weights[pair]);
+    }
+    int per_line = 2 / ring_repeat(kind.deep);
+    UNROLL
+    for (int i = 0; i < PICKED_ROWS; i += per_line)
+      lines[i / per_line * picker.line_vectors + x] =
+          ring_lanes(kind, sums[i], sums[i + per_line - 1]);
+  }
+}
+
+CIF_INLINE void pick_pairs(Kind kind, Picking picking, int pairs, Picker picker,
+                           const uint8_t *const *rows, Vec *lines) {
+  if (pairs == 1)
+    pick_rows(kind, picking, 1, picker, rows, lines);
+  else if (pairs == 2)
+    pick_rows(kind, picking, 2, picker, rows, lines);
+  else if (pairs == 3)
+    pick_rows(kind, picking, 3, picker, rows, lines);
+  else
+    pick_rows(kind, picking, MAX_PICKED_PAIRS, picker, rows, lines);
+}
+
+/* Each sample keeps its offset in the row. */
+CIF_INLINE void decode_row(Kind kind, Codec codec, const uint8_t *from, Extent extent,
+                           ptrdiff_t ahead, Vec *to) {
+  for (int x = extent.begin / VEC_BYTES * VEC_BYTES; x < extent.end; x += VEC_BYTES) {
+    prefetch(from, x + ahead, 1);
+    Vec v = x + VEC_BYTES <= extent.end ? vec_load(from + x, VEC_BYTES)
+                                        : vec_load(from + x, extent.end - x);
+    to[x / VEC_BYTES] = decode(kind.shape, &codec, v) ^ (kind.deep ? PAIR_SIGNS : 0);
+  }
+}
+
+CIF_INLINE void pick_band(Kind kind, const Filter *filter, int top, int sample, int count,
+                          Vec *lines) {
+  const CifPass *pass = filter->sweep->pass;
+  const Scheme *scheme = &filter->scheme;
+  CifRows source = filter->sweep->source;
+  ptrdiff_t ahead = scheme->band * source.stride;
+  Picker picker = {.picks = picks_at(filter->across_table, pass, sample / LANES),
+                   .vectors = cif_divide_up(count, LANES),
+                   .line_vectors = scheme->line_vectors,
+                   .ahead = scheme->copy_vectors ? 0 : ahead};
+  for (int pair = 0; pair < MAX_PICKED_PAIRS; pair++)
+    picker.pair_offsets[pair] = pair_tap(pass, pair) * cif_pixel_bytes(pass->layout);
+  Extent extent = scheme->copy_vectors ? ISA(picks_extent)(pass, sample, count) : (Extent){0};
+
+  for (int y = top; y < top + scheme->band; y += PICKED_ROWS) {
+    const uint8_t *rows[PICKED_ROWS];
+    for (int i = 0; i < PICKED_ROWS; i++) {
+      rows[i] = cif_row(source, cif_min(y + i, pass->picture.height - 1));
+      if (scheme->copy_vectors) {
+        Vec *copy = filter->columns + i * scheme->copy_vectors;
+        decode_row(kind, filter->codec, rows[i], extent, ahead, copy);
+        rows[i] = (const uint8_t *)copy;
+      }
+    }
+    if (scheme->picking == PICKS_FROM_ONE_STRETCH)
+      pick_pairs(kind, PICKS_FROM_ONE_STRETCH, picked_pairs(pass), picker, rows, lines);
+    else
+      pick_pairs(kind, PICKS_FROM_A_STRETCH_EACH, picked_pairs(pass), picker, rows, lines);
+    lines += band_lines(kind.deep, PICKED_ROWS) * scheme->line_vectors;
+  }
+}
+
+/* The table tells channels apart, so the loops need not. */
+void ISA(filter_pick)(const Filter *filter, int top, int x, int count, Vec *lines) {
+  const CifPass *pass = filter->sweep->pass;
+  int sample = x * pass->layout.channels, samples = count * pass->layout.channels;
+  if (pass->layout.bytes == 1)
+    pick_band((Kind){.shape = {1, 1}}, filter, top, sample, samples, lines);
+  else if (is_deep(pass))
+    pick_band((Kind){.shape = {1, 2}, .deep = true}, filter, top, sample, samples, lines);
+  else
+    pick_band((Kind){.shape = {1, 2}}, filter, top, sample, samples, lines);
+}
