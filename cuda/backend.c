@@ -3,8 +3,7 @@
 #include "cuda/backend.h"
 
 #include "core/workers.h"
-#include "cuda/program.h"
-#include "cuda/transfer.h"
+#include "cuda/portions.h"
 
 /* One of a job's two frames, on its way between the caller's memory and the kernels'. */
 typedef struct {
@@ -35,6 +34,8 @@ typedef struct {
   gint n_busy;
   Slot *recent[CIF_MAX_JOBS]; /* by the number of the job, wrapping around */
   guint64 n_started;
+  cudaStream_t lone_kernels,
+      lone_downloads; /* of a frame in portions; its slot's has the uploads */
 
   /* Jobs that are handed over run one after another on their output's stream, so share a slot. */
   Slot shared_slot;
@@ -42,18 +43,26 @@ typedef struct {
   guint n_handed_over;
 } Backend;
 
+static gboolean open_stream(cudaStream_t *stream, GError **error) {
+  return *stream || cif_cuda_check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking),
+                                   "create a stream", error);
+}
+
+static void close_stream(cudaStream_t stream) {
+  if (stream)
+    cudaStreamDestroy(stream);
+}
+
 static gboolean open_slot(Slot *slot, GError **error) {
   cudaError_t status = cudaSuccess;
-  if (!slot->stream)
-    status = cudaStreamCreateWithFlags(&slot->stream, cudaStreamNonBlocking);
-  if (!status && !slot->done)
+  if (!slot->done)
     status = cudaEventCreateWithFlags(&slot->done, cudaEventBlockingSync | cudaEventDisableTiming);
   if (!status && !slot->nearly_done)
     status = cudaEventCreateWithFlags(&slot->nearly_done,
                                       cudaEventBlockingSync | cudaEventDisableTiming);
   if (!status && !slot->order)
     status = cudaEventCreateWithFlags(&slot->order, cudaEventDisableTiming);
-  return cif_cuda_check(status, "create a stream", error);
+  return cif_cuda_check(status, "create an event", error) && open_stream(&slot->stream, error);
 }
 
 static void close_slot(Slot *slot) {
@@ -66,8 +75,7 @@ static void close_slot(Slot *slot) {
   for (gsize i = 0; i < G_N_ELEMENTS(events); i++)
     if (events[i])
       cudaEventDestroy(events[i]);
-  if (slot->stream)
-    cudaStreamDestroy(slot->stream);
+  close_stream(slot->stream);
 }
 
 /* Makes `later` wait for what is on `earlier` now. */
@@ -114,37 +122,42 @@ static gboolean find_route(Route *route, const CifFrame *frame, const CifFrameSi
   return TRUE;
 }
 
-/* Staged frames have the device's layout, so padding and all go in one piece. */
-static cudaError_t copy_block(const CifBlock *to, const CifBlock *from, const CifFrameSize *size,
-                              cudaStream_t stream) {
-  return cudaMemcpyAsync(to->data, from->data, cif_frame_bytes(size), cudaMemcpyDefault, stream);
-}
-
-/* Waking workers costs more CPU time than they save on a small frame that has no backlog. */
+/* Workers are worth waking for a small frame only if there is a backlog. */
 static int staging_threads(const Backend *self, const CifFrameSize *size) {
-  enum { SMALL_BYTES = 4 << 20 };
-  bool is_small = cif_frame_bytes(size) <= SMALL_BYTES;
+
+  bool is_small = cif_frame_bytes(size) <= CIF_SMALL_FRAME_BYTES;
   return is_small && g_atomic_int_get(&self->n_busy) == 0 ? 1 : self->n_threads;
 }
 
-static cudaError_t upload(Backend *self, Route *route, const CifJob *job, cudaStream_t stream) {
-  const CifFrameSize *size = &job->plan->input;
-  if (!route->is_staged)
-    return route->is_copied ? cif_frame_copy_async(&route->for_kernels, &job->input, size, stream)
-                            : cudaSuccess;
-  cif_frame_copy_on_host(&route->staged, &job->input, size, staging_threads(self, size));
-  return copy_block(&route->device, &route->staging, size, stream);
+/* A staged frame has the device's layout, so its whole rows go in one piece, padding and all. */
+static cudaError_t copy_area(const Route *route, CifFrame to, CifFrame from,
+                             const CifFrameSize *size, CifArea area, cudaStream_t stream) {
+  for (int i = 0; i < size->n_planes; i++)
+    if (route->is_staged && area.planes[i].width == size->planes[i].row_bytes)
+      area.planes[i].width = (int)route->staged.planes[i].stride;
+  CifFrameSize cropped = cif_frame_crop(&to, &from, &area);
+  return route->is_copied ? cif_frame_copy_async(&to, &from, &cropped, stream) : cudaSuccess;
 }
 
-static cudaError_t download(const Route *route, const CifJob *job, CifParts parts,
-                            cudaStream_t stream) {
+static void stage(Backend *self, const Route *route, const CifJob *job) {
+  const CifFrameSize *size = &job->plan->input;
   if (route->is_staged)
-    return copy_block(&route->staging, &route->device, &job->plan->output, stream);
-  if (!route->is_copied)
-    return cudaSuccess;
-  CifFrame target = job->output, source = route->for_kernels;
-  CifFrameSize size = cif_frame_slice(&target, &source, &job->plan->output, parts);
-  return cif_frame_copy_async(&target, &source, &size, stream);
+    cif_frame_copy_on_host(&route->staged, &job->input, size, staging_threads(self, size));
+}
+
+static gboolean upload(const Route *route, const CifJob *job, const CifArea *area,
+                       cudaStream_t stream, GError **error) {
+  return cif_cuda_check(copy_area(route, route->for_kernels,
+                                  route->is_staged ? route->staged : job->input, &job->plan->input,
+                                  *area, stream),
+                        "upload a frame", error);
+}
+
+static gboolean download(const Route *route, const CifJob *job, const CifArea *area,
+                         cudaStream_t stream, GError **error) {
+  return cif_cuda_check(copy_area(route, route->is_staged ? route->staged : job->output,
+                                  route->for_kernels, &job->plan->output, *area, stream),
+                        "download a frame", error);
 }
 
 static gboolean load_program(Backend *self, Slot *slot, cudaStream_t stream, GError **error) {
@@ -165,8 +178,8 @@ static gboolean load_program(Backend *self, Slot *slot, cudaStream_t stream, GEr
   return TRUE;
 }
 
-static gboolean run_kernels(Backend *self, Slot *slot, CifParts over_bus, cudaStream_t stream,
-                            GError **error) {
+static gboolean run_kernels(Backend *self, Slot *slot, const CifArea *made, bool over_bus,
+                            cudaStream_t stream, GError **error) {
   size_t stats_bytes = self->program->plan->n_measured * sizeof(CifComponentStats);
   if (stats_bytes > 0 && !(cif_block_reserve_device(&slot->stats, stats_bytes, stream, error) &&
                            cif_block_reserve_host(&slot->host_stats, stats_bytes, error) &&
@@ -175,6 +188,7 @@ static gboolean run_kernels(Backend *self, Slot *slot, CifParts over_bus, cudaSt
     return FALSE;
   CifProgramMemory memory = {.input = slot->input.for_kernels,
                              .output = slot->output.for_kernels,
+                             .made = cif_area_is_empty(made) ? NULL : made->planes,
                              .over_bus = over_bus,
                              .scratch = slot->scratch.data,
                              .tables = slot->tables.data,
@@ -187,26 +201,60 @@ static gboolean run_kernels(Backend *self, Slot *slot, CifParts over_bus, cudaSt
                          "measure a frame", error));
 }
 
-static gboolean send_parts(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
-                           CifParts parts, cudaStream_t stream, GError **error) {
-  return over_bus ? run_kernels(self, slot, parts, stream, error)
-                  : cif_cuda_check(download(&slot->output, job, parts, stream), "download a frame",
-                                   error);
+/* Where the three steps of each portion go. The job ends on the last. */
+typedef struct {
+  cudaStream_t uploads, kernels, downloads;
+} Streams;
+
+static gboolean send_portions(Backend *self, Slot *slot, const CifJob *job,
+                              const CifPortions *portions, bool over_bus, Streams streams,
+                              GError **error) {
+  slot->wakes_early = portions->wake_after > 0;
+  for (int i = 0; i < portions->count; i++) {
+    const CifPortion *portion = &portions->at[i];
+    bool runs_kernels = i == 0 || !cif_area_is_empty(&portion->made);
+    if (!upload(&slot->input, job, &portion->input, streams.uploads, error) ||
+        !order_streams(slot, streams.uploads, streams.kernels, error) ||
+        (runs_kernels &&
+         !run_kernels(self, slot, &portion->made, over_bus, streams.kernels, error)) ||
+        !order_streams(slot, streams.kernels, streams.downloads, error) ||
+        !download(&slot->output, job, &portion->output, streams.downloads, error) ||
+        (i + 1 == portions->wake_after &&
+         !cif_cuda_check(cudaEventRecord(slot->nearly_done, streams.downloads), "finish a frame",
+                         error)))
+      return FALSE;
+  }
+  return TRUE;
 }
 
-/* The thread that waits for a lone frame is woken while its last part is still on the bus, and so
- * is running by the time the frame is done. */
-static gboolean send_back(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
-                          cudaStream_t stream, GError **error) {
-  enum { WAKE_UP_BYTES = 4000000 }; /* that the bus moves while a thread wakes */
-  int count = (int)(cif_frame_bytes(&job->plan->output) / WAKE_UP_BYTES);
-  slot->wakes_early = count > 1 && !slot->output.is_staged && !job->output.on_device &&
-                      g_atomic_int_get(&self->n_busy) == 0;
-  if (!slot->wakes_early)
-    return send_parts(self, slot, job, over_bus, (CifParts){0, 1, 1}, stream, error);
-  return send_parts(self, slot, job, over_bus, (CifParts){0, count - 1, count}, stream, error) &&
-         cif_cuda_check(cudaEventRecord(slot->nearly_done, stream), "finish a frame", error) &&
-         send_parts(self, slot, job, over_bus, (CifParts){count - 1, count, count}, stream, error);
+static gboolean send(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
+                     cudaStream_t stream, GError **error) {
+  stage(self, &slot->input, job);
+  CifPortions portions;
+  Streams streams = {stream, stream, stream};
+  if (g_atomic_int_get(&self->n_busy) > 0 || job->output.on_device)
+    cif_portions_whole(&portions, job->plan);
+  else
+    cif_portions_cut(&portions, self->program,
+                     over_bus               ? CIF_TRIP_OVER_BUS
+                     : job->input.on_device ? CIF_TRIP_BACK
+                                            : CIF_TRIP_BOTH_WAYS);
+  if (portions.overlap) {
+    if (!open_stream(&self->lone_kernels, error) || !open_stream(&self->lone_downloads, error))
+      return FALSE;
+    streams = (Streams){stream, self->lone_kernels, self->lone_downloads};
+  }
+  return send_portions(self, slot, job, &portions, over_bus, streams, error) &&
+         (slot == &self->shared_slot ||
+          cif_cuda_check(cudaEventRecord(slot->done, streams.downloads), "finish a frame", error));
+}
+
+/* After a failure, so that nothing still uses the job's frames. */
+static void abandon(Backend *self, Slot *slot) {
+  cudaStream_t streams[] = {slot->stream, self->lone_kernels, self->lone_downloads};
+  for (gsize i = 0; i < G_N_ELEMENTS(streams); i++)
+    if (streams[i])
+      cudaStreamSynchronize(streams[i]);
 }
 
 /* The GPU starts a job that is one too many by itself, the moment that the oldest ends. Leaving
@@ -227,9 +275,7 @@ static gboolean enqueue(Backend *self, Slot *slot, const CifJob *job, cudaStream
          order_streams(slot, job->output.stream, stream, error) &&
          find_route(&slot->input, &job->input, &job->plan->input, over_bus, stream, error) &&
          find_route(&slot->output, &job->output, &job->plan->output, over_bus, stream, error) &&
-         cif_cuda_check(upload(self, &slot->input, job, stream), "upload a frame", error) &&
-         (over_bus || run_kernels(self, slot, (CifParts){0}, stream, error)) &&
-         send_back(self, slot, job, over_bus, stream, error);
+         send(self, slot, job, over_bus, stream, error);
 }
 
 /* Sleeps now and then, before the driver's queue fills up and launches start to spin. */
@@ -269,9 +315,8 @@ static gboolean start_in_slot(Backend *self, CifJob *job, GError **error) {
     slot++;
   if (!open_slot(slot, error))
     return FALSE;
-  if (!enqueue(self, slot, job, slot->stream, error) ||
-      !cif_cuda_check(cudaEventRecord(slot->done, slot->stream), "finish a frame", error)) {
-    cudaStreamSynchronize(slot->stream);
+  if (!enqueue(self, slot, job, slot->stream, error)) {
+    abandon(self, slot);
     return FALSE;
   }
   g_atomic_int_set(&slot->is_busy, TRUE);
@@ -315,10 +360,11 @@ static gboolean wait(CifBackend *backend, CifJob *job, GError **error) {
   gboolean finished = cif_context_push(self->context, error);
   if (finished) {
     cudaError_t status = slot->wakes_early ? cudaEventSynchronize(slot->nearly_done) : cudaSuccess;
+
     finished =
         cif_cuda_check(status ? status : cudaEventSynchronize(slot->done), "finish a frame", error);
     if (!finished)
-      cudaStreamSynchronize(slot->stream);
+      abandon(self, slot);
     cif_context_pop();
   }
   if (finished)
@@ -332,6 +378,8 @@ static void free_backend(CifBackend *backend) {
   Backend *self = (Backend *)backend;
   if (cif_context_push(self->context, NULL)) {
     use_stream(self, NULL, NULL);
+    close_stream(self->lone_kernels);
+    close_stream(self->lone_downloads);
     close_slot(&self->shared_slot);
     for (int i = 0; i < CIF_MAX_JOBS; i++)
       close_slot(&self->slots[i]);

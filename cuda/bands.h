@@ -1,10 +1,8 @@
 /* A separable filter as two banded matrices, cut into the pieces that the tensor cores multiply.
  *
  * A tile is 16 target samples of a row, or 16 target rows. Its taps form a 16 x 32n matrix over the
- * source from `start` on: n steps of a 16 x 32 product. Channels, crops, flips and borders are all
- * in the matrices. The cores multiply bytes, so each tap is split into signed base-256 digits.
- *
- * A block makes a strip of tiles across, two for each warp, and a run of tiles down. */
+ * source: n steps of a 16 x 32 product. Channels, crops, flips and borders are all in the matrices.
+ * The cores multiply bytes, so each tap is split into signed base-256 digits. */
 #pragma once
 
 #include "core/pass.h"
@@ -12,44 +10,92 @@
 enum {
   CIF_BAND_TILE = 16,
   CIF_BAND_STEP = 32,
+  CIF_BAND_SLICE = CIF_BAND_STEP / 2, /* the source rows that share a register */
   CIF_BAND_FRAGMENT_BYTES = CIF_BAND_TILE * CIF_BAND_STEP, /* one digit of one step */
-  CIF_BAND_MAX_WARPS = 4,                                  /* of a block, side by side */
-  CIF_BAND_WARP_TILES = 2,
-
-  CIF_BAND_MAX_RUN = 32, /* one tile for each lane of a warp */
+  CIF_BAND_STAGES = 2,     /* steps of source rows in shared memory: one in use, one arriving */
+  CIF_BAND_MAX_STRIP = 24, /* tiles across that a block makes */
+  CIF_LONG_WARPS = 4,      /* of a block of filter-long.cu */
 };
+
+/* How the samples that a warp makes side by side are dealt out to its tiles. */
+typedef enum {
+  CIF_BAND_PAIR,    /* two tiles, one after the other */
+  CIF_BAND_TWINS,   /* even and odd bytes of four-channel pixels: one matrix, half as wide */
+  CIF_BAND_QUARTET, /* four take turns by words, for wide stores; each reaches over all four */
+} CifBandGrouping;
+
+CIF_INLINE int cif_band_warp_tiles(CifBandGrouping grouping) {
+  return grouping == CIF_BAND_QUARTET ? 4 : 2;
+}
 
 /* Of the boxes in which source rows come to shared memory; see boxes.cuh. */
 enum { CIF_MAX_BOX_PITCH = 2048, CIF_BOX_HEADER_BYTES = 128 };
 
+/* The sizes that a kernel is compiled for, so that its taps and rows can stay in registers. */
+typedef struct {
+  int sample_bytes;
+  int digits; /* 1 if every narrow tap's lower digit is 0, as in simple enlargements */
+  CifBandGrouping grouping;
+  int across_steps, down_steps; /* of every tile; 0 for any number */
+  int warps;                    /* of a block, side by side */
+  int resident_blocks;          /* that a multiprocessor has the registers for */
+} CifBandShape;
+
+/* Those of filter-short.cu. A filter takes the first that it fits. */
+#define CIF_SHORT_SHAPES(X)                                                                        \
+  X(1, 1, CIF_BAND_QUARTET, 1, 1, 6, 2)                                                            \
+  X(1, 1, CIF_BAND_PAIR, 1, 1, 4, 6)                                                               \
+  X(1, 2, CIF_BAND_TWINS, 1, 1, 4, 4)                                                              \
+  X(1, 2, CIF_BAND_PAIR, 1, 1, 4, 4)                                                               \
+  X(1, 2, CIF_BAND_TWINS, 2, 1, 4, 4)                                                              \
+  X(1, 2, CIF_BAND_PAIR, 2, 1, 4, 3)                                                               \
+  X(1, 2, CIF_BAND_PAIR, 2, 2, 4, 3)                                                               \
+  X(1, 2, CIF_BAND_TWINS, 4, 2, 4, 3)                                                              \
+  X(1, 2, CIF_BAND_PAIR, 0, 2, 4, 4)                                                               \
+  X(1, 2, CIF_BAND_TWINS, 0, 4, 4, 2)                                                              \
+  X(1, 2, CIF_BAND_PAIR, 0, 4, 4, 3)                                                               \
+  X(2, 2, CIF_BAND_PAIR, 0, 1, 4, 4)                                                               \
+  X(2, 2, CIF_BAND_PAIR, 0, 2, 4, 3)                                                               \
+  X(2, 3, CIF_BAND_PAIR, 0, 2, 4, 2)
+
 typedef struct __attribute__((aligned(16))) {
-  int start; /* the first source sample or row; down, a whole number of steps into the run */
-  int end;   /* one past the last that has a tap */
+  int start; /* the first byte of a source row, or the first row of the picture, that it needs */
+  union {
+    int end;         /* down: one past the last row */
+    int strip_start; /* of a strip's first across: the aligned byte from which rows are fetched */
+  };
   int steps;
-  int fragments; /* the offset of its first among the pass's, in bytes */
+  int fragments; /* the offset of its first in the tables */
 } CifBandTile;
 
 typedef struct {
-  int digits; /* 1 if every narrow tap's lower digit is 0, as in simple enlargements */
-  int warps, strips;
-  int pitch; /* of the rows of a stage, in bytes */
+  CifBandShape shape;
+  int across_count, down_count; /* tiles; the last row comes first if the target is flipped */
+  int across_steps, down_steps; /* the most that a tile has */
 
-  int down_count; /* tiles down; the last row comes first if the target is flipped */
+  /* Tiles down start and end a whole number of slices from this row; in a long filter, of steps. */
+  int first_row;
+  int row_steps; /* from there to the last tile's end */
+
+  /* Short filters: a block makes a strip of tiles across, and a run of tiles down. */
   int run_tiles;
-  int ring;   /* the most steps of a tile down */
-  int stages; /* steps of source rows in shared memory: one in use, the others arriving */
+  int pitch;        /* of a strip's source rows in shared memory, in bytes */
+  int shared_bytes; /* that a block takes */
 
-  size_t across_tiles, down_tiles, fragments; /* offsets in the tables */
-  int common_bytes;                           /* of the first fragments, which many tiles share */
+  size_t across_tiles, down_tiles; /* offsets in the tables */
 } CifBands;
 
-/* A block keeps its stages, the common fragments, and a ring of the steps that it has filtered
- * across. A value there takes one byte more than a sample. */
-CIF_INLINE int64_t cif_band_shared_bytes(CifBands bands, int sample_bytes) {
-  int64_t ring_row = bands.warps * CIF_BAND_WARP_TILES * CIF_BAND_TILE * (sample_bytes + 1);
-  return CIF_BOX_HEADER_BYTES + bands.common_bytes +
-         CIF_BAND_STEP * ((int64_t)bands.stages * bands.pitch + bands.ring * ring_row);
+CIF_INLINE int cif_band_strip_tiles(CifBandShape shape) {
+  return shape.warps * cif_band_warp_tiles(shape.grouping);
 }
 
-/* Blocks that a multiprocessor has the registers for. */
-#define CIF_BAND_RESIDENT_BLOCKS(sample_bytes, digits) ((sample_bytes) == 1 ? 6 - (digits) : 3)
+/* The rows before the window, for a walk down the source and so up a flipped target. */
+CIF_INLINE int cif_band_window_top(const CifPass *pass) {
+  CifRect window = pass->window;
+  return pass->orientation.flip_y ? pass->target.height - window.y - window.height : window.y;
+}
+
+/* The fraction bits of the taps in the fragments. */
+CIF_INLINE int cif_band_tap_bits(int digits, const CifTaps *taps) {
+  return taps->bits == CIF_NARROW_TAP_BITS ? taps->bits + 8 * (digits - 2) : taps->bits;
+}

@@ -105,6 +105,14 @@ public:
 #endif
   }
 
+  /* Follows changes that the threads have made to a box, if its slot is to be filled again. */
+  static DEVICE void share_changes() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+    __syncthreads();
+  }
+
   /* Has the L2 cache fetch a box. Unlike start(), this is safe before await_previous_kernel(). */
   DEVICE void foresee(int left_byte, int top) const {
 #if __CUDA_ARCH__ >= 900

@@ -24,21 +24,24 @@ typedef struct {
   __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
 } CifGpu;
 
-/* Of rows cut into `count` equal parts, those from `from` up to `to`. */
-typedef struct {
-  int from, to, count;
-} CifParts;
-
 /* One axis' CifTaps, copied into the tables; these are offsets in bytes. */
 typedef struct {
   size_t first, row, weights;
 } CifTapOffsets;
 
+/* The two filters behind a pass over packed 4:2:2; see packed-filter.h. */
+typedef struct {
+  const CifPass *luma, *chroma;
+  int luma_channel;
+} CifPackedFilter;
+
 /* A pass, with where its data is. */
 typedef struct {
   const CifPass *pass;
   CifRows source, target, chroma;
-  CifBands bands;             /* for the tensor-core filter */
+  int top, bottom;            /* the target rows to make; a kernel may make others too */
+  CifBands bands;             /* for the tensor-core filters */
+  CifPackedFilter packed;     /* likewise; else zeros */
   CifTapOffsets across, down; /* for the general filter */
   size_t palette;             /* offset in the tables */
 } CifWork;
@@ -48,11 +51,13 @@ typedef struct {
   const CifGpu *gpu;
   cudaStream_t stream;
   const uint8_t *tables;
-  int32_t *between;  /* the general filter's intermediate rows */
-  CifParts over_bus; /* moves only: if any, the planes are in pinned host memory; do just these */
+  int32_t *between; /* intermediate rows of the long and the general filter */
+  bool over_bus;    /* moves only: the planes are in pinned host memory */
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } CifLaunch;
+
+typedef cudaError_t (*CifLauncher)(const CifLaunch *launch);
 
 /* Prepares the kernels in the current context, and adds what their code can do to the device's
  * limits. */
@@ -64,10 +69,12 @@ cudaError_t cif_launch_warp(const CifLaunch *launch);
 cudaError_t cif_launch_packing(const CifLaunch *launch);
 cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
 
-cudaError_t cif_launch_tensor_filter(const CifLaunch *launch);
+cudaError_t cif_launch_short_filter(const CifLaunch *launch);
 
 /* The bytes of `between` that a pass needs; a launch needs the sum over its passes. */
+size_t cif_long_filter_between_bytes(const CifBands *bands);
 size_t cif_general_filter_between_bytes(const CifPass *pass);
+cudaError_t cif_launch_long_filter(const CifLaunch *launch);
 cudaError_t cif_launch_general_filter(const CifLaunch *launch);
 
 /* Adds to `stats`, which start as zeros; there, `min` counts down from the largest sample value. */

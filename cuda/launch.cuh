@@ -5,11 +5,13 @@
 
 template <class Plane> struct Planes {
   Plane at[CIF_MAX_PLANES];
-  int end[CIF_MAX_PLANES] = {}; /* one past each plane's last row of blocks */
+  int end[CIF_MAX_PLANES] = {};    /* one past each plane's last row of blocks */
+  int origin[CIF_MAX_PLANES] = {}; /* where its row 0 is, or would be */
   int count = 0;
   dim3 grid = {0, 0, 1};
 
-  void add(const Plane &plane, int blocks_across, int blocks_down) {
+  void add(const Plane &plane, int blocks_across, int blocks_down, int first_down = 0) {
+    origin[count] = int(grid.y) - first_down;
     grid.x = cif_max(grid.x, blocks_across);
     grid.y += blocks_down;
     at[count] = plane;
@@ -17,10 +19,16 @@ template <class Plane> struct Planes {
       end[i] = grid.y;
   }
 
+  /* Adds the blocks, each `block_rows` high, that cover the rows from `top` up to `bottom`. */
+  void cover(const Plane &plane, int blocks_across, int top, int bottom, int block_rows) {
+    int first = top / block_rows;
+    add(plane, blocks_across, cif_divide_up(bottom, block_rows) - first, first);
+  }
+
   /* The plane that a row of blocks belongs to; `block_row` becomes the row within it. */
   __device__ const Plane &find(int &block_row) const {
     int index = (block_row >= end[0]) + (block_row >= end[1]);
-    block_row -= index ? end[index - 1] : 0;
+    block_row -= origin[index];
     return at[index];
   }
 };

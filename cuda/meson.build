@@ -43,8 +43,9 @@ if nvcc.found()
   assert(ptx != '', 'nvcc knows none of cuda-architectures, only ' + ' '.join(known))
   nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
 
-  cuda_sources = files('backend.c', 'context.c', 'program.c', 'tables.c', 'transfer.c')
-  foreach name : ['filter-general', 'filter-tensor', 'mandelbrot', 'move', 'packing', 'stats', 'warp']
+  cuda_sources = files('backend.c', 'context.c', 'filter-choice.c', 'matrices.c', 'packed-filter.c', 'portions.c', 'program.c',
+    'tables.c', 'transfer.c')
+  foreach name : ['filter-general', 'filter-long', 'filter-short', 'mandelbrot', 'move', 'packing', 'stats', 'warp']
     cuda_sources += custom_target(name + '.o',
       input: name + '.cu',
       output: name + '.o',

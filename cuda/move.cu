@@ -92,18 +92,14 @@ template <bool MIRRORS_RGB> DEVICE void move_tile(const Move &move, int block_ro
     move.target.store(chunks[i], x + i * step_x, y + i * step_y);
 }
 
-struct Moves {
-  Planes<Move> planes;
-  int first_row, end_row; /* of blocks */
-};
-
 template <bool MIRRORS_RGB>
-__global__ __launch_bounds__(THREADS) void move_kernel(const __grid_constant__ Moves moves) {
+__global__
+__launch_bounds__(THREADS) void move_kernel(const __grid_constant__ Planes<Move> planes) {
   await_previous_kernel();
 #pragma unroll 1
-  for (int row = moves.first_row + blockIdx.y; row < moves.end_row; row += gridDim.y) {
+  for (int row = blockIdx.y; row < planes.grid.y; row += gridDim.y) {
     int block_row = row;
-    const Move &move = moves.planes.find(block_row);
+    const Move &move = planes.find(block_row);
     move_tile<MIRRORS_RGB>(move, block_row);
   }
 }
@@ -113,19 +109,15 @@ template <bool MIRRORS_RGB> cudaError_t launch_move(const CifLaunch *launch) {
   constexpr int BLOCKS_OVER_BUS = 64;
   using Tile = MoveTile<MIRRORS_RGB>;
   Planes<Move> planes;
-  for (int i = 0; i < launch->n_works; i++) {
-    Move move(launch->works[i]);
-    planes.add(move, cif_divide_up(move.target.bytes, Tile::bytes),
-               cif_divide_up(move.target.rows, Tile::rows));
+  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
+    Move move(*work);
+    planes.cover(move, cif_divide_up(move.target.bytes, Tile::bytes), work->top, work->bottom,
+                 Tile::rows);
   }
   dim3 grid = planes.grid;
-  Moves moves = {planes, 0, int(grid.y)};
-  if (CifParts parts = launch->over_bus; parts.count > 0) {
-    moves.first_row = grid.y * parts.from / parts.count;
-    moves.end_row = grid.y * parts.to / parts.count;
+  if (launch->over_bus)
     grid.y = cif_min(grid.y, cif_divide_up(BLOCKS_OVER_BUS, grid.x));
-  }
-  return start(launch->gpu, launch->stream, move_kernel<MIRRORS_RGB>, grid, THREADS, moves);
+  return start(launch->gpu, launch->stream, move_kernel<MIRRORS_RGB>, grid, THREADS, planes);
 }
 
 /* A transpose goes through a tile of 128 source rows, each a cache line long. */
@@ -239,10 +231,10 @@ cudaError_t cif_launch_move(const CifLaunch *launch) {
 
 cudaError_t cif_launch_transpose(const CifLaunch *launch) {
   Planes<Move> planes;
-  for (int i = 0; i < launch->n_works; i++) {
-    Move move(launch->works[i]);
-    planes.add(move, cif_divide_up(launch->works[i].pass->target.width, TILE_ROWS),
-               cif_divide_up(move.target.rows, tile_columns(move.pixel_bytes)));
+  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
+    Move move(*work);
+    planes.cover(move, cif_divide_up(work->pass->target.width, TILE_ROWS), work->top, work->bottom,
+                 tile_columns(move.pixel_bytes));
   }
   return start(launch, transpose_kernel, THREADS, planes);
 }

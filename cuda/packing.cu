@@ -12,7 +12,7 @@ struct Packing {
   bool luma_first, packs;
 };
 
-/* A thread takes a chunk of packed pixels.  */
+/* A thread takes a chunk of packed pixels. Those are streamed, to leave the cache to the planes. */
 __global__ void packing_kernel(const __grid_constant__ Packing packing) {
   int x = (blockIdx.x * BLOCK_WIDTH + threadIdx.x) * CHUNK_BYTES / 2;
   int y = blockIdx.y * BLOCK_HEIGHT + threadIdx.y;
@@ -22,11 +22,12 @@ __global__ void packing_kernel(const __grid_constant__ Packing packing) {
   auto half = [=](CifRows plane) {
     return reinterpret_cast<Words<2> *>(plane.data + y * plane.stride + x);
   };
-  uint8_t *packed = packing.packed.data + y * packing.packed.stride + 2 * x;
+  auto *packed = reinterpret_cast<uint4 *>(packing.packed.data + y * packing.packed.stride + 2 * x);
   Words<2> *even = half(packing.luma_first ? packing.luma : packing.chroma);
   Words<2> *odd = half(packing.luma_first ? packing.chroma : packing.luma);
   if (!packing.packs) {
-    Chunk chunk = *reinterpret_cast<const Chunk *>(packed);
+    uint4 words = __ldcs(packed);
+    Chunk chunk = {{words.x, words.y, words.z, words.w}};
     *even = {{chunk.gather(0, 2, 4, 6), chunk.gather(8, 10, 12, 14)}};
     *odd = {{chunk.gather(1, 3, 5, 7), chunk.gather(9, 11, 13, 15)}};
     return;
@@ -39,7 +40,7 @@ __global__ void packing_kernel(const __grid_constant__ Packing packing) {
     if (x + 2 * i + 1 == packing.width)
       chunk.at[i] = __byte_perm(chunk.at[i], 0, packing.luma_first ? 0x3010 : 0x1210);
   }
-  *reinterpret_cast<Chunk *>(packed) = chunk;
+  __stcs(packed, make_uint4(chunk.at[0], chunk.at[1], chunk.at[2], chunk.at[3]));
 }
 
 } // namespace

@@ -18,6 +18,12 @@ struct Picture {
         bytes(work.pass->picture.width * cif_pixel_bytes(work.pass->layout)),
         rows(work.pass->picture.height), coding(work.pass->layout), negation(*work.pass) {}
 
+  /* Whether its samples need neither decoding nor negating. */
+  template <int BYTES> DEVICE bool holds_values() const {
+    return !negation.invert &&
+           (BYTES == 1 || (coding.byte_order == 0x3210 && coding.max == 0xffff));
+  }
+
   DEVICE bool has_row(int y) const {
     return unsigned(y) < unsigned(rows);
   }

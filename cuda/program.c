@@ -1,43 +1,22 @@
 #include "cuda/program.h"
 
-#include "cuda/tables.h"
-
-typedef cudaError_t (*Launcher)(const CifLaunch *launch);
+#include "cuda/filter-choice.h"
+#include "cuda/packed-filter.h"
 
 /* One launch; its works still lack their rows. */
 typedef struct {
-  Launcher launcher;
+  CifLauncher launcher;
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } Step;
 
-static Launcher choose_filter(CifWork *work, const CifGpu *gpu) {
-  const CifPass *pass = work->pass;
-  if (!gpu->has_tensor_filter || gpu->general_only || pass->keeps_outside)
-    return cif_launch_general_filter;
-  /* Narrower strips make room for longer filters. */
-  for (int warps = CIF_BAND_MAX_WARPS; warps > 0; warps /= 2) {
-    CifBands bands = cif_bands_measure(pass, warps);
-    if (bands.pitch > CIF_MAX_BOX_PITCH ||
-        cif_band_shared_bytes(bands, pass->layout.bytes) > gpu->shared_bytes_per_block)
-      continue;
-    /* A few blocks with long walks would leave the GPU idle; the general kernel shares out each
-     * sum. */
-    int blocks = bands.strips * bands.down_count;
-    if (8 * blocks < gpu->multiprocessors && bands.ring > (blocks < 4 ? 2 : 16))
-      break;
-    work->bands = bands;
-    return cif_launch_tensor_filter;
-  }
-  return cif_launch_general_filter;
-}
-
-static Launcher choose_launcher(CifWork *work, const CifGpu *gpu) {
-  switch (work->pass->kind) {
+/* A filter's may yet give way to one for the tensor cores. */
+static CifLauncher launcher_of(const CifPass *pass) {
+  switch (pass->kind) {
   case CIF_PASS_MOVE:
-    return work->pass->orientation.transpose ? cif_launch_transpose : cif_launch_move;
+    return pass->orientation.transpose ? cif_launch_transpose : cif_launch_move;
   case CIF_PASS_FILTER:
-    return choose_filter(work, gpu);
+    return cif_launch_general_filter;
   case CIF_PASS_WARP:
     return cif_launch_warp;
   case CIF_PASS_MANDELBROT:
@@ -47,65 +26,27 @@ static Launcher choose_launcher(CifWork *work, const CifGpu *gpu) {
   }
 }
 
-static void add_work(GArray *steps, Launcher launcher, const CifWork *work) {
+static void add_pass(GArray *steps, const CifPass *pass) {
   Step *step = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
-  if (!step || step->launcher != launcher || step->works[0].pass->stage != work->pass->stage ||
-      step->works[0].bands.digits != work->bands.digits ||
-      step->works[0].bands.warps != work->bands.warps) {
+  if (!step || step->launcher != launcher_of(pass) || step->works[0].pass->stage != pass->stage) {
     g_array_set_size(steps, steps->len + 1);
     step = &g_array_index(steps, Step, steps->len - 1);
-    step->launcher = launcher;
+    step->launcher = launcher_of(pass);
   }
-  step->works[step->n_works++] = *work;
+  step->works[step->n_works++].pass = pass;
 }
 
-/* Returns the shared memory that a block then needs. */
-static int64_t set_runs(Step *step, int run_tiles) {
-  int64_t bytes = 0;
-  for (CifWork *work = step->works; work < step->works + step->n_works; work++) {
-    cif_bands_set_run(&work->bands, work->pass, run_tiles);
-    bytes = MAX(bytes, cif_band_shared_bytes(work->bands, work->pass->layout.bytes));
-  }
-  return bytes;
-}
-
-/* The shortest runs at which all blocks are on the GPU at once. A block filters across the rows
- * that it shares with the next again, so more blocks than that only add work. Frames too large for
- * it take runs short enough that the last blocks leave little of the GPU idle. */
-static int run_length(const Step *step, int max_blocks) {
-  for (int run_tiles = 1; run_tiles <= CIF_BAND_MAX_RUN; run_tiles++) {
-    int blocks = 0;
-    for (const CifWork *work = step->works; work < step->works + step->n_works; work++)
-      blocks += work->bands.strips * cif_divide_up(work->bands.down_count, run_tiles);
-    if (blocks <= max_blocks)
-      return run_tiles;
-  }
-  return cif_clamp(3 * step->works[0].bands.ring, 9, CIF_BAND_MAX_RUN - 1) | 1;
-}
-
-/* Returns the shared memory that each block then has to spare. */
-static int choose_runs(Step *step, const CifGpu *gpu) {
-  enum { RESERVED_BYTES = 1024 }; /* by CUDA, for each block */
-  const CifWork *first = step->works;
-  for (int resident = CIF_BAND_RESIDENT_BLOCKS(first->pass->layout.bytes, first->bands.digits);
-       resident > 0; resident--) {
-    int64_t spare = MIN(gpu->shared_bytes_per_multiprocessor / resident - RESERVED_BYTES,
-                        gpu->shared_bytes_per_block) -
-                    set_runs(step, run_length(step, resident * gpu->multiprocessors));
-    if (spare >= 0)
-      return (int)spare;
-  }
-  return gpu->shared_bytes_per_block - (int)set_runs(step, 1);
-}
-
-static void add_tables(CifProgram *program, Step *step, const CifGpu *gpu) {
+static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
   GByteArray *tables = program->tables;
-  size_t scratch_bytes = program->plan->scratch_bytes;
-  int spare_bytes = step->launcher == cif_launch_tensor_filter ? choose_runs(step, gpu) : 0;
+  CifLauncher banded = step->launcher == cif_launch_general_filter
+                           ? cif_choose_banded_filter(step->works, step->n_works, gpu, tables)
+                           : NULL;
+  step->launcher = banded ? banded : step->launcher;
+  size_t scratch_bytes = program->between_offset;
   for (CifWork *work = step->works; work < step->works + step->n_works; work++) {
     const CifPass *pass = work->pass;
-    if (step->launcher == cif_launch_tensor_filter) {
-      cif_tables_add_bands(tables, pass, &work->bands, spare_bytes);
+    if (step->launcher == cif_launch_long_filter) {
+      scratch_bytes += cif_long_filter_between_bytes(&work->bands);
     } else if (step->launcher == cif_launch_general_filter) {
       work->across = cif_tables_add_taps(tables, pass->filter.across);
       work->down = cif_tables_add_taps(tables, pass->filter.down);
@@ -118,18 +59,34 @@ static void add_tables(CifProgram *program, Step *step, const CifGpu *gpu) {
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
 }
 
+static bool filter_packed(CifProgram *program, const CifGpu *gpu) {
+  Step step = {.n_works = 1, .works[0].pass = &program->packed_filter};
+  if (!cif_packed_filter_find(program->plan, &program->packed_filter, &step.works->packed) ||
+      !(step.launcher = cif_choose_banded_filter(step.works, 1, gpu, program->tables)))
+    return false;
+  program->passes = &program->packed_filter;
+  program->n_passes = 1;
+  g_array_append_val(program->steps, step);
+  return true;
+}
+
+static void follow_plan(CifProgram *program) {
+  program->passes = (const CifPass *)program->plan->passes->data;
+  program->n_passes = program->plan->passes->len;
+  program->between_offset = program->plan->scratch_bytes;
+  for (guint i = 0; i < program->n_passes; i++)
+    add_pass(program->steps, &program->passes[i]);
+}
+
 CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   CifProgram *program = g_new(CifProgram, 1);
   *program = (CifProgram){.plan = cif_plan_ref(plan),
                           .steps = g_array_new(FALSE, TRUE, sizeof(Step)),
                           .tables = g_byte_array_new()};
-  for (guint i = 0; i < plan->passes->len; i++) {
-    CifWork work = {.pass = &g_array_index(plan->passes, CifPass, i)};
-    Launcher launcher = choose_launcher(&work, gpu);
-    add_work(program->steps, launcher, &work);
-  }
+  if (!filter_packed(program, gpu))
+    follow_plan(program);
   for (guint i = 0; i < program->steps->len; i++)
-    add_tables(program, &g_array_index(program->steps, Step, i), gpu);
+    prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
   return program;
 }
 
@@ -140,9 +97,20 @@ void cif_program_free(CifProgram *program) {
   g_free(program);
 }
 
+static CifLauncher only_launcher(const CifProgram *program) {
+  return program->steps->len == 1 && program->plan->n_measured == 0
+             ? g_array_index(program->steps, Step, 0).launcher
+             : NULL;
+}
+
+bool cif_program_makes_parts(const CifProgram *program) {
+  CifLauncher launcher = only_launcher(program);
+  return launcher == cif_launch_move || launcher == cif_launch_transpose ||
+         launcher == cif_launch_warp || launcher == cif_launch_short_filter;
+}
+
 bool cif_program_streams_rows(const CifProgram *program) {
-  return program->steps->len == 1 && program->plan->n_measured == 0 &&
-         g_array_index(program->steps, Step, 0).launcher == cif_launch_move;
+  return only_launcher(program) == cif_launch_move;
 }
 
 static CifRows rows_of(CifSurface surface, const CifProgramMemory *memory) {
@@ -155,7 +123,7 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
   CifLaunch launch = {.gpu = gpu,
                       .stream = stream,
                       .tables = memory->tables,
-                      .between = (int32_t *)(memory->scratch + plan->scratch_bytes),
+                      .between = (int32_t *)(memory->scratch + program->between_offset),
                       .over_bus = memory->over_bus};
   for (guint i = 0; i < program->steps->len; i++) {
     const Step *step = &g_array_index(program->steps, Step, i);
@@ -165,6 +133,12 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
       *work = step->works[k];
       work->source = rows_of(work->pass->source, memory);
       work->target = rows_of(work->pass->target, memory);
+      CifSurface target = work->pass->target;
+      CifRect made = memory->made && target.store == CIF_STORE_OUTPUT
+                         ? memory->made[target.plane]
+                         : (CifRect){.height = target.height};
+      work->top = made.y;
+      work->bottom = made.y + made.height;
       if (step->launcher == cif_launch_packing)
         work->chroma = rows_of(work->pass->packing.chroma, memory);
     }

@@ -6,15 +6,21 @@
 
 typedef struct {
   CifPlan *plan;
+  const CifPass *passes; /* the plan's, or `packed_filter` */
+  guint n_passes;
+  CifPass packed_filter;
   GArray *steps;
   GByteArray *tables;
-  size_t scratch_bytes; /* the plan's, then the general filter's */
+  size_t between_offset,
+      scratch_bytes; /* the filters' intermediate rows follow the passes' planes */
 } CifProgram;
 
 /* The device memory that one run of a program uses. */
 typedef struct {
   CifFrame input, output;
-  CifParts over_bus; /* as in CifLaunch; only if cif_program_streams_rows() */
+  const CifRect
+      *made;     /* rows of each output plane, or NULL; parts need cif_program_makes_parts() */
+  bool over_bus; /* as in CifLaunch; needs cif_program_streams_rows() */
   uint8_t *scratch;
   const uint8_t *tables;
   CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */
@@ -22,6 +28,9 @@ typedef struct {
 
 CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu);
 void cif_program_free(CifProgram *program);
+
+/* Whether it is one launch, which can make some rows of the output before all input is there. */
+bool cif_program_makes_parts(const CifProgram *program);
 
 /* Whether it is one launch that reads each row once and writes whole rows, in order. */
 bool cif_program_streams_rows(const CifProgram *program);

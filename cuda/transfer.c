@@ -119,15 +119,43 @@ cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const
   return status;
 }
 
-CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, CifParts parts) {
-  CifFrameSize slice = *size;
+CifArea cif_area_of_rows(const CifFrameSize *size, int from, int to, int count) {
+  CifArea area = {0};
   for (int i = 0; i < size->n_planes; i++) {
-    int top = size->planes[i].rows * parts.from / parts.count;
-    slice.planes[i].rows = size->planes[i].rows * parts.to / parts.count - top;
-    a->planes[i].data += top * a->planes[i].stride;
-    b->planes[i].data += top * b->planes[i].stride;
+    int rows = size->planes[i].rows, top = rows * from / count;
+    area.planes[i] = (CifRect){0, top, size->planes[i].row_bytes, rows * to / count - top};
   }
-  return slice;
+  return area;
+}
+
+static bool is_empty(CifRect rect) {
+  return rect.width == 0 || rect.height == 0;
+}
+
+bool cif_area_is_empty(const CifArea *area) {
+  bool all_are = true;
+  for (int i = 0; i < CIF_MAX_PLANES; i++)
+    all_are = all_are && is_empty(area->planes[i]);
+  return all_are;
+}
+
+static CifRows rows_from(CifRows rows, CifRect rect) {
+  return (CifRows){rows.data + rect.y * rows.stride + rect.x, rows.stride};
+}
+
+CifFrameSize cif_frame_crop(CifFrame *a, CifFrame *b, const CifArea *area) {
+  CifFrameSize size = {0};
+  for (int i = 0; i < CIF_MAX_PLANES; i++) {
+    CifRect rect = area->planes[i];
+    if (is_empty(rect))
+      continue;
+    int kept = size.n_planes++;
+    size.planes[kept].row_bytes = rect.width;
+    size.planes[kept].rows = rect.height;
+    a->planes[kept] = rows_from(a->planes[i], rect);
+    b->planes[kept] = rows_from(b->planes[i], rect);
+  }
+  return size;
 }
 
 typedef struct {
@@ -142,11 +170,16 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
   size_t done = 0;
 
 #ifdef __SSE2__
+  enum { LINE_BYTES = 64, PAGE_BYTES = 4096 };
   /* Only whole cache lines: mixing both kinds of store in one is very slow. */
-  done = MIN(-(uintptr_t)to % 64, bytes);
+  done = MIN(-(uintptr_t)to % LINE_BYTES, bytes);
   memcpy(to, from, done);
-  for (size_t end = done + (bytes - done) / 64 * 64; done < end; done += 16)
-    _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+  for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
+    /* The processor's own prefetching stops at the end of each page. */
+    _mm_prefetch((const char *)from + MIN(done + PAGE_BYTES, bytes), _MM_HINT_T1);
+    for (size_t i = done; i < done + LINE_BYTES; i += sizeof(__m128i))
+      _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+  }
 #endif
   memcpy(to + done, from + done, bytes - done);
 }
@@ -154,8 +187,8 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
 static void copy_part(int part, int worker, void *data) {
   const HostCopy *copy = data;
   CifFrame to = *copy->to, from = *copy->from;
-  CifFrameSize size =
-      cif_frame_slice(&to, &from, copy->size, (CifParts){part, part + 1, copy->n_parts});
+  CifArea area = cif_area_of_rows(copy->size, part, part + 1, copy->n_parts);
+  CifFrameSize size = cif_frame_crop(&to, &from, &area);
   for (int i = 0; i < size.n_planes; i++) {
     CifRows target = to.planes[i], source = from.planes[i];
     int rows = size.planes[i].rows, row_bytes = size.planes[i].row_bytes;

@@ -32,8 +32,18 @@ bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size);
 cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
                                  cudaStream_t stream);
 
-/* Narrows two frames of one size to parts of each plane's rows, and returns the size. */
-CifFrameSize cif_frame_slice(CifFrame *a, CifFrame *b, const CifFrameSize *size, CifParts parts);
+/* A rectangle in each plane of a frame, with x and width in bytes. */
+typedef struct {
+  CifRect planes[CIF_MAX_PLANES];
+} CifArea;
+
+/* Of each plane's rows cut into `count` equal parts, those from `from` up to `to`. */
+CifArea cif_area_of_rows(const CifFrameSize *size, int from, int to, int count);
+
+bool cif_area_is_empty(const CifArea *area);
+
+/* Narrows two frames of one size to an area, without its empty planes, and returns its size. */
+CifFrameSize cif_frame_crop(CifFrame *a, CifFrame *b, const CifArea *area);
 
 /* Between frames in host memory, on several threads. */
 void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,

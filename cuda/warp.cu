@@ -43,7 +43,7 @@ DEVICE int box_start(CifWarpAxis axis, int column, int width, int row, int taps)
 template <int BYTES>
 DEVICE void prepare_box(const Warp &warp, uint8_t *box, int left_byte, int top) {
   const Picture &picture = warp.picture;
-  bool are_values = BYTES == 1 && !picture.negation.invert;
+  bool are_values = picture.holds_values<BYTES>();
   if (are_values && left_byte >= 0 && top >= 0 && left_byte + warp.source.pitch <= picture.bytes &&
       top + warp.source.rows <= picture.rows)
     return;
@@ -226,9 +226,9 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
 template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
   Planes<GeneralWarp> planes;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++)
-    planes.add({*work->pass, work->source, work->target},
-               cif_divide_up(work->pass->target.width, GENERAL_SIDE),
-               cif_divide_up(work->pass->target.height, GENERAL_SIDE));
+    planes.cover({*work->pass, work->source, work->target},
+                 cif_divide_up(work->pass->target.width, GENERAL_SIDE), work->top, work->bottom,
+                 GENERAL_SIDE);
   return start(launch, general_warp_kernel<TAPS>, dim3(GENERAL_SIDE, GENERAL_SIDE), planes);
 }
 
@@ -265,8 +265,8 @@ template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
     if (cudaError_t status = warp.source.describe(launch->gpu, warp.picture, pitch, rows))
       return status;
     box_bytes = cif_max(box_bytes, pitch * rows);
-    planes.add(warp, cif_divide_up(work->pass->target.width, width),
-               cif_divide_up(warp.target.rows, TILE_ROWS));
+    planes.cover(warp, cif_divide_up(work->pass->target.width, width), work->top, work->bottom,
+                 TILE_ROWS);
   }
   CifLayout layout = planes.at[0].layout;
   auto kernel = layout.bytes == 2      ? warp_kernel<2, 1, TAPS>

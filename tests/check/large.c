@@ -89,6 +89,74 @@ CUDA_TEST(back_ends_agree_at_odd_sizes) {
     compare_back_ends(*format, 1531, 1027);
 }
 
+static char *draw_step(GRand *rand) {
+  static const char *const interpolations[] = {"nearest", "linear", "cubic", "lanczos"};
+  const char *interpolation = interpolations[g_rand_int_range(rand, 0, 4)];
+  switch (g_rand_int_range(rand, 0, 6)) {
+  case 0:
+    return g_strdup_printf("rotate canvas=auto angle=%d", 90 * g_rand_int_range(rand, 0, 4));
+  case 1:
+    return g_strdup_printf("rotate canvas=keep angle=%d interpolation=%s",
+                           g_rand_int_range(rand, -179, 180), interpolation);
+  case 2:
+    return g_strdup_printf("blur sigma=%de-1", g_rand_int_range(rand, 1, 60));
+  case 3:
+    return g_strdup_printf("blur sigma=%d", g_rand_int_range(rand, 6, 26));
+  case 4:
+    return g_strdup_printf("scale scale-factor=%de-2 interpolation=%s",
+                           g_rand_int_range(rand, 1, 50), interpolation);
+  default:
+    return g_strdup_printf("scale scale-factor=%de-2 interpolation=%s",
+                           g_rand_int_range(rand, 80, 130), interpolation);
+  }
+}
+
+/* One pass, with all that can ride on it. */
+static char *draw_pass(GRand *rand) {
+  static const char *const directions[] = {"identity", "horiz", "vert", "180"};
+  g_autofree char *step = draw_step(rand);
+  int negates = g_rand_int_range(rand, 0, 2), direction = g_rand_int_range(rand, 0, 4);
+  int left = g_rand_int_range(rand, 0, 40), top = g_rand_int_range(rand, 0, 40);
+  int x = g_rand_int_range(rand, -50, 50), y = g_rand_int_range(rand, -200, 200);
+  return g_strdup_printf(
+      "op=crop+translate+%s%s video-direction=%s crop-left=%d crop-top=%d offset-x=%d offset-y=%d",
+      negates ? "negate+" : "", step, directions[direction], left, top, x, y);
+}
+
+/* A frame over 4 MiB with no other in flight crosses the bus in portions. Two pictures take turns,
+ * so that a kernel that runs before its rows have arrived finds the other's. */
+CUDA_TEST(back_ends_agree_on_random_passes_over_lone_frames) {
+  enum { CASES = 30 };
+  static const struct {
+    const char *format;
+    int width, height;
+  } frames[] = {{"GRAY8", 2880, 2001}, {"I420", 2305, 1701}, {"P010_10LE", 1600, 1200},
+                {"YUY2", 2048, 1400},  {"UYVY", 2001, 1401}, {"RGB", 1501, 1300},
+                {"RGBA", 1280, 1152}};
+  g_autoptr(GRand) rand = g_rand_new_with_seed(test_env_number("CUDAIMGFILTER_TEST_SEED", 1));
+  FOR_EACH (frame, frames) {
+    g_autoptr(Image) one = image_new_noise(frame->format, frame->width, frame->height, 1);
+    g_autoptr(Image) other = image_new_noise(frame->format, frame->width, frame->height, 2);
+    g_autoptr(Rig) cpu = rig_for(one, "cpu", NULL);
+    g_autoptr(Rig) cuda = rig_for(one, "cuda", NULL);
+    g_autoptr(GstBufferPool) pool = rig_offered_pool(cuda);
+    g_autoptr(GstBuffer) pooled = pooled_buffer_from_image(pool, one);
+    g_autoptr(GstBuffer) ordinary = image_to_buffer(other);
+    GstBuffer *inputs[] = {pooled, ordinary};
+    for (int i = 0; i < CASES; i++) {
+      g_autofree char *pass = draw_pass(rand);
+      FOR_EACH (input, inputs) {
+        test_note("%s %dx%d %s from %s", frame->format, frame->width, frame->height, pass,
+                  *input == pooled ? "the offered pool" : "ordinary memory");
+        g_autoptr(GstSample) expected = run_chain(cpu, pass, *input);
+        g_autoptr(GstSample) got = run_chain(cuda, pass, *input);
+        assert_same_frames(got, expected);
+      }
+    }
+    gst_buffer_pool_set_active(pool, FALSE);
+  }
+}
+
 TEST(large_frames_match_the_reference) {
   job_check(JOB("NV12", 1920, 1080, "op=scale video-direction=90r fill-color=0xff727272",
                 .downstream = "width=640,height=640", .offered_pool = TRUE, .own_output = TRUE));

@@ -24,6 +24,7 @@ typedef struct {
   const char *launch;     /* %s is the back end */
   const char *properties; /* of one filter that does the same */
   Origin origin;
+  int scale; /* of the frames' sides */
 } Scenario;
 
 /* What came of a run with one failure in it. */
@@ -65,7 +66,8 @@ typedef struct {
 } Frame;
 
 static Frame frame_new(const Scenario *scenario, guint number) {
-  Image *input = image_new_noise(scenario->format, 64, 48, number);
+  Image *input =
+      image_new_noise(scenario->format, 64 * scenario->scale, 48 * scenario->scale, number);
   g_autoptr(Rig) uploader = rig_new("op=none");
   if (scenario->origin == FROM_CUDA_MEMORY)
     gst_harness_set_sink_caps_str(uploader->harness, CUDA_CAPS);
@@ -168,21 +170,26 @@ CPU_TEST(a_gpu_that_fails_to_open_leaves_the_cpu_and_a_warning) {
 }
 
 TEST(failures_with_frames_from_ordinary_memory) {
-  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY});
+  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY, 1});
 }
 
 TEST(failures_with_frames_from_the_offered_pool) {
-  fail_each_call(&(Scenario){"GRAY8", FILTER "op=negate", "op=negate", FROM_OFFERED_POOL});
+  fail_each_call(&(Scenario){"GRAY8", FILTER "op=negate", "op=negate", FROM_OFFERED_POOL, 1});
 }
 
 TEST(failures_with_one_frame_at_a_time) {
   fail_each_call(
-      &(Scenario){"YUY2", FILTER "op=rotate max-in-flight=1", "op=rotate", FROM_OFFERED_POOL});
+      &(Scenario){"YUY2", FILTER "op=rotate max-in-flight=1", "op=rotate", FROM_OFFERED_POOL, 1});
+}
+
+CUDA_TEST(failures_with_frames_that_go_in_portions) {
+  fail_each_call(&(Scenario){"GRAY16_LE", FILTER "op=rotate max-in-flight=1", "op=rotate",
+                             FROM_OFFERED_POOL, 27});
 }
 
 CPU_TEST(failures_in_the_output_thread) {
   make_cpu_finish_late(TRUE);
-  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY});
+  fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY, 1});
   make_cpu_finish_late(FALSE);
 }
 
@@ -190,11 +197,11 @@ CPU_TEST(failures_in_the_output_thread) {
 #define TO_CUDA_MEMORY FILTER "op=blur ! capsfilter caps=\"" CUDA_CAPS "\""
 
 CUDA_TEST(failures_with_output_in_cuda_memory) {
-  fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_ORDINARY_MEMORY});
+  fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_ORDINARY_MEMORY, 1});
 }
 
 CUDA_TEST(failures_with_both_frames_in_cuda_memory) {
-  fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_CUDA_MEMORY});
+  fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_CUDA_MEMORY, 1});
 }
 #endif
 

@@ -16,19 +16,32 @@ static const char *const chains[] = {
     "op=rotate+scale angle=7 canvas=expand scale-factor=1.3 interpolation=cubic",
 };
 
+/* One for each shape of the short tensor-core filter, then for each kind of the long one. */
+static const struct {
+  const char *format;
+  int width, height;
+  const char *properties;
+} shapes[] = {
+    {"GRAY8", 39, 21, "op=scale scale-factor=8"}, {"NV12", 139, 71, "op=scale scale-factor=2"},
+    {"RGBA", 139, 71, "op=blur sigma=1"},         {"GRAY8", 139, 71, "op=blur+negate sigma=1"},
+    {"RGBA", 139, 71, "op=blur sigma=2"},         {"YUY2", 139, 71, "op=blur sigma=2"},
+    {"GRAY8", 139, 71, "op=blur sigma=6"},        {"RGBA", 139, 71, "op=blur sigma=6"},
+    {"RGB", 139, 71, "op=blur sigma=6"},          {"RGBA", 139, 171, "op=blur sigma=12"},
+    {"RGB", 139, 171, "op=blur sigma=12"},        {"P010_10LE", 139, 71, "op=blur sigma=1"},
+    {"P010_10LE", 139, 71, "op=blur sigma=6"},    {"GRAY16_BE", 139, 71, "op=blur sigma=6"},
+
+    {"GRAY8", 139, 171, "op=blur sigma=30"},      {"RGBA", 139, 171, "op=blur+negate sigma=30"},
+    {"GRAY8", 700, 171, "op=blur sigma=70"},      {"RGBA", 420, 300, "op=blur sigma=70"},
+    {"GRAY16_LE", 139, 171, "op=blur sigma=30"},
+};
+
 static void run_filters(void) {
   FOR_EACH (format, formats)
     FOR_EACH (chain, chains)
       job_check(JOB(*format, 139, 71, *chain));
+  FOR_EACH (shape, shapes)
+    job_check(JOB(shape->format, shape->width, shape->height, shape->properties));
   job_check(JOB("YUY2", 139, 71, "op=rotate"));
-  job_check(JOB("GRAY8", 139, 71, "op=scale scale-factor=2 interpolation=nearest"));
-  job_check(JOB("GRAY8", 139, 71, "op=scale scale-factor=2"));
-  job_check(JOB("GRAY16_LE", 139, 71, "op=scale scale-factor=2"));
-  job_check(JOB("GRAY8", 139, 171, "op=blur sigma=30"));
-  job_check(JOB("GRAY8", 700, 171, "op=blur sigma=70")); /* needs wide taps */
-  job_check(JOB("GRAY16_LE", 700, 171, "op=blur sigma=10"));
-  job_check(JOB("GRAY16_LE", 700, 171, "op=blur sigma=100")); /* needs narrow strips */
-  job_check(JOB("NV12", 139, 71, "op=scale scale-factor=2")); /* its taps have one digit */
   /* A lone frame in pinned memory is read and written over the bus. */
   job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
 }

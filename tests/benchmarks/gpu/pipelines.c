@@ -139,17 +139,26 @@ static double live_latency(Rig *rig, int pause_microseconds) {
   return median(times, G_N_ELEMENTS(times));
 }
 
+static double print_latency(Work work, const Prepared *prepared, Feed feed) {
+  g_autoptr(Rig) rig = rig_new(work, prepared, feed, NULL);
+  double latency = live_latency(rig, 2000);
+  printf(" %.0f%s |", latency, prepared_check(prepared, rig_result(rig)));
+  return latency;
+}
+
 static void time_live(void) {
-  static const char *const columns[] = {"Work", "Latency, µs", "Pinned serial round trip, µs",
-                                        "Ratio"};
-  print_header("One live 4K GRAY8 frame from the offered pool", columns, G_N_ELEMENTS(columns));
+  static const char *const columns[] = {"Work", "From the pool, µs", "Pinned serial round trip, µs",
+                                        "Ratio", "From the caller's memory, µs"};
+  print_header("The latency of one live 4K GRAY8 frame", columns, G_N_ELEMENTS(columns));
   for (gsize op = 0; op < G_N_ELEMENTS(OPS) - 1; op++) {
     Work work = {"GRAY8", UHD, OPS[op].properties, 0, 0};
     g_auto(Prepared) prepared = work_prepare(work);
-    g_autoptr(Rig) rig = rig_new(work, &prepared, FEED_POOL, NULL);
-    double latency = live_latency(rig, 2000), trip = bus_round_trip(frame_bytes(&prepared.input));
-    printf("| %s | %.0f%s | %.0f | %.2f |\n", OPS[op].name, latency,
-           prepared_check(&prepared, rig_result(rig)), trip, latency / trip);
+    printf("| %s |", OPS[op].name);
+    double latency = print_latency(work, &prepared, FEED_POOL);
+    double trip = bus_round_trip(frame_bytes(&prepared.input));
+    printf(" %.0f | %.2f |", trip, latency / trip);
+    print_latency(work, &prepared, FEED_PAGEABLE);
+    printf("\n");
   }
   printf("\n");
   for (Feed feed = FEED_POOL; feed <= FEED_PAGEABLE; feed++) {

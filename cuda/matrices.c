@@ -1,0 +1,290 @@
+#include "cuda/matrices.h"
+
+#include <gst/gstutils.h>
+
+enum { TILE = CIF_BAND_TILE, STEP = CIF_BAND_STEP, SLICE = CIF_BAND_SLICE };
+
+/* A row of a matrix: `count` weights for source samples `spacing` apart. */
+typedef struct {
+  const int32_t *weights;
+  int first;
+  uint16_t count, spacing;
+} Sum;
+
+/* One sum for each target sample or row. Those outside the window repeat the nearest inside; the
+ * kernels put fill in their place. */
+typedef struct {
+  const CifTaps *taps;
+  Sum *sums;
+  int length; /* enough for whole strips, or whole tiles down */
+} Matrix;
+
+struct CifMatrices {
+  bool has_twins;
+  int row_samples;
+  Matrix across, down;
+};
+
+static Sum sum_of(const CifTaps *taps, int entry, int origin, int spacing) {
+  entry = cif_clamp(entry, 0, taps->length - 1);
+  return (Sum){taps->weights + (size_t)taps->row[entry] * taps->count,
+               origin + taps->first[entry] * spacing, (uint16_t)taps->count, (uint16_t)spacing};
+}
+
+/* Sets every `spacing`th sum from `channel` on. */
+static void set_channel(Matrix *matrix, const CifPass *pass, int channel, int spacing) {
+  const CifTaps *taps = pass->filter.across;
+  for (int i = channel, x = -pass->window.x; i < matrix->length; i += spacing, x++)
+    matrix->sums[i] = sum_of(taps, pass->orientation.flip_x ? taps->length - 1 - x : x,
+                             pass->picture.x * spacing + channel, spacing);
+}
+
+static Matrix matrix_new(const CifTaps *taps, int length) {
+  return (Matrix){taps, g_new(Sum, length), length};
+}
+
+CifMatrices *cif_matrices_new(const CifWork *work) {
+  const CifPass *pass = work->pass;
+  int channels = pass->layout.channels, samples = pass->target.width * channels;
+
+  CifMatrices *self = g_new(CifMatrices, 1);
+  *self = (CifMatrices){channels == 4 && !work->packed.luma, samples,
+                        matrix_new(pass->filter.across, samples + CIF_BAND_MAX_STRIP * TILE),
+                        matrix_new(pass->filter.down, GST_ROUND_UP_N(pass->target.height, TILE))};
+  CifPackedFilter packed = work->packed;
+  if (packed.luma) {
+    set_channel(&self->across, packed.luma, packed.luma_channel, 2);
+    set_channel(&self->across, packed.chroma, 1 - packed.luma_channel, 4);
+    set_channel(&self->across, packed.chroma, 3 - packed.luma_channel, 4);
+  } else {
+    for (int channel = 0; channel < channels; channel++)
+      set_channel(&self->across, pass, channel, channels);
+  }
+
+  for (int y = 0; y < self->down.length; y++)
+    self->down.sums[y] = sum_of(pass->filter.down, y - cif_band_window_top(pass), 0, 1);
+  return self;
+}
+
+void cif_matrices_free(CifMatrices *self) {
+  g_free(self->across.sums);
+  g_free(self->down.sums);
+  g_free(self);
+}
+
+static bool is_coarse(const Matrix *matrix) {
+  int32_t bits = 0;
+  for (const Sum *sum = matrix->sums; sum < matrix->sums + matrix->length && bits % 256 == 0; sum++)
+    for (int k = 0; k < sum->count; k++)
+      bits |= sum->weights[k];
+  return bits % 256 == 0;
+}
+
+int cif_matrices_digits(const CifMatrices *self) {
+  if (self->across.taps->bits != CIF_NARROW_TAP_BITS)
+    return 3;
+  return is_coarse(&self->down) && is_coarse(&self->across) ? 1 : 2;
+}
+
+static int end_of(const Sum *sum) {
+  return sum->first + (sum->count - 1) * sum->spacing + 1;
+}
+
+/* The bytes behind a column of a tile's matrix. */
+static int column_bytes(CifBandShape shape) {
+  return shape.grouping == CIF_BAND_TWINS ? 2 : shape.sample_bytes;
+}
+
+/* Sets the sums of a tile across, counted from its start. */
+static CifBandTile across_tile(const CifMatrices *self, CifBandShape shape, int index, Sum *sums) {
+  enum { COLUMNS_PER_LOAD = 8 };
+  const Sum *all = self->across.sums;
+  int start = G_MAXINT, end = 0;
+  for (int i = 0; i < TILE; i++) {
+    if (shape.grouping == CIF_BAND_PAIR) {
+      sums[i] = all[index * TILE + i];
+    } else if (shape.grouping == CIF_BAND_QUARTET) {
+      sums[i] = all[(index - index % 4 + i / 4) * TILE + index % 4 * 4 + i % 4];
+    } else {
+      sums[i] = all[(index - index % 2) * TILE + 2 * i];
+      sums[i].first /= 2;
+      sums[i].spacing /= 2;
+    }
+    start = MIN(start, GST_ROUND_DOWN_N(sums[i].first, COLUMNS_PER_LOAD));
+    end = MAX(end, end_of(&sums[i]));
+  }
+  for (int i = 0; i < TILE; i++)
+    sums[i].first -= start;
+  return (CifBandTile){.start = start * column_bytes(shape),
+                       .steps = cif_divide_up(end - start, STEP)};
+}
+
+static CifBandTile down_tile(const CifMatrices *self, const CifBands *bands, int index) {
+  int unit = bands->shape.down_steps ? SLICE : STEP, origin = bands->first_row;
+  const Sum *sums = self->down.sums + (ptrdiff_t)index * TILE;
+  CifBandTile tile = {.start = origin + GST_ROUND_DOWN_N(sums->first - origin, unit),
+                      .end = origin + GST_ROUND_UP_N(end_of(sums + TILE - 1) - origin, unit)};
+  tile.steps = cif_divide_up(tile.end - tile.start, STEP);
+  return tile;
+}
+
+/* Where the slices start decides how many a tile reaches into, so this tries each start. */
+static bool fit_down(const CifMatrices *self, CifBands *bands) {
+  int limit = bands->shape.down_steps ? bands->shape.down_steps : G_MAXINT;
+  bands->down_count = self->down.length / TILE;
+  for (int above = 0; above < SLICE; above++) {
+    bands->first_row = self->down.sums->first - above;
+    bands->down_steps = 0;
+    for (int i = 0; i < bands->down_count && bands->down_steps <= limit; i++) {
+      CifBandTile tile = down_tile(self, bands, i);
+      bands->down_steps = MAX(bands->down_steps, tile.steps);
+      bands->row_steps = cif_divide_up(tile.end - bands->first_row, STEP);
+    }
+    if (bands->down_steps <= limit)
+      return true;
+  }
+  return false;
+}
+
+static bool fit_across(const CifMatrices *self, CifBands *bands) {
+  CifBandShape shape = bands->shape;
+  int strip_tiles = cif_band_strip_tiles(shape), widest = 0;
+  bands->across_count = cif_divide_up(self->row_samples, TILE * strip_tiles) * strip_tiles;
+  bands->across_steps = shape.across_steps;
+  for (int strip = 0; strip < bands->across_count; strip += strip_tiles) {
+    int low = G_MAXINT, high = 0;
+    for (int i = strip; i < strip + strip_tiles; i++) {
+      CifBandTile tile = across_tile(self, shape, i, (Sum[TILE]){0});
+      if (shape.across_steps && tile.steps > shape.across_steps)
+        return false;
+      bands->across_steps = MAX(bands->across_steps, tile.steps);
+      low = MIN(low, tile.start);
+      high = MAX(high, tile.start);
+    }
+    widest = MAX(widest, high - GST_ROUND_DOWN_16(low));
+  }
+  /* An odd number of steps, so that the rows that a warp reads at once use different banks. */
+  int step_bytes = STEP * column_bytes(shape);
+  bands->pitch = ((cif_divide_up(widest, step_bytes) + bands->across_steps) | 1) * step_bytes;
+  return true;
+}
+
+bool cif_matrices_fit(const CifMatrices *self, CifBandShape shape, CifBands *bands) {
+  *bands = (CifBands){.shape = shape};
+  return (shape.grouping != CIF_BAND_TWINS || self->has_twins) && fit_down(self, bands) &&
+         fit_across(self, bands);
+}
+
+/* A tile's taps. Tiles with equal ones share their fragments. */
+typedef struct {
+  Sum sums[TILE]; /* counted from the first sample of the first step */
+  int64_t steps;  /* so wide that it leaves no padding to compare */
+} Pattern;
+
+typedef struct {
+  GByteArray *tables;
+  GHashTable *offsets; /* of each pattern's fragments */
+  bool is_across;
+  int digits, extra_bits; /* that the taps gain to fill the digits; negative for coarse ones */
+} Fragments;
+
+/* Where a fragment keeps the tap of an output for a source sample of the step: each of 32 lanes has
+ * 16 bytes of the mma.m16n8k32 instruction's matrix A. Across, the order lets a thread load 8
+ * neighbouring samples and end up with 4 neighbouring results; down, it is the order in which
+ * the product across leaves the rows in registers. */
+static unsigned fragment_byte(bool is_across, unsigned output, unsigned sample) {
+  unsigned m = is_across ? output / 4 * 2 + output % 2 + output / 2 % 2 * 8 : output;
+  unsigned k = is_across ? sample / 8 * 4 + sample % 4 + sample / 4 % 2 * 16
+                         : sample / 16 * 16 + sample % 8 / 2 * 4 + sample / 8 % 2 * 2 + sample % 2;
+  unsigned lane = m % 8 * 4 + k % 16 / 4, word = m / 8 + k / 16 * 2;
+  return lane * 16 + word * 4 + k % 4;
+}
+
+static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) {
+  size_t step_bytes = (size_t)fragments->digits * CIF_BAND_FRAGMENT_BYTES;
+  size_t offset = cif_tables_add(fragments->tables, NULL, pattern->steps * step_bytes);
+  uint8_t *data = fragments->tables->data + offset;
+  for (int output = 0; output < TILE; output++) {
+    Sum sum = pattern->sums[output];
+    for (int k = 0; k < sum.count; k++) {
+      unsigned sample = sum.first + k * sum.spacing;
+      int weight = (int)((int64_t)sum.weights[k] * (1 << (8 + fragments->extra_bits)) >> 8);
+      uint8_t *byte = data + sample / STEP * step_bytes +
+                      fragment_byte(fragments->is_across, output, sample % STEP);
+      for (int digit = 0; digit < fragments->digits; digit++, weight = (weight + 128) >> 8)
+        byte[(ptrdiff_t)digit * CIF_BAND_FRAGMENT_BYTES] = (uint8_t)weight;
+    }
+  }
+  return offset;
+}
+
+static guint hash_pattern(gconstpointer key) {
+  const Pattern *pattern = key;
+  guint hash = 0;
+  for (const Sum *sum = pattern->sums; sum < pattern->sums + TILE; sum++)
+    hash = hash * 31 + (guint)sum->first * 17 + GPOINTER_TO_UINT(sum->weights);
+  return hash;
+}
+
+static gboolean patterns_equal(gconstpointer a, gconstpointer b) {
+  return memcmp(a, b, sizeof(Pattern)) == 0;
+}
+
+static int find_fragments(const Fragments *fragments, const Pattern *pattern) {
+  gpointer offset = NULL;
+  if (!g_hash_table_lookup_extended(fragments->offsets, pattern, NULL, &offset)) {
+    offset = GSIZE_TO_POINTER(add_fragments(fragments, pattern));
+    g_hash_table_insert(fragments->offsets, g_memdup2(pattern, sizeof *pattern), offset);
+  }
+  return GPOINTER_TO_INT(offset);
+}
+
+static CifBandTile add_across(const CifMatrices *self, const CifBands *bands,
+                              const Fragments *fragments, int index) {
+  Pattern pattern = {0};
+  CifBandTile tile = across_tile(self, bands->shape, index, pattern.sums);
+  pattern.steps = bands->shape.down_steps ? bands->across_steps : tile.steps;
+  tile.fragments = find_fragments(fragments, &pattern);
+  return tile;
+}
+
+/* A short filter weighs the latest steps up to the tile's end, whether it needs all or not. */
+static CifBandTile add_down(const CifMatrices *self, const CifBands *bands,
+                            const Fragments *fragments, int index) {
+  CifBandTile tile = down_tile(self, bands, index);
+  Pattern pattern = {.steps = MAX(tile.steps, bands->shape.down_steps)};
+  for (int i = 0; i < TILE; i++) {
+    pattern.sums[i] = self->down.sums[index * TILE + i];
+    pattern.sums[i].first -= tile.end - (int)pattern.steps * STEP;
+  }
+  tile.fragments = find_fragments(fragments, &pattern);
+  return tile;
+}
+
+static void set_strip_starts(CifBandTile *tiles, int count, int strip_tiles) {
+  for (CifBandTile *strip = tiles; strip < tiles + count; strip += strip_tiles) {
+    strip->strip_start = G_MAXINT;
+    for (int i = 0; i < strip_tiles; i++)
+      strip->strip_start = MIN(strip->strip_start, GST_ROUND_DOWN_16(strip[i].start));
+  }
+}
+
+static size_t add_tiles(const CifMatrices *self, const CifBands *bands, bool is_across,
+                        GByteArray *tables) {
+  const CifTaps *taps = is_across ? self->across.taps : self->down.taps;
+  int count = is_across ? bands->across_count : bands->down_count, digits = bands->shape.digits;
+  g_autoptr(GHashTable) offsets = g_hash_table_new_full(hash_pattern, patterns_equal, g_free, NULL);
+  Fragments fragments = {tables, offsets, is_across, digits,
+                         cif_band_tap_bits(digits, taps) - taps->bits};
+  g_autofree CifBandTile *tiles = g_new(CifBandTile, count);
+  for (int i = 0; i < count; i++)
+    tiles[i] = (is_across ? add_across : add_down)(self, bands, &fragments, i);
+  if (is_across)
+    set_strip_starts(tiles, count, cif_band_strip_tiles(bands->shape));
+  return cif_tables_add(tables, tiles, count * sizeof *tiles);
+}
+
+void cif_matrices_lay_out(const CifMatrices *self, CifBands *bands, GByteArray *tables) {
+  bands->across_tiles = add_tiles(self, bands, true, tables);
+  bands->down_tiles = add_tiles(self, bands, false, tables);
+}
