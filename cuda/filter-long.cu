@@ -32,10 +32,9 @@ struct Member {
       : team(filter.team), job(team == 1 ? block * WARPS + threadIdx.x / 32 : block),
         rank(team == 1 ? 0 : threadIdx.x / 32) {}
 
-  template <int N, class Load, class Use>
-  DEVICE void for_own_steps(int steps, Load load, Use use) const {
+  template <class Load, class Use> DEVICE void for_own_steps(int steps, Load load, Use use) const {
     int share = team == 1 ? steps : cif_divide_up(steps, WARPS);
-    for_steps<N>(rank * share, min(steps, (rank + 1) * share), load, use);
+    for_steps(rank * share, min(steps, (rank + 1) * share), load, use);
   }
 
   /* Adds up the team's sums. Returns whether this warp has them. */
@@ -94,7 +93,7 @@ DEVICE void filter_across(const Filter &filter, int row_step) {
     return operands;
   };
   Product slices[] = {Product(banded, member.rank == 0), Product(banded, member.rank == 0)};
-  member.for_own_steps<4 / Product::COLUMN_BYTES>(tile.steps, load, [&](Operands &operands) {
+  member.for_own_steps(tile.steps, load, [&](Operands &operands) {
     if (!picture.holds_values<BYTES>())
 #pragma unroll
       for (int i = 0; i < 2 * PARTS; i++)
@@ -143,7 +142,7 @@ DEVICE void filter_down(const Filter &filter, int block_row) {
   };
   using Product = Down<BYTES, DIGITS>;
   Product downs[] = {Product(banded, member.rank == 0), Product(banded, member.rank == 0)};
-  member.for_own_steps<2>(tile.steps, load, [&](const Operands &operands) {
+  member.for_own_steps(tile.steps, load, [&](const Operands &operands) {
     downs[0].add(operands.taps, operands.tiles[0]);
     downs[1].add(operands.taps, operands.tiles[1]);
   });
@@ -156,9 +155,20 @@ DEVICE void filter_down(const Filter &filter, int block_row) {
 
 #endif
 
+/* Warps are short-lived and mostly wait for memory, so as many as fit without spilling registers.
+ */
+constexpr int resident_blocks(int digits, int sharers) {
+  return (digits == 3 ? 4 : 6) - sharers;
+}
+
 template <int BYTES, int DIGITS, CifBandGrouping GROUPING, bool IS_DOWN>
-__global__
-__launch_bounds__(THREADS) void long_filter_kernel(const __grid_constant__ Planes<Filter> planes) {
+__global__ __launch_bounds__(
+    THREADS,
+    resident_blocks(
+        DIGITS,
+        IS_DOWN ? 1
+                : SHARERS<GROUPING>)) void long_filter_kernel(const __grid_constant__ Planes<Filter>
+                                                                  planes) {
 #if __CUDA_ARCH__ >= 800
   int block_row = blockIdx.y;
   const Filter &filter = planes.find(block_row);

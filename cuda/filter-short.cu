@@ -88,7 +88,7 @@ public:
       for (int step = 0; step < (ACROSS_STEPS ? ACROSS_STEPS : 1); step++)
         add(load(step));
       if (ACROSS_STEPS == 0)
-        for_steps<2>(1, filter.bands.across_steps, load, add);
+        for_steps(1, filter.bands.across_steps, load, add);
 #pragma unroll
       for (int sharer = 0; sharer < N_SHARERS; sharer++) {
         age(recent[i + sharer]);

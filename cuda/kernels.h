@@ -1,5 +1,6 @@
 /* The kernels' launchers. Every row that they touch starts on a multiple of CIF_ROW_ALIGNMENT
- * bytes, and they may read and write its padding up to the next such multiple. */
+ * bytes, and they may read and write its padding up to the next such multiple, or of twice that if
+ * all rows start on one. */
 #pragma once
 
 #include "core/pass.h"

@@ -87,11 +87,12 @@ private:
 };
 
 struct Target {
+  static constexpr int SECTOR_BYTES = 32;
   uint8_t *data;
   int stride;
-  int bytes, rows;
-  CifRect window; /* x and width in bytes */
-  int plain_end;  /* of a row's bytes that need no fill: the window's, and any padding just after */
+  int bytes, rows; /* `bytes` may take in some of a row's padding */
+  CifRect window;  /* x and width in bytes */
+  int plain_end; /* of a row's bytes that need no fill: the window's, and any padding just after */
   Fill fill;
 
   Target() = default;
@@ -102,9 +103,12 @@ struct Target {
         fill(work.pass->layout, work.pass->fill) {
     window.x *= cif_pixel_bytes(work.pass->layout);
     window.width *= cif_pixel_bytes(work.pass->layout);
-    plain_end = window.x + window.width;
-    if (plain_end == bytes)
-      plain_end = cif_divide_up(bytes, CHUNK_BYTES) * CHUNK_BYTES;
+    bool reaches_end = window.x + window.width == bytes;
+    /* Memory has to read a sector that is written only in part. */
+    if (bytes % CHUNK_BYTES != 0 && (uintptr_t(data) | stride) % SECTOR_BYTES == 0)
+      bytes = cif_divide_up(bytes, SECTOR_BYTES) * SECTOR_BYTES;
+    plain_end =
+        reaches_end ? cif_divide_up(bytes, CHUNK_BYTES) * CHUNK_BYTES : window.x + window.width;
   }
 
   /* Whether a rectangle, with x and width in bytes, can be stored as it is. */

@@ -61,22 +61,19 @@ template <int DIGITS> struct Taps {
   }
 };
 
-/* Calls use(load(step)) from `step` up to `end`, N at a time so that the loads overlap. The
+/* Calls use(load(step)) from `step` up to `end`, two at a time so that their loads overlap. The
  * compiler does not unroll loops of unknown length around tensor instructions. */
-template <int N, class Load, class Use>
-DEVICE void for_steps(int step, int end, Load load, Use use) {
+template <class Load, class Use> DEVICE void for_steps(int step, int end, Load load, Use use) {
 #pragma unroll 1
-  for (; step + N <= end; step += N) {
-    decltype(load(step)) loaded[N];
-#pragma unroll
-    for (int i = 0; i < N; i++)
-      loaded[i] = load(step + i);
-#pragma unroll
-    for (auto &operands : loaded)
-      use(operands);
+  for (; step + 1 < end; step += 2) {
+    auto first = load(step), second = load(step + 1);
+    use(first);
+    use(second);
   }
-  if constexpr (N > 1)
-    for_steps<1>(step, end, load, use);
+  if (step < end) {
+    auto last = load(step);
+    use(last);
+  }
 }
 
 /* A thread's share of a step of a tile that has been filtered across. Word 2c + s of a digit has
