@@ -1,12 +1,10 @@
-/* Runs a plan stage by stage, sharing out the tiles of each stage's passes among threads. */
+/* Runs a plan stage by stage, sharing out the tiles of each stage's passes among threads, and then
+ * what is left for the bands. */
 #include "cpu/backend.h"
 
 #include "core/error.h"
 #include "core/workers.h"
-#include "cpu/kernel.h"
-
-/* A stage has a pass for each plane, and each may have a border. */
-enum { MAX_PARTS = 2 * CIF_MAX_PLANES };
+#include "cpu/bands.h"
 
 /* Memory that is kept from frame to frame, and only grows. */
 typedef struct {
@@ -20,24 +18,21 @@ typedef struct {
   const CifKernels *kernels;
   int n_threads;
   Arena scratch, work;
+
+  /* Made from a plan, and kept for as long as frames come with it. */
+  guint plan_id;
+  GArray *parts; /* CifPart, by rising stage */
+  Arena tables;
+  CifBands bands;
 } CpuBackend;
 
-/* One kernel's share of a stage. */
+/* What the threads share while they run a stage, or the bands. */
 typedef struct {
-  const CifKernel *kernel;
-  CifSweep sweep;
-  CifTiling tiling;
-  int width, height;
-  int columns, n_tiles;
-} Part;
-
-typedef struct {
-  Part parts[MAX_PARTS];
-  int n_parts, n_tiles, max_threads;
-  double nanoseconds;
-  size_t table_bytes, work_bytes;
-  uint8_t *work;
-} Stage;
+  const CpuBackend *self;
+  const CifJob *job;
+  const CifPart *parts; /* from the stage's first on */
+  size_t work_bytes;    /* for each thread */
+} Round;
 
 static gboolean reserve(Arena *arena, size_t size, GError **error) {
   if (arena->block && size <= arena->size)
@@ -53,83 +48,91 @@ static gboolean reserve(Arena *arena, size_t size, GError **error) {
   return TRUE;
 }
 
-static void add_part(Stage *stage, const CifKernel *kernel, CifSweep sweep, int width, int height) {
-  CifTiling tiling = kernel->tiling(sweep.pass, stage->max_threads);
-  int columns = cif_divide_up(width, tiling.tile_width);
-  int n_tiles = columns * cif_divide_up(height, tiling.tile_height);
-  stage->parts[stage->n_parts++] = (Part){kernel, sweep, tiling, width, height, columns, n_tiles};
-  stage->n_tiles += n_tiles;
-  stage->nanoseconds += tiling.nanoseconds;
-  stage->table_bytes += tiling.table_bytes;
-  stage->work_bytes = MAX(stage->work_bytes, tiling.work_bytes);
+static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error) {
+  self->plan_id = 0;
+  g_array_set_size(self->parts, 0);
+  for (guint i = 0; i < plan->passes->len; i++)
+    cif_parts_add(self->parts, self->kernels, &g_array_index(plan->passes, CifPass, i),
+                  self->n_threads);
+  CifPart *parts = (CifPart *)self->parts->data;
+  int n_parts = (int)self->parts->len;
+  size_t table_bytes = 0;
+  for (int i = 0; i < n_parts; i++)
+    table_bytes += parts[i].tiling.table_bytes;
+  if (!reserve(&self->tables, table_bytes, error) ||
+      !reserve(&self->scratch, plan->scratch_bytes, error))
+    return FALSE;
+
+  uint8_t *tables = self->tables.data;
+  for (int i = 0; i < n_parts; tables += parts[i++].tiling.table_bytes) {
+    parts[i].tables = tables;
+    if (parts[i].kernel->prepare)
+      parts[i].kernel->prepare(parts[i].pass, tables);
+  }
+  cif_bands_init(&self->bands, parts, n_parts, self->n_threads);
+  self->plan_id = plan->id;
+  return TRUE;
 }
 
-static CifRows rows_from(CifRows rows, CifLayout layout, int x, int y) {
-  return (CifRows){cif_row(rows, y) + x * cif_pixel_bytes(layout), rows.stride};
+static int tile_columns(const CifPart *part) {
+  return cif_divide_up(part->width, part->tiling.tile_width);
 }
 
-static void add_pass(Stage *stage, const CpuBackend *self, const CifJob *job, const CifPass *pass) {
-  uint8_t *scratch = self->scratch.data;
-  CifRect window = pass->window;
-  CifSweep sweep = {.pass = pass,
-                    .target = cif_surface_rows(pass->target, &job->input, &job->output, scratch)};
-  if (!pass->keeps_outside &&
-      (window.width < pass->target.width || window.height < pass->target.height))
-    add_part(stage, self->kernels->border, sweep, pass->target.width, pass->target.height);
-  if (window.width == 0)
-    return;
+static int stage_tiles(const CifPart *part) {
+  return part->in_bands
+             ? 0
+             : tile_columns(part) * cif_divide_up(part->height, part->tiling.tile_height);
+}
 
-  sweep.target = rows_from(sweep.target, pass->layout, window.x, window.y);
-  if (pass->orientation.flip_y)
-    sweep.target = (CifRows){cif_row(sweep.target, window.height - 1), -sweep.target.stride};
-  if (pass->source.store != CIF_STORE_NONE)
-    sweep.source = rows_from(cif_surface_rows(pass->source, &job->input, &job->output, scratch),
-                             pass->layout, pass->picture.x, pass->picture.y);
-  if (pass->kind == CIF_PASS_UNPACK || pass->kind == CIF_PASS_PACK)
-    sweep.chroma = cif_surface_rows(pass->packing.chroma, &job->input, &job->output, scratch);
-  const CifKernel *kernel =
-      pass->orientation.transpose ? self->kernels->transpose : self->kernels->passes[pass->kind];
-  add_part(stage, kernel, sweep, window.width, window.height);
+static uint8_t *work_area(const Round *round, int worker) {
+  return round->self->work.data + worker * round->work_bytes;
 }
 
 static void run_tile(int task, int worker, void *data) {
-  const Stage *stage = data;
-  const Part *part = stage->parts;
-  for (; task >= part->n_tiles; part++)
-    task -= part->n_tiles;
+  const Round *round = data;
+  const CifPart *part = round->parts;
+  for (; task >= stage_tiles(part); part++)
+    task -= stage_tiles(part);
   int width = part->tiling.tile_width, height = part->tiling.tile_height;
-  int x = task % part->columns * width, y = task / part->columns * height;
+  int x = task % tile_columns(part) * width, y = task / tile_columns(part) * height;
   CifRect tile = {x, y, MIN(width, part->width - x), MIN(height, part->height - y)};
-  part->kernel->run(&part->sweep, tile, stage->work + worker * stage->work_bytes);
+  CifSweep sweep =
+      cif_part_sweep(part, cif_places_in_job(part->pass, round->job, round->self->scratch.data));
+  part->kernel->run(&sweep, tile, work_area(round, worker));
 }
 
-static gboolean run_stage(CpuBackend *self, Stage *stage, GError **error) {
-  int n_threads = MIN(cif_useful_threads(stage->nanoseconds, stage->max_threads), stage->n_tiles);
-  if (!reserve(&self->work, stage->table_bytes + n_threads * stage->work_bytes, error))
+static void run_band(int band, int worker, void *data) {
+  const Round *round = data;
+  cif_bands_run(&round->self->bands, band, round->job, round->self->scratch.data,
+                work_area(round, worker));
+}
+
+static gboolean run_round(CpuBackend *self, Round round, CifTask task, int n_tasks,
+                          double nanoseconds, GError **error) {
+  int n_threads = MIN(cif_useful_threads(nanoseconds, self->n_threads), n_tasks);
+  if (!reserve(&self->work, n_threads * round.work_bytes, error))
     return FALSE;
-  stage->work = self->work.data;
-  for (Part *part = stage->parts; part < stage->parts + stage->n_parts; part++) {
-    part->sweep.tables = stage->work;
-    stage->work += part->tiling.table_bytes;
-    if (part->kernel->prepare)
-      part->kernel->prepare(&part->sweep);
-  }
-  cif_workers_run(n_threads, stage->n_tiles, run_tile, stage);
+  cif_workers_run(n_threads, n_tasks, task, &round);
   return TRUE;
 }
 
 static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) {
-  const CifPass *passes = (const CifPass *)job->plan->passes->data;
-  guint n_passes = job->plan->passes->len;
-  for (guint i = 0; i < n_passes;) {
-    Stage stage = {.max_threads = self->n_threads};
-    int number = passes[i].stage;
-    while (i < n_passes && passes[i].stage == number && stage.n_parts + 2 <= MAX_PARTS)
-      add_pass(&stage, self, job, &passes[i++]);
-    if (!run_stage(self, &stage, error))
+  const CifPart *parts = (const CifPart *)self->parts->data;
+  for (guint i = 0; i < self->parts->len;) {
+    Round round = {self, job, &parts[i], 0};
+    int n_tiles = 0;
+    double nanoseconds = 0;
+    for (; i < self->parts->len && parts[i].pass->stage == round.parts->pass->stage; i++) {
+      n_tiles += stage_tiles(&parts[i]);
+      nanoseconds += parts[i].in_bands ? 0 : parts[i].tiling.nanoseconds;
+      round.work_bytes = MAX(round.work_bytes, parts[i].tiling.work_bytes);
+    }
+    if (!run_round(self, round, run_tile, n_tiles, nanoseconds, error))
       return FALSE;
   }
-  return TRUE;
+  const CifBands *bands = &self->bands;
+  return run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
+                   bands->nanoseconds, error);
 }
 
 typedef struct {
@@ -149,7 +152,8 @@ static void measure_band(int band, int worker, void *data) {
     int bottom = (band + 1) * component->height / survey->n_bands;
     CifComponentStats stats = survey->stats[worker][i];
     survey->kernels->measure(
-        component, rows_from(survey->frame->planes[component->plane], component->layout, 0, top),
+        component,
+        cif_rows_from(survey->frame->planes[component->plane], component->layout, 0, top),
         bottom - top, &stats);
     survey->stats[worker][i] = stats;
   }
@@ -181,8 +185,8 @@ static gboolean measure(CpuBackend *self, CifJob *job, GError **error) {
 static gboolean submit(CifBackend *backend, CifJob *job, GError **error) {
   CpuBackend *self = (CpuBackend *)backend;
   job->progress = CIF_JOB_WRITING;
-  return reserve(&self->scratch, job->plan->scratch_bytes, error) && run_passes(self, job, error) &&
-         (job->plan->n_measured == 0 || measure(self, job, error));
+  return (job->plan->id == self->plan_id || adopt_plan(self, job->plan, error)) &&
+         run_passes(self, job, error) && (job->plan->n_measured == 0 || measure(self, job, error));
 }
 
 static gboolean wait_for(CifBackend *backend, CifJob *job, GError **error) {
@@ -193,6 +197,8 @@ static void destroy(CifBackend *backend) {
   CpuBackend *self = (CpuBackend *)backend;
   g_free(self->scratch.block);
   g_free(self->work.block);
+  g_free(self->tables.block);
+  g_array_unref(self->parts);
   g_free(self);
 }
 
@@ -217,6 +223,7 @@ CifBackend *cif_cpu_backend_new(guint n_threads) {
   CpuBackend *self = g_new(CpuBackend, 1);
   *self = (CpuBackend){.backend = {submit, wait_for, destroy},
                        .kernels = best_kernels(),
-                       .n_threads = cif_workers_count(n_threads)};
+                       .n_threads = cif_workers_count(n_threads),
+                       .parts = g_array_new(FALSE, FALSE, sizeof(CifPart))};
   return &self->backend;
 }

@@ -48,7 +48,7 @@ CIF_INLINE void sum_rows(Kind kind, const Filter *filter, const Vec *ring, CifRe
   Lines lines = {.stride = filter->scheme.line_vectors};
   lines.size = (ptrdiff_t)ring_lines * lines.stride;
   lines.end = ring + lines.size;
-  bool streams = outgrows_cache(sweep->pass) && is_line_aligned(target);
+  bool streams = sweep->streams && is_line_aligned(target);
   /* A part's rows start within one band, so a single division finds their place in the ring. */
   int ring_rows = 2 * ring_lines / repeat;
   int top = taps.first[part.y] - (taps.first[part.y] - filter->top) % ring_rows;

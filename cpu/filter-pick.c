@@ -81,7 +81,7 @@ CIF_INLINE void pick_band(Kind kind, const Filter *filter, int top, int sample, 
   for (int y = top; y < top + scheme->band; y += PICKED_ROWS) {
     const uint8_t *rows[PICKED_ROWS];
     for (int i = 0; i < PICKED_ROWS; i++) {
-      rows[i] = cif_row(source, cif_min(y + i, pass->picture.height - 1));
+      rows[i] = cif_row(source, cif_min(y + i, filter->last_row));
       if (scheme->copy_vectors) {
         Vec *copy = filter->columns + i * scheme->copy_vectors;
         decode_row(kind, filter->codec, rows[i], extent, ahead, copy);

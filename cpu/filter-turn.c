@@ -6,7 +6,7 @@ void ISA(filter_band)(Filter *filter, int top) {
   const CifPass *pass = filter->sweep->pass;
   for (int i = 0; i < BAND; i++) {
     int vector = i / LANES, paired = vector / 2 * 2 * LANES + i % LANES * 2 + vector % 2;
-    int row = cif_min(top + (is_deep(pass) ? i : paired), pass->picture.height - 1);
+    int row = cif_min(top + (is_deep(pass) ? i : paired), filter->last_row);
     filter->rows[i] = cif_row(filter->sweep->source, row);
   }
   filter->begin = filter->end = 0;

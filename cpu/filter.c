@@ -83,13 +83,18 @@ static int pieces(double length, double wanted, int most) {
 }
 
 /* Each row of tiles repeats the sums across for as many source rows as there are taps down, and
- * half a band. Narrow tiles read memory badly. So there are only as many as caches and threads
- * need. */
+ * half a band. So there are at most this many. */
+static int most_tile_rows(const CifTaps *down, Scheme scheme) {
+  enum { MIN_REPEATS = 8 }; /* a tile's source rows, over those that it repeats */
+  return pieces(cif_taps_span(down), MIN_REPEATS * (down->count + scheme.band / 2.0), down->length);
+}
+
+/* Low tiles repeat work, and narrow ones read memory badly. So there are only as many as caches
+ * and threads need. */
 static Grid grid_for(const CifPass *pass, int chunks, Scheme scheme, int n_threads) {
   enum {
     RINGS_BYTES = 256 << 10, /* of a tile; they stay in the second cache */
     TILES_PER_THREAD = 3,    /* so that one that starts late can be left less to do */
-    MIN_REPEATS = 8,         /* a tile's source rows, over those that it repeats */
   };
   const CifTaps *down = pass->filter.down;
   int threads = cif_useful_threads(nanoseconds(pass, scheme), n_threads);
@@ -97,9 +102,7 @@ static Grid grid_for(const CifPass *pass, int chunks, Scheme scheme, int n_threa
   int columns = scheme.picking ? chunks
                                : pieces((double)chunks * ring_vectors(scheme) * sizeof(Vec),
                                         RINGS_BYTES, chunks);
-  int most_rows =
-      pieces(cif_taps_span(down), MIN_REPEATS * (down->count + scheme.band / 2.0), down->length);
-  int rows = cif_min(cif_divide_up(wanted, columns), most_rows);
+  int rows = cif_min(cif_divide_up(wanted, columns), most_tile_rows(down, scheme));
   return (Grid){cif_clamp(cif_divide_up(wanted, rows), columns, chunks), rows};
 }
 
@@ -121,6 +124,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   return (CifTiling){
       .tile_width = rings * chunk,
       .tile_height = cif_divide_up(down->length, grid.rows),
+      .least_height = down->length / most_tile_rows(down, scheme),
       .table_bytes = across_table_offset(pass) +
                      (scheme.picking ? picks_bytes(pass) : weights_bytes(across, 1)),
       .work_bytes = cif_whole_lines(sizeof(Vec) * (scheme.column_vectors + scheme.result_vectors +
@@ -129,10 +133,9 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   };
 }
 
-static void prepare(const CifSweep *sweep) {
-  const CifPass *pass = sweep->pass;
-  Header *header = sweep->tables;
-  void *across_table = (uint8_t *)sweep->tables + across_table_offset(pass);
+static void prepare(const CifPass *pass, void *tables) {
+  Header *header = tables;
+  void *across_table = (uint8_t *)tables + across_table_offset(pass);
   header->scheme = scheme_for(pass);
   write_weights(header + 1, pass->filter.down, ring_repeat(is_deep(pass)));
   if (header->scheme.picking)
@@ -185,6 +188,7 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
       .columns = work,
       .results = (Vec *)work + scheme.column_vectors,
       .top = down->first[tile.y],
+      .last_row = down->first[tile.y + tile.height - 1] + down->count - 1,
   };
   int y = tile.y, end = tile.y + tile.height;
   for (int top = filter.top; y < end; top += scheme.band) {

@@ -99,7 +99,8 @@ typedef struct {
   int begin, end;            /* the source pixels that `columns` holds */
   Vec *results;
 
-  int top; /* the source row at which the rings start */
+  int top;      /* the source row at which the rings start */
+  int last_row; /* that the tile reads; a band repeats it in place of later ones */
 } Filter;
 
 /* Starts on turning the band whose first source row is `top`. */

@@ -16,11 +16,13 @@ typedef struct {
   CifRows target; /* from the window's corner, and bottom up for flip_y */
   CifRows chroma;
   void *tables; /* written by prepare(), then shared by all threads */
+  bool streams; /* the target is better written past the cache */
 } CifSweep;
 
 /* How a kernel wants a pass cut up, and what it needs. */
 typedef struct {
   int tile_width, tile_height;
+  int least_height; /* of tiles that waste little; 0 for any */
   size_t table_bytes;
   size_t work_bytes;  /* for each thread */
   double nanoseconds; /* a rough time on one fast core, to tell whether threads pay */
@@ -28,7 +30,7 @@ typedef struct {
 
 typedef struct {
   CifTiling (*tiling)(const CifPass *pass, int n_threads);
-  void (*prepare)(const CifSweep *sweep);                       /* may be NULL */
+  void (*prepare)(const CifPass *pass, void *tables);           /* may be NULL */
   void (*run)(const CifSweep *sweep, CifRect tile, void *work); /* the tile is within the window */
 } CifKernel;
 
@@ -48,6 +50,10 @@ extern const CifKernels cif_kernels_baseline, cif_kernels_avx2, cif_kernels_avx5
 
 static inline uint8_t *cif_row(CifRows rows, int y) {
   return rows.data + y * rows.stride;
+}
+
+static inline CifRows cif_rows_from(CifRows rows, CifLayout layout, int x, int y) {
+  return (CifRows){cif_row(rows, y) + x * cif_pixel_bytes(layout), rows.stride};
 }
 
 static inline size_t cif_whole_lines(size_t bytes) {

@@ -73,7 +73,7 @@ CIF_INLINE void move_rows(Shape shape, bool mirrors, const CifSweep *sweep, CifR
       .swapped = vec_shift_left(vec_splat(pass->move.swaps_luma ? 0x00ff00ff : 0),
                                 8 * pass->move.luma_channel),
       .width = tile.width,
-      .streams = outgrows_cache(pass),
+      .streams = sweep->streams,
   };
   for (int y = tile.y; y < tile.y + tile.height; y++) {
     const uint8_t *from = cif_row(sweep->source, y);

@@ -160,14 +160,3 @@ CIF_INLINE void prefetch(const uint8_t *row, ptrdiff_t offset, int count) {
 CIF_INLINE bool is_line_aligned(CifRows rows) {
   return ((uintptr_t)rows.data | (uintptr_t)rows.stride) % CIF_CACHE_LINE == 0;
 }
-
-/* Whether the window is so large that it will have left the cache before anything reads it. Such
- * a window is better written past the cache, which saves reading it first. */
-CIF_INLINE bool outgrows_cache(const CifPass *pass) {
-  enum { CACHE_BYTES = 12 << 20 }; /* with its source, most of a typical last-level cache */
-  int64_t bytes = (int64_t)pass->window.width * pass->window.height * cif_pixel_bytes(pass->layout);
-  /* A mirror writes backwards, and some CPUs do not fetch ahead for that. */
-  bool writes_backwards =
-      pass->kind == CIF_PASS_MOVE && pass->orientation.flip_x && !pass->orientation.transpose;
-  return bytes > (writes_backwards ? CACHE_BYTES / 2 : CACHE_BYTES);
-}

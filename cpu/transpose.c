@@ -13,18 +13,20 @@ static int strip_width(const CifPass *pass) {
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
   enum { STRIP_HEIGHT = 4096 }; /* only so that a narrow target still has several tiles */
+  enum { LEAST_BLOCKS = 4 };    /* fewer read too little of each source row */
   CifRect window = pass->window;
   CifTiling copying =
       cif_tiling_by_rows(window.width, window.height, cif_pixel_bytes(pass->layout));
   return (CifTiling){.tile_width = strip_width(pass),
                      .tile_height = STRIP_HEIGHT,
+                     .least_height = LEAST_BLOCKS * BLOCK_BYTES / held_size(shape_of(pass)),
                      .work_bytes = (size_t)BLOCK_BYTES * strip_width(pass),
                      .nanoseconds = 2 * copying.nanoseconds};
 }
 
-/* Row i of the buffer becomes the block's column i. */
+/* Row i of the buffer becomes the block's column i. The next block lies `ahead` bytes on. */
 CIF_INLINE void read_block(Shape shape, const CifSweep *sweep, const Codec *codec, CifRect block,
-                           Vec *buffer) {
+                           ptrdiff_t ahead, Vec *buffer) {
   const CifPass *pass = sweep->pass;
   int step = pixels_per_vector(shape), size = stored_size(shape);
   for (int i = 0; i < block.width; i++) {
@@ -32,7 +34,7 @@ CIF_INLINE void read_block(Shape shape, const CifSweep *sweep, const Codec *code
     const uint8_t *from = cif_row(sweep->source, row) + block.y * size;
     Vec *to = buffer + i * (BLOCK_BYTES / VEC_BYTES);
     /* By their last bytes, which finds the next block's new lines at any alignment. */
-    prefetch(from, BLOCK_BYTES + CIF_CACHE_LINE - 1, BLOCK_BYTES);
+    prefetch(from, ahead + CIF_CACHE_LINE - 1, BLOCK_BYTES);
     for (int x = 0; x < block.height; x += step) {
       Vec v = x + step <= block.height ? load_pixels(shape, from + x * size, step)
                                        : load_pixels(shape, from + x * size, block.height - x);
@@ -61,7 +63,7 @@ CIF_INLINE void write_block(Shape shape, const CifSweep *sweep, CifRect block, c
   int step = pixels_per_vector(shape), size = held_size(shape), side = PART_BYTES / size;
   CifRows target = sweep->target;
   /* Smaller pixels write more rows at once than the CPU can gather streamed stores for. */
-  bool streams = stored_size(shape) == 4 && outgrows_cache(sweep->pass) && is_line_aligned(target);
+  bool streams = stored_size(shape) == 4 && sweep->streams && is_line_aligned(target);
   for (int y = 0; y < block.height; y += side)
     for (int x = 0; x < block.width; x += step) {
       Vec rows[PART_BYTES];
@@ -80,9 +82,13 @@ CIF_INLINE void write_block(Shape shape, const CifSweep *sweep, CifRect block, c
 CIF_INLINE void transpose_tile(Shape shape, const CifSweep *sweep, CifRect tile, Vec *buffer) {
   Codec codec = codec_new(shape, sweep->pass);
   int height = BLOCK_BYTES / held_size(shape);
+  ptrdiff_t to_next_strip =
+      (sweep->pass->orientation.flip_x ? -tile.width : tile.width) * sweep->source.stride;
   for (int y = 0; y < tile.height; y += height) {
     CifRect block = {tile.x, tile.y + y, tile.width, cif_min(height, tile.height - y)};
-    read_block(shape, sweep, &codec, block, buffer);
+    bool is_last = y + height >= tile.height;
+    read_block(shape, sweep, &codec, block,
+               is_last ? to_next_strip - y * stored_size(shape) : BLOCK_BYTES, buffer);
     write_block(shape, sweep, block, buffer);
   }
   vec_finish_streaming();

@@ -21,6 +21,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   return (CifTiling){
       .tile_width = TILE_WIDTH,
       .tile_height = BLOCK_HEIGHT,
+      .least_height = BLOCK_HEIGHT,
       .work_bytes = PATCH_BYTES + 4 * CIF_CACHE_LINE, /* loads and stores run on past the end */
       .nanoseconds = pixels * cif_warp_taps(pass) / TAP_ROWS_PER_NANOSECOND,
   };

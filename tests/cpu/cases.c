@@ -27,9 +27,21 @@ static GstVideoInfo video_of(GstVideoFormat format, int width, int height) {
   return video;
 }
 
-static GstVideoInfo draw_video(GRand *rand, GstVideoFormat format) {
-  GstVideoInfo video =
-      video_of(format, (int)draw_scale(rand, 1, 700), (int)draw_scale(rand, 1, 300));
+/* The ranges that a frame's sides are drawn from. */
+typedef struct {
+  int least_width, most_width, least_height, most_height;
+} Sides;
+
+static const Sides small = {1, 700, 1, 300};
+
+static CifShape draw_shape(GRand *rand, Sides sides) {
+  int width = (int)draw_scale(rand, sides.least_width, sides.most_width);
+  return (CifShape){width, (int)draw_scale(rand, sides.least_height, sides.most_height), 1, 1};
+}
+
+static GstVideoInfo draw_video(GRand *rand, GstVideoFormat format, Sides sides) {
+  CifShape shape = draw_shape(rand, sides);
+  GstVideoInfo video = video_of(format, shape.width, shape.height);
   if (one_in(rand, 3))
     video.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
   if (one_in(rand, 8))
@@ -62,11 +74,12 @@ static CifSettings draw_settings(GRand *rand, const GstVideoInfo *video, guint o
   return settings;
 }
 
-static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops) {
-  GstVideoInfo video = draw_video(rand, format);
+static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops, Sides sides) {
+  GstVideoInfo video = draw_video(rand, format, sides);
   CifSettings settings = draw_settings(rand, &video, ops);
-  CifShape output = {(int)draw_scale(rand, 1, 700), (int)draw_scale(rand, 1, 300), video.par_n,
-                     video.par_d};
+  CifShape output = draw_shape(rand, sides);
+  output.par_n = video.par_n;
+  output.par_d = video.par_d;
   settings.add_borders = one_in(rand, 4);
   CifGeometry geometry;
   if (!cif_geometry_init(&geometry, &settings, &video, NULL) ||
@@ -85,27 +98,42 @@ static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops) {
 }
 
 static CifPlan *draw_move(GRand *rand, GstVideoFormat format, int round) {
-  return draw_plan(rand, format, 0);
+  return draw_plan(rand, format, 0, small);
 }
 
 static CifPlan *draw_blur(GRand *rand, GstVideoFormat format, int round) {
-  return draw_plan(rand, format, CIF_OP_BLUR);
+  return draw_plan(rand, format, CIF_OP_BLUR, small);
 }
 
 static CifPlan *draw_resize(GRand *rand, GstVideoFormat format, int round) {
-  return draw_plan(rand, format, CIF_OP_SCALE);
+  return draw_plan(rand, format, CIF_OP_SCALE, small);
 }
 
 static CifPlan *draw_warp(GRand *rand, GstVideoFormat format, int round) {
-  return draw_plan(rand, format, CIF_OP_ROTATE);
+  return draw_plan(rand, format, CIF_OP_ROTATE, small);
 }
 
 static CifPlan *draw_chain(GRand *rand, GstVideoFormat format, int round) {
-  return draw_plan(rand, format, g_rand_int(rand) & 0xff);
+  return draw_plan(rand, format, g_rand_int(rand) & 0xff, small);
+}
+
+/* Ratios near 1 have few taps, and wide rows make several tiles of them. */
+static CifPlan *draw_short_filter(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_SCALE, (Sides){600, 3600, 8, 48});
+}
+
+/* Tall frames have room for several bands. Packed 4:2:2 has the most passes between them. */
+static CifPlan *draw_bands(GRand *rand, GstVideoFormat format, int round) {
+  if (one_in(rand, 3))
+    format = g_rand_boolean(rand) ? GST_VIDEO_FORMAT_YUY2 : GST_VIDEO_FORMAT_UYVY;
+  guint ops = g_rand_int(rand) & (CIF_OP_BLUR | CIF_OP_ROTATE | CIF_OP_SCALE);
+  bool is_turned = one_in(rand, 3); /* a wide frame is tall once it is turned */
+  return draw_plan(rand, format, ops,
+                   is_turned ? (Sides){2000, 8000, 20, 70} : (Sides){20, 140, 2000, 4000});
 }
 
 static CifPlan *draw_measure(GRand *rand, GstVideoFormat format, int round) {
-  GstVideoInfo video = draw_video(rand, format);
+  GstVideoInfo video = draw_video(rand, format, small);
   CifFormat planes = cif_format_from_video(&video);
   return cif_plan_new_measure(&planes, video.width, video.height);
 }
@@ -113,7 +141,7 @@ static CifPlan *draw_measure(GRand *rand, GstVideoFormat format, int round) {
 static CifPlan *draw_mandelbrot(GRand *rand, GstVideoFormat format, int round) {
   static const GstVideoFormat formats[] = {GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
                                            GST_VIDEO_FORMAT_RGBA};
-  GstVideoInfo video = draw_video(rand, formats[round % G_N_ELEMENTS(formats)]);
+  GstVideoInfo video = draw_video(rand, formats[round % G_N_ELEMENTS(formats)], small);
   CifFormat planes = cif_format_from_video(&video);
   CifMandelbrotSettings settings = {.center_x = -0.743643887, .center_y = 0.131825904};
   settings.span = one_in(rand, 8) ? draw_scale(rand, 1, 1e300) : draw_scale(rand, 1e-6, 10);
@@ -154,6 +182,8 @@ static const struct {
     {"RGBA", 2048, 1540, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 180}},
     {"RGB", 2100, 2000, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT}},
     {"RGBA", 1540, 2064, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
+    {"UYVY", 3001, 2100, 0, 0, {.ops = CIF_OP_TRANSLATE, .offset_x = 3, .offset_y = -40}},
+    {"YUY2", 3300, 150, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
     {"GRAY8", 40, 30, 4160, 3120, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
     {"GRAY16_BE",
      40,
@@ -182,6 +212,8 @@ const CaseKind case_kinds[] = {
     {"scale", 920, draw_resize},
     {"rotate", 690, draw_warp},
     {"chain", 460, draw_chain},
+    {"short-filter", 115, draw_short_filter},
+    {"bands", 138, draw_bands},
     {"measure", 115, draw_measure},
     {"mandelbrot", 60, draw_mandelbrot},
     {"extreme", G_N_ELEMENTS(extremes), draw_extreme},

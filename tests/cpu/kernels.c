@@ -62,6 +62,9 @@ static void run_case(CifBackend **backends, const CaseKind *kind, int round, boo
   for (int i = 0; i < N_ISAS; i++) {
     g_autofree char *fault =
         backends[i] && !failed[i] ? find_fault(backends[i], &expected, &wanted, &output) : NULL;
+    /* A second frame finds what the back end kept from the first. */
+    if (backends[i] && !failed[i] && !fault && round % 4 == 0)
+      fault = find_fault(backends[i], &expected, &wanted, &output);
     if (!fault)
       continue;
     g_autofree char *passes = cif_plan_to_string(plan);
