@@ -42,8 +42,8 @@ typedef struct {
 
 /* With this many fraction bits a tap fits an int16_t, and sums over samples of up to 10 bits fit an
  * int32_t. Filters too long or too deep to be accurate that way have more bits; their taps fit 24
- * bits with the sign, and their sums need 64. */
-enum { CIF_NARROW_TAP_BITS = 14 };
+ * bits with the sign, and their sums outgrow 32. */
+enum { CIF_NARROW_TAP_BITS = 14, CIF_MAX_TAP_BITS = 30 };
 
 /* One axis of a separable filter. Entry i weighs `count` pixels from first[i] on, all inside the
  * picture, by weights[row[i] * count ...], which sum to 1 << bits. `first` never decreases. */

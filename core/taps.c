@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* The largest tap is under 2 and must fit 24 bits with its sign. */
-enum { WIDE_TAP_BITS = 22, MAX_TAP_BITS = 30 };
+enum { WIDE_TAP_BITS = 22 };
 
 /* A table before rounding: `taps` lacks only its weights and bits. */
 typedef struct {
@@ -200,7 +200,7 @@ static bool is_accurate(Quality across, Quality down, CifLayout layout) {
 
 /* Small taps leave room for more fraction bits, which very long filters need. */
 static int wide_bits(Quality quality) {
-  return MIN(WIDE_TAP_BITS + MAX(0, (int)floor(-log2(quality.peak))), MAX_TAP_BITS);
+  return MIN(WIDE_TAP_BITS + MAX(0, (int)floor(-log2(quality.peak))), CIF_MAX_TAP_BITS);
 }
 
 void cif_taps_new_pair(CifAxisFilter across, CifAxisFilter down, CifLayout layout,

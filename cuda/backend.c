@@ -34,8 +34,9 @@ typedef struct {
   gint n_busy;
   Slot *recent[CIF_MAX_JOBS]; /* by the number of the job, wrapping around */
   guint64 n_started;
-  cudaStream_t lone_kernels,
-      lone_downloads; /* of a frame in portions; its slot's has the uploads */
+
+  /* For a frame in portions, whose slot's stream takes the uploads. */
+  cudaStream_t lone_kernels, lone_downloads;
 
   /* Jobs that are handed over run one after another on their output's stream, so share a slot. */
   Slot shared_slot;
@@ -124,7 +125,6 @@ static gboolean find_route(Route *route, const CifFrame *frame, const CifFrameSi
 
 /* Workers are worth waking for a small frame only if there is a backlog. */
 static int staging_threads(const Backend *self, const CifFrameSize *size) {
-
   bool is_small = cif_frame_bytes(size) <= CIF_SMALL_FRAME_BYTES;
   return is_small && g_atomic_int_get(&self->n_busy) == 0 ? 1 : self->n_threads;
 }
@@ -188,7 +188,7 @@ static gboolean run_kernels(Backend *self, Slot *slot, const CifArea *made, bool
     return FALSE;
   CifProgramMemory memory = {.input = slot->input.for_kernels,
                              .output = slot->output.for_kernels,
-                             .made = cif_area_is_empty(made) ? NULL : made->planes,
+                             .made = made->planes,
                              .over_bus = over_bus,
                              .scratch = slot->scratch.data,
                              .tables = slot->tables.data,
@@ -227,8 +227,8 @@ static gboolean send_portions(Backend *self, Slot *slot, const CifJob *job,
   return TRUE;
 }
 
-static gboolean send(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
-                     cudaStream_t stream, GError **error) {
+static gboolean send_frame(Backend *self, Slot *slot, const CifJob *job, bool over_bus,
+                           cudaStream_t stream, GError **error) {
   stage(self, &slot->input, job);
   CifPortions portions;
   Streams streams = {stream, stream, stream};
@@ -275,7 +275,7 @@ static gboolean enqueue(Backend *self, Slot *slot, const CifJob *job, cudaStream
          order_streams(slot, job->output.stream, stream, error) &&
          find_route(&slot->input, &job->input, &job->plan->input, over_bus, stream, error) &&
          find_route(&slot->output, &job->output, &job->plan->output, over_bus, stream, error) &&
-         send(self, slot, job, over_bus, stream, error);
+         send_frame(self, slot, job, over_bus, stream, error);
 }
 
 /* Sleeps now and then, before the driver's queue fills up and launches start to spin. */
@@ -360,7 +360,6 @@ static gboolean wait(CifBackend *backend, CifJob *job, GError **error) {
   gboolean finished = cif_context_push(self->context, error);
   if (finished) {
     cudaError_t status = slot->wakes_early ? cudaEventSynchronize(slot->nearly_done) : cudaSuccess;
-
     finished =
         cif_cuda_check(status ? status : cudaEventSynchronize(slot->done), "finish a frame", error);
     if (!finished)

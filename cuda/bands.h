@@ -24,9 +24,10 @@ typedef enum {
   CIF_BAND_QUARTET, /* four take turns by words, for wide stores; each reaches over all four */
 } CifBandGrouping;
 
-CIF_INLINE int cif_band_warp_tiles(CifBandGrouping grouping) {
-  return grouping == CIF_BAND_QUARTET ? 4 : 2;
-}
+#define CIF_BAND_WARP_TILES(grouping) ((grouping) == CIF_BAND_QUARTET ? 4 : 2)
+
+/* The tiles that share each matrix across. */
+#define CIF_BAND_SHARERS(grouping) ((grouping) == CIF_BAND_TWINS ? 2 : 1)
 
 /* Of the boxes in which source rows come to shared memory; see boxes.cuh. */
 enum { CIF_MAX_BOX_PITCH = 2048, CIF_BOX_HEADER_BYTES = 128 };
@@ -40,6 +41,11 @@ typedef struct {
   int warps;                    /* of a block, side by side */
   int resident_blocks;          /* that a multiprocessor has the registers for */
 } CifBandShape;
+
+/* The long filter takes any number of steps down. */
+CIF_INLINE bool cif_band_is_short(CifBandShape shape) {
+  return shape.down_steps > 0;
+}
 
 /* Those of filter-short.cu. A filter takes the first that it fits. */
 #define CIF_SHORT_SHAPES(X)                                                                        \
@@ -86,13 +92,13 @@ typedef struct {
 } CifBands;
 
 CIF_INLINE int cif_band_strip_tiles(CifBandShape shape) {
-  return shape.warps * cif_band_warp_tiles(shape.grouping);
+  return shape.warps * CIF_BAND_WARP_TILES(shape.grouping);
 }
 
-/* The rows before the window, for a walk down the source and so up a flipped target. */
-CIF_INLINE int cif_band_window_top(const CifPass *pass) {
-  CifRect window = pass->window;
-  return pass->orientation.flip_y ? pass->target.height - window.y - window.height : window.y;
+/* The rows that come before some of the target's, for a walk down the source and so up a flipped
+ * target. */
+CIF_INLINE int cif_band_rows_before(const CifPass *pass, int top, int rows) {
+  return pass->orientation.flip_y ? pass->target.height - top - rows : top;
 }
 
 /* The fraction bits of the taps in the fragments. */

@@ -22,8 +22,8 @@ static bool fit_shape(const Filters *filters, CifBandShape shape) {
     CifBands *bands = &filters->works[i].bands;
     if (!cif_matrices_fit(filters->matrices[i], shape, bands))
       return false;
-    if (shape.down_steps && (bands->pitch > CIF_MAX_BOX_PITCH ||
-                             shared_bytes(bands) > filters->gpu->shared_bytes_per_block))
+    if (cif_band_is_short(shape) && (bands->pitch > CIF_MAX_BOX_PITCH ||
+                                     shared_bytes(bands) > filters->gpu->shared_bytes_per_block))
       return false;
   }
   return true;

@@ -155,20 +155,12 @@ DEVICE void filter_down(const Filter &filter, int block_row) {
 
 #endif
 
-/* Warps are short-lived and mostly wait for memory, so as many as fit without spilling registers.
- */
-constexpr int resident_blocks(int digits, int sharers) {
-  return (digits == 3 ? 4 : 6) - sharers;
-}
-
-template <int BYTES, int DIGITS, CifBandGrouping GROUPING, bool IS_DOWN>
-__global__ __launch_bounds__(
-    THREADS,
-    resident_blocks(
-        DIGITS,
-        IS_DOWN ? 1
-                : SHARERS<GROUPING>)) void long_filter_kernel(const __grid_constant__ Planes<Filter>
-                                                                  planes) {
+/* Warps are short-lived and mostly wait for memory, so as many are resident as registers allow. */
+template <int BYTES, int DIGITS, CifBandGrouping GROUPING, bool IS_DOWN,
+          int RESIDENT = (DIGITS == 3 ? 4 : 6) - (IS_DOWN ? 1 : SHARERS<GROUPING>)>
+__global__
+__launch_bounds__(THREADS,
+                  RESIDENT) void long_filter_kernel(const __grid_constant__ Planes<Filter> planes) {
 #if __CUDA_ARCH__ >= 800
   int block_row = blockIdx.y;
   const Filter &filter = planes.find(block_row);

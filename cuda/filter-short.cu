@@ -11,6 +11,7 @@ namespace {
 struct Filter {
   BoxSource source;
   BandedFilter banded;
+  int first_tile, end_tile, run_tiles; /* down, of this launch */
 };
 
 #if __CUDA_ARCH__ >= 800
@@ -167,8 +168,8 @@ DEVICE void walk_down(const Filter &filter, uint8_t *shared, int block_row) {
       warp = strip + threadIdx.x / 32 * TILES<GROUPING>;
   if (strip >= bands.across_count)
     return;
-  int first = block_row * bands.run_tiles,
-      last = min(first + bands.run_tiles, bands.down_count) - 1;
+  int first = filter.first_tile + block_row * filter.run_tiles;
+  int last = min(first + filter.run_tiles, filter.end_tile) - 1;
   int row = banded.tile(bands.down_tiles, first).start;
   int end_row = banded.tile(bands.down_tiles, last).end;
   int left = banded.tile(bands.across_tiles, strip).strip_start;
@@ -254,13 +255,19 @@ cudaError_t cif_launch_short_filter(const CifLaunch *launch) {
   Planes<Filter> planes;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
     const CifBands &bands = work->bands;
-    Filter filter = {{}, BandedFilter(*work, launch->tables)};
+    int rows = work->bottom - work->top, top = cif_band_rows_before(work->pass, work->top, rows);
+    int first = top / CIF_BAND_TILE, end = cif_divide_up(top + rows, CIF_BAND_TILE);
+    /* A part of the rows takes runs as much shorter, to keep as many blocks busy. */
+    Filter filter = {{},
+                     BandedFilter(*work, launch->tables),
+                     first,
+                     end,
+                     cif_divide_up(bands.run_tiles * (end - first), bands.down_count)};
     if (cudaError_t status =
             filter.source.describe(launch->gpu, filter.banded.picture, bands.pitch, CIF_BAND_STEP))
       return status;
-    int top = filter.banded.flip_y ? work->pass->target.height - work->bottom : work->top;
-    planes.cover(filter, bands.across_count / cif_band_strip_tiles(bands.shape), top,
-                 top + work->bottom - work->top, bands.run_tiles * CIF_BAND_TILE);
+    planes.add(filter, bands.across_count / cif_band_strip_tiles(bands.shape),
+               cif_divide_up(end - first, filter.run_tiles));
   }
   auto *instance = INSTANCES;
   while (memcmp(&instance->shape, &launch->works[0].bands.shape, sizeof instance->shape) != 0)

@@ -1,6 +1,6 @@
 /* The kernels' launchers. Every row that they touch starts on a multiple of CIF_ROW_ALIGNMENT
- * bytes, and they may read and write its padding up to the next such multiple, or of twice that if
- * all rows start on one. */
+ * bytes, and they may read and write its padding up to the next such multiple. If a row ends
+ * between two and all start on multiples of 32, they may write up to the next of those. */
 #pragma once
 
 #include "core/pass.h"
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
   const CifPass *pass;
   CifRows source, target, chroma;
-  int top, bottom;            /* the target rows to make; a kernel may make others too */
+  int top, bottom;            /* the target rows to make; a kernel may make more, or all */
   CifBands bands;             /* for the tensor-core filters */
   CifPackedFilter packed;     /* likewise; else zeros */
   CifTapOffsets across, down; /* for the general filter */

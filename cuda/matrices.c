@@ -61,8 +61,9 @@ CifMatrices *cif_matrices_new(const CifWork *work) {
       set_channel(&self->across, pass, channel, channels);
   }
 
+  int top = cif_band_rows_before(pass, pass->window.y, pass->window.height);
   for (int y = 0; y < self->down.length; y++)
-    self->down.sums[y] = sum_of(pass->filter.down, y - cif_band_window_top(pass), 0, 1);
+    self->down.sums[y] = sum_of(pass->filter.down, y - top, 0, 1);
   return self;
 }
 
@@ -92,7 +93,7 @@ static int end_of(const Sum *sum) {
 
 /* The bytes behind a column of a tile's matrix. */
 static int column_bytes(CifBandShape shape) {
-  return shape.grouping == CIF_BAND_TWINS ? 2 : shape.sample_bytes;
+  return CIF_BAND_SHARERS(shape.grouping) * shape.sample_bytes;
 }
 
 /* Sets the sums of a tile across, counted from its start. */
@@ -120,7 +121,7 @@ static CifBandTile across_tile(const CifMatrices *self, CifBandShape shape, int 
 }
 
 static CifBandTile down_tile(const CifMatrices *self, const CifBands *bands, int index) {
-  int unit = bands->shape.down_steps ? SLICE : STEP, origin = bands->first_row;
+  int unit = cif_band_is_short(bands->shape) ? SLICE : STEP, origin = bands->first_row;
   const Sum *sums = self->down.sums + (ptrdiff_t)index * TILE;
   CifBandTile tile = {.start = origin + GST_ROUND_DOWN_N(sums->first - origin, unit),
                       .end = origin + GST_ROUND_UP_N(end_of(sums + TILE - 1) - origin, unit)};
@@ -130,7 +131,7 @@ static CifBandTile down_tile(const CifMatrices *self, const CifBands *bands, int
 
 /* Where the slices start decides how many a tile reaches into, so this tries each start. */
 static bool fit_down(const CifMatrices *self, CifBands *bands) {
-  int limit = bands->shape.down_steps ? bands->shape.down_steps : G_MAXINT;
+  int limit = cif_band_is_short(bands->shape) ? bands->shape.down_steps : G_MAXINT;
   bands->down_count = self->down.length / TILE;
   for (int above = 0; above < SLICE; above++) {
     bands->first_row = self->down.sums->first - above;
@@ -146,22 +147,30 @@ static bool fit_down(const CifMatrices *self, CifBands *bands) {
   return false;
 }
 
+/* The aligned byte from which a strip's rows are fetched. */
+static int strip_start(const CifBandTile *strip, int count) {
+  int start = G_MAXINT;
+  for (int i = 0; i < count; i++)
+    start = MIN(start, GST_ROUND_DOWN_16(strip[i].start));
+  return start;
+}
+
 static bool fit_across(const CifMatrices *self, CifBands *bands) {
   CifBandShape shape = bands->shape;
   int strip_tiles = cif_band_strip_tiles(shape), widest = 0;
   bands->across_count = cif_divide_up(self->row_samples, TILE * strip_tiles) * strip_tiles;
   bands->across_steps = shape.across_steps;
-  for (int strip = 0; strip < bands->across_count; strip += strip_tiles) {
-    int low = G_MAXINT, high = 0;
-    for (int i = strip; i < strip + strip_tiles; i++) {
-      CifBandTile tile = across_tile(self, shape, i, (Sum[TILE]){0});
-      if (shape.across_steps && tile.steps > shape.across_steps)
+  for (int first = 0; first < bands->across_count; first += strip_tiles) {
+    CifBandTile strip[CIF_BAND_MAX_STRIP];
+    int last_start = 0;
+    for (int i = 0; i < strip_tiles; i++) {
+      strip[i] = across_tile(self, shape, first + i, (Sum[TILE]){0});
+      if (shape.across_steps && strip[i].steps > shape.across_steps)
         return false;
-      bands->across_steps = MAX(bands->across_steps, tile.steps);
-      low = MIN(low, tile.start);
-      high = MAX(high, tile.start);
+      bands->across_steps = MAX(bands->across_steps, strip[i].steps);
+      last_start = MAX(last_start, strip[i].start);
     }
-    widest = MAX(widest, high - GST_ROUND_DOWN_16(low));
+    widest = cif_max(widest, last_start - strip_start(strip, strip_tiles));
   }
   /* An odd number of steps, so that the rows that a warp reads at once use different banks. */
   int step_bytes = STEP * column_bytes(shape);
@@ -243,7 +252,7 @@ static CifBandTile add_across(const CifMatrices *self, const CifBands *bands,
                               const Fragments *fragments, int index) {
   Pattern pattern = {0};
   CifBandTile tile = across_tile(self, bands->shape, index, pattern.sums);
-  pattern.steps = bands->shape.down_steps ? bands->across_steps : tile.steps;
+  pattern.steps = cif_band_is_short(bands->shape) ? bands->across_steps : tile.steps;
   tile.fragments = find_fragments(fragments, &pattern);
   return tile;
 }
@@ -261,14 +270,6 @@ static CifBandTile add_down(const CifMatrices *self, const CifBands *bands,
   return tile;
 }
 
-static void set_strip_starts(CifBandTile *tiles, int count, int strip_tiles) {
-  for (CifBandTile *strip = tiles; strip < tiles + count; strip += strip_tiles) {
-    strip->strip_start = G_MAXINT;
-    for (int i = 0; i < strip_tiles; i++)
-      strip->strip_start = MIN(strip->strip_start, GST_ROUND_DOWN_16(strip[i].start));
-  }
-}
-
 static size_t add_tiles(const CifMatrices *self, const CifBands *bands, bool is_across,
                         GByteArray *tables) {
   const CifTaps *taps = is_across ? self->across.taps : self->down.taps;
@@ -279,8 +280,8 @@ static size_t add_tiles(const CifMatrices *self, const CifBands *bands, bool is_
   g_autofree CifBandTile *tiles = g_new(CifBandTile, count);
   for (int i = 0; i < count; i++)
     tiles[i] = (is_across ? add_across : add_down)(self, bands, &fragments, i);
-  if (is_across)
-    set_strip_starts(tiles, count, cif_band_strip_tiles(bands->shape));
+  for (int i = 0, strip = cif_band_strip_tiles(bands->shape); is_across && i < count; i += strip)
+    tiles[i].strip_start = strip_start(tiles + i, strip);
   return cif_tables_add(tables, tiles, count * sizeof *tiles);
 }
 

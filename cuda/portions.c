@@ -18,7 +18,7 @@ static int warp_reach(const CifPass *pass, int top, int bottom) {
   return (int)CLAMP((lowest >> CIF_POSITION_BITS) + 3, 0, pass->picture.height);
 }
 
-/* One past the last source row that rows of the target need; for a transpose, the last byte. */
+/* The end of the source rows that rows of the target need; for a transpose, of the bytes. */
 static int reach(const CifPass *pass, CifRect rows) {
   CifRect window = pass->window;
   int top = MAX(rows.y - window.y, 0), bottom = MIN(rows.y + rows.height - window.y, window.height);
@@ -37,7 +37,10 @@ static int reach(const CifPass *pass, CifRect rows) {
 static void set_inputs(CifPortions *portions, const CifPass *pass, const CifFrameSize *size) {
   enum { LINE_BYTES = 128 }; /* at which columns are cut */
   int plane = pass->source.plane, row_bytes = size->planes[plane].row_bytes;
-  for (int i = 0, done = 0; i < portions->count; i++) {
+  int done = pass->orientation.transpose
+                 ? GST_ROUND_DOWN_N(pass->picture.x * cif_pixel_bytes(pass->layout), LINE_BYTES)
+                 : pass->picture.y;
+  for (int i = 0; i < portions->count; i++) {
     CifPortion *portion = &portions->at[i];
     int end = MAX(done, reach(pass, portion->made.planes[pass->target.plane]));
     if (pass->orientation.transpose)
@@ -49,6 +52,9 @@ static void set_inputs(CifPortions *portions, const CifPass *pass, const CifFram
   }
 }
 
+/* Kernels make whole tiles. Rows that one makes too early are made again with their own portion;
+ * rows that it makes again, perhaps during their download, get the same bytes, since all that they
+ * need is still there. */
 static void cut_evenly(CifPortions *portions, const CifProgram *program) {
   const CifPass *passes = program->passes;
   bool goes_up =

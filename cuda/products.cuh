@@ -22,7 +22,8 @@ struct BandedFilter {
                      cif_between_bits(work.pass->layout)),
         down_shift(cif_band_tap_bits(bands.shape.digits, work.pass->filter.down) +
                    cif_between_bits(work.pass->layout)),
-        flip_y(work.pass->orientation.flip_y), window_top(cif_band_window_top(work.pass)),
+        flip_y(work.pass->orientation.flip_y),
+        window_top(cif_band_rows_before(work.pass, work.pass->window.y, work.pass->window.height)),
         half_tile_stride(work.target.stride * (flip_y ? -8 : 8)) {}
 
   DEVICE CifBandTile tile(size_t tiles, int index) const {
@@ -31,9 +32,8 @@ struct BandedFilter {
   }
 };
 
-/* Of a grouping: the tiles of a warp, and how many of them share each matrix across. */
-template <CifBandGrouping GROUPING> constexpr int TILES = GROUPING == CIF_BAND_QUARTET ? 4 : 2;
-template <CifBandGrouping GROUPING> constexpr int SHARERS = GROUPING == CIF_BAND_TWINS ? 2 : 1;
+template <CifBandGrouping GROUPING> constexpr int TILES = CIF_BAND_WARP_TILES(GROUPING);
+template <CifBandGrouping GROUPING> constexpr int SHARERS = CIF_BAND_SHARERS(GROUPING);
 
 #if __CUDA_ARCH__ >= 800
 
@@ -135,6 +135,9 @@ public:
 /* With narrow taps on bytes, sums fit 32 bits whole and the shifts are constants. */
 template <int BYTES, int DIGITS> struct Precision {
   static constexpr bool is_narrow = BYTES == 1 && DIGITS <= 2;
+  /* The largest sums, less two places, are a 16-bit sample's: the taps' one times a gain below 2.
+   */
+  static_assert(CIF_MAX_TAP_BITS <= 30);
   static constexpr int dropped = is_narrow ? 0 : DIGITS - 1;
 
   static DEVICE int across_shift(const BandedFilter &filter) {
@@ -253,9 +256,11 @@ template <int BYTES, CifBandGrouping GROUPING> class Writer {
   static constexpr int WORDS = TILES<GROUPING> * BYTES;
   using Row = Words<WORDS>;
   const BandedFilter &filter;
-  int x, row; /* the upper of the two, counted from the window's first in the order of the walk */
+  int x;
+  int row; /* this thread's first of two, counted from the window's first in the order of the walk
+            */
   uint8_t *to;
-  unsigned plain_rows; /* from which both are in the window; none where these columns need fill */
+  unsigned plain_rows; /* both need no fill while `row` is below this */
 
   DEVICE int target_row() const {
     int walked = filter.window_top + row;

@@ -10,7 +10,7 @@ typedef struct {
   CifWork works[CIF_MAX_PLANES];
 } Step;
 
-/* A filter's may yet give way to one for the tensor cores. */
+/* prepare_step() moves filters to the tensor cores where it can. */
 static CifLauncher launcher_of(const CifPass *pass) {
   switch (pass->kind) {
   case CIF_PASS_MOVE:

@@ -11,16 +11,15 @@ typedef struct {
   CifPass packed_filter;
   GArray *steps;
   GByteArray *tables;
-  size_t between_offset,
-      scratch_bytes; /* the filters' intermediate rows follow the passes' planes */
+  size_t scratch_bytes;
+  size_t between_offset; /* of the filters' intermediate rows, after the passes' planes */
 } CifProgram;
 
 /* The device memory that one run of a program uses. */
 typedef struct {
   CifFrame input, output;
-  const CifRect
-      *made;     /* rows of each output plane, or NULL; parts need cif_program_makes_parts() */
-  bool over_bus; /* as in CifLaunch; needs cif_program_streams_rows() */
+  const CifRect *made; /* rows of each output plane; NULL for all. See cif_program_makes_parts() */
+  bool over_bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
   uint8_t *scratch;
   const uint8_t *tables;
   CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */

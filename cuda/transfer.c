@@ -175,8 +175,9 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
   done = MIN(-(uintptr_t)to % LINE_BYTES, bytes);
   memcpy(to, from, done);
   for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
-    /* The processor's own prefetching stops at the end of each page. */
-    _mm_prefetch((const char *)from + MIN(done + PAGE_BYTES, bytes), _MM_HINT_T1);
+    /* The processor's own prefetching stops at each page. Past the row lies the next, or no harm.
+     */
+    _mm_prefetch((const char *)from + done + PAGE_BYTES, _MM_HINT_T1);
     for (size_t i = done; i < done + LINE_BYTES; i += sizeof(__m128i))
       _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
   }

@@ -127,7 +127,6 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
     uint8_t *to = target.data + ptrdiff_t(tile_y + first_row) * target.stride + x * PIXEL;
     if (target.is_plain(tile_x * PIXEL, tile_y, WIDTH * PIXEL, TILE_ROWS)) {
 #pragma unroll 2
-
       for (int i = 0; i < TILE_ROWS; i += ROW_STEP, to += ROW_STEP * ptrdiff_t(target.stride))
         *reinterpret_cast<decltype(make(0)) *>(to) = make(first_row + i);
     } else {
