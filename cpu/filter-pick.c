@@ -22,7 +22,6 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
       prefetch(rows[i], starts[0] + picker.ahead, 1);
       sums[i] = across_base(kind);
     }
-    UNROLL
     for (int pair = 0; pair < pairs; pair++) {
       int offset = pair ? picker.pair_offsets[pair] : 0;
       int loaded_at = picking == PICKS_FROM_A_STRETCH_EACH ? offset : 0;
@@ -41,6 +40,7 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
   }
 }
 
+/* The fewest pairs are made constants, since their loop would cost as much as their sums. */
 CIF_INLINE void pick_pairs(Kind kind, Picking picking, int pairs, Picker picker,
                            const uint8_t *const *rows, Vec *lines) {
   if (pairs == 1)
@@ -49,8 +49,10 @@ CIF_INLINE void pick_pairs(Kind kind, Picking picking, int pairs, Picker picker,
     pick_rows(kind, picking, 2, picker, rows, lines);
   else if (pairs == 3)
     pick_rows(kind, picking, 3, picker, rows, lines);
+  else if (pairs == 4)
+    pick_rows(kind, picking, 4, picker, rows, lines);
   else
-    pick_rows(kind, picking, MAX_PICKED_PAIRS, picker, rows, lines);
+    pick_rows(kind, picking, pairs, picker, rows, lines);
 }
 
 /* Each sample keeps its offset in the row. */

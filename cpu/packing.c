@@ -35,10 +35,8 @@ CIF_INLINE void pack_vector(Row row, int x, int count, bool streams) {
 
 CIF_INLINE void unpack_row(Row row, int width) {
   int x = 0;
-  for (; x + VEC_BYTES <= width; x += VEC_BYTES) {
-    prefetch(row.packed, 2 * x + ROW_PREFETCH_BYTES, 2 * VEC_BYTES);
+  for (; x + VEC_BYTES <= width; x += VEC_BYTES)
     unpack_vector(row, x, VEC_BYTES);
-  }
   if (x < width)
     unpack_vector(row, x, width - x);
 }

@@ -30,11 +30,11 @@ Picking ISA(picking)(const CifPass *pass) {
   }
   if (widest <= STRETCH_BYTES)
     return PICKS_FROM_ONE_STRETCH;
-  /* So many loads pay only if they save turning more pixels than come out. */
-  bool shrinks = cif_taps_span(taps) >= taps->length + taps->length / 2;
-  return shrinks && widest <= picks_reach(pass, PICKS_FROM_A_STRETCH_EACH)
-             ? PICKS_FROM_A_STRETCH_EACH
-             : PICKS_NEVER;
+  /* Loads pay only if they are few, and save turning more pixels than come out. */
+  enum { MAX_LOADS = 4 };
+  bool pays = picked_pairs(pass) <= MAX_LOADS && cif_taps_span(taps) >= taps->length * 3 / 2;
+  return pays && widest <= picks_reach(pass, PICKS_FROM_A_STRETCH_EACH) ? PICKS_FROM_A_STRETCH_EACH
+                                                                        : PICKS_NEVER;
 }
 
 /* A load within one cache line takes half the time, and rows mostly start on one. */

@@ -10,7 +10,7 @@
 
 #include "cpu/pixels.h"
 
-enum { MAX_PICKED_PAIRS = 4, STRETCH_LANES = LANES / STRETCHES };
+enum { MAX_PICKED_PAIRS = 8, STRETCH_LANES = LANES / STRETCHES };
 
 typedef enum {
   PICKS_NEVER,
