@@ -50,7 +50,9 @@ static bool outgrows_cache(const CifPass *pass) {
   int pixel_bytes = pass->kind == CIF_PASS_PACK ? 4 : cif_pixel_bytes(pass->layout);
   int64_t bytes = (int64_t)pass->window.width * pass->window.height * pixel_bytes;
   bool only_copies = pass->kind == CIF_PASS_MOVE && !pass->orientation.transpose;
-  return bytes > (only_copies && has_slow_last_cache() ? CACHE_BYTES / 2 : CACHE_BYTES);
+  /* A mirror writes backwards, and CPUs fetch ahead badly for that. */
+  bool streams_sooner = only_copies && (pass->orientation.flip_x || has_slow_last_cache());
+  return bytes > (streams_sooner ? CACHE_BYTES / 2 : CACHE_BYTES);
 }
 
 CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
