@@ -42,7 +42,7 @@ static Scheme picking_scheme(const CifPass *pass, Picking picking) {
   int source_bytes = cif_taps_span(pass->filter.across) * cif_pixel_bytes(pass->layout);
   size_t ring_bytes = sizeof(Vec) * ring_lines(pass, PICKED_ROWS) * units * LINE_VECTORS;
   size_t bytes = picks_bytes(pass) + ring_bytes + (size_t)PICKED_ROWS * source_bytes;
-  int chunks = cif_min((int)(bytes / FIRST_CACHE_BYTES) + 1, cif_max(units / LEAST_UNITS, 1));
+  int chunks = cif_min((int)(bytes / FIRST_CACHE_BYTES) + 1, cif_divide_up(units, LEAST_UNITS));
   int band = cif_clamp((int)(FIRST_CACHE_BYTES / bytes) * PICKED_ROWS, PICKED_ROWS, BAND);
   return (Scheme){
       .picking = picking,

@@ -20,8 +20,8 @@ Extent ISA(picks_extent)(const CifPass *pass, int sample, int count) {
 
 Picking ISA(picking)(const CifPass *pass) {
   const CifTaps *taps = pass->filter.across;
-  if (!VEC_PICKS_QUICKLY || taps->bits > CIF_NARROW_TAP_BITS ||
-      picked_pairs(pass) > MAX_PICKED_PAIRS)
+  if (taps->bits > CIF_NARROW_TAP_BITS || picked_pairs(pass) > MAX_PICKED_PAIRS ||
+      !VEC_PICKS_QUICKLY)
     return PICKS_NEVER;
   int widest = 0;
   for (int sample = 0; sample < taps->length * pass->layout.channels; sample += STRETCH_LANES) {
