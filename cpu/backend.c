@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/workers.h"
-#include "cpu/bands.h"
+#include "cpu/row-bands.h"
 
 /* Memory that is kept from frame to frame, and only grows. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
   guint plan_id;
   GArray *parts; /* CifPart, by rising stage */
   Arena tables;
-  CifBands bands;
+  CifRowBands bands;
 } CpuBackend;
 
 /* What the threads share while they run a stage, or the bands. */
@@ -69,7 +69,7 @@ static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error
     if (parts[i].kernel->prepare)
       parts[i].kernel->prepare(parts[i].pass, tables);
   }
-  cif_bands_init(&self->bands, parts, n_parts, self->n_threads);
+  cif_row_bands_init(&self->bands, parts, n_parts, self->n_threads);
   self->plan_id = plan->id;
   return TRUE;
 }
@@ -103,8 +103,8 @@ static void run_tile(int task, int worker, void *data) {
 
 static void run_band(int band, int worker, void *data) {
   const Round *round = data;
-  cif_bands_run(&round->self->bands, band, round->job, round->self->scratch.data,
-                work_area(round, worker));
+  cif_row_bands_run(&round->self->bands, band, round->job, round->self->scratch.data,
+                    work_area(round, worker));
 }
 
 static gboolean run_round(CpuBackend *self, Round round, CifTask task, int n_tasks,
@@ -130,7 +130,7 @@ static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) 
     if (!run_round(self, round, run_tile, n_tiles, nanoseconds, error))
       return FALSE;
   }
-  const CifBands *bands = &self->bands;
+  const CifRowBands *bands = &self->bands;
   return run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
                    bands->nanoseconds, error);
 }

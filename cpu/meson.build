@@ -22,7 +22,7 @@ foreach isa, args : isa_args
 endforeach
 
 cpu_dep = declare_dependency(
-  link_with: static_library('cpu', 'backend.c', 'bands.c', 'part.c',
+  link_with: static_library('cpu', 'backend.c', 'row-bands.c', 'part.c',
     link_with: kernel_libraries,
     dependencies: core_dep,
     gnu_symbol_visibility: 'hidden'),

@@ -30,10 +30,10 @@ typedef struct {
   int count;               /* 0 if bands do not pay */
   size_t work_bytes;       /* for each thread */
   double nanoseconds;
-} CifBands;
+} CifRowBands;
 
 /* Marks the parts that it takes as `in_bands`. The others never depend on those. */
-void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads);
+void cif_row_bands_init(CifRowBands *bands, CifPart *parts, int n_parts, int n_threads);
 
-void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *scratch,
-                   uint8_t *work);
+void cif_row_bands_run(const CifRowBands *bands, int band, const CifJob *job, uint8_t *scratch,
+                       uint8_t *work);

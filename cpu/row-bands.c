@@ -1,4 +1,4 @@
-#include "cpu/bands.h"
+#include "cpu/row-bands.h"
 
 /* Rows; none unless top < bottom. */
 typedef struct {
@@ -16,7 +16,7 @@ static bool is_same_scratch(CifSurface a, CifSurface b) {
 }
 
 /* -1 if no buffer stands in for the surface. */
-static int buffer_of(const CifBands *bands, CifSurface surface) {
+static int buffer_of(const CifRowBands *bands, CifSurface surface) {
   int i = bands->n_buffers - 1;
   while (i >= 0 && !is_same_scratch(bands->buffers[i].surface, surface))
     i--;
@@ -43,7 +43,7 @@ static bool follows_rows(const CifPass *pass) {
 }
 
 /* Whether all that read the part's target can do with a band of it. */
-static bool can_be_buffered(const CifBands *bands, const CifPart *part) {
+static bool can_be_buffered(const CifRowBands *bands, const CifPart *part) {
   for (const CifPart *later = part; later < bands->parts + bands->n_parts; later++) {
     const CifPass *reader = later->pass;
     bool writes_bands =
@@ -54,12 +54,12 @@ static bool can_be_buffered(const CifBands *bands, const CifPart *part) {
   return part->pass->target.store == CIF_STORE_SCRATCH;
 }
 
-static void add_buffer(CifBands *bands, CifSurface surface) {
+static void add_buffer(CifRowBands *bands, CifSurface surface) {
   if (surface.store != CIF_STORE_NONE && buffer_of(bands, surface) < 0)
     bands->buffers[bands->n_buffers++].surface = surface;
 }
 
-static void choose_buffers(CifBands *bands) {
+static void choose_buffers(CifRowBands *bands) {
   /* Redaction writes surfaces more than once. */
   for (int i = 0; i < bands->n_parts; i++)
     if (bands->parts[i].pass->keeps_outside)
@@ -71,13 +71,13 @@ static void choose_buffers(CifBands *bands) {
     }
 }
 
-static bool uses_buffer(const CifBands *bands, const CifPass *pass) {
+static bool uses_buffer(const CifRowBands *bands, const CifPass *pass) {
   return buffer_of(bands, pass->source) >= 0 || buffer_of(bands, pass->target) >= 0 ||
          buffer_of(bands, cif_pass_chroma(pass)) >= 0;
 }
 
 /* The rows of a part's tiles, for a band whose buffers hold the rows `held`. */
-static Span part_rows(const CifBands *bands, const CifPart *part, int band, const Span *held) {
+static Span part_rows(const CifRowBands *bands, const CifPart *part, int band, const Span *held) {
   const CifPass *pass = part->pass;
   int buffer = buffer_of(bands, pass->target);
   int64_t scaled = (int64_t)bands->band_height * pass->target.height;
@@ -98,14 +98,14 @@ static Span source_rows(const CifPass *pass, Span rows) {
   return (Span){pass->picture.y + rows.top, pass->picture.y + rows.bottom};
 }
 
-static void hold(const CifBands *bands, CifSurface surface, Span rows, Span *held) {
+static void hold(const CifRowBands *bands, CifSurface surface, Span rows, Span *held) {
   int buffer = buffer_of(bands, surface);
   if (buffer >= 0)
     held[buffer] = span_union(held[buffer], rows);
 }
 
 /* Works back from a band of the output to the rows that each buffer must hold. */
-static void trace(const CifBands *bands, int band, Span held[CIF_MAX_BUFFERS]) {
+static void trace(const CifRowBands *bands, int band, Span held[CIF_MAX_BUFFERS]) {
   memset(held, 0, CIF_MAX_BUFFERS * sizeof *held);
   for (int i = bands->n_parts - 1; i >= 0; i--) {
     const CifPart *part = &bands->parts[i];
@@ -124,7 +124,7 @@ static void trace(const CifBands *bands, int band, Span held[CIF_MAX_BUFFERS]) {
 }
 
 /* Sets the bands' height and count, leaving that 0 if they do not pay. */
-static void choose_height(CifBands *bands, int n_threads) {
+static void choose_height(CifRowBands *bands, int n_threads) {
   enum {
     WANTED_BYTES = 192 << 10, /* of all buffers; they share the second cache with what passes by */
     MOST_BYTES = 4 << 20,     /* beyond this, bands save less than their repeated rows cost */
@@ -153,7 +153,7 @@ static void choose_height(CifBands *bands, int n_threads) {
 }
 
 /* A thread's work area has the kernels' own first, then the buffers. */
-static void place_buffers(CifBands *bands) {
+static void place_buffers(CifRowBands *bands) {
   int most_rows[CIF_MAX_BUFFERS] = {0};
   for (int band = 0; band < bands->count; band++) {
     Span held[CIF_MAX_BUFFERS];
@@ -167,8 +167,8 @@ static void place_buffers(CifBands *bands) {
   }
 }
 
-void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads) {
-  *bands = (CifBands){.parts = parts, .n_parts = n_parts};
+void cif_row_bands_init(CifRowBands *bands, CifPart *parts, int n_parts, int n_threads) {
+  *bands = (CifRowBands){.parts = parts, .n_parts = n_parts};
   choose_buffers(bands);
   choose_height(bands, n_threads);
   for (CifPart *part = parts; part < parts + n_parts; part++) {
@@ -179,7 +179,7 @@ void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads)
 }
 
 /* Points `rows` at the surface's buffer, if it has one. Its row 0 then lies before the buffer. */
-static bool redirect(const CifBands *bands, CifSurface surface, const Span *held, uint8_t *work,
+static bool redirect(const CifRowBands *bands, CifSurface surface, const Span *held, uint8_t *work,
                      CifRows *rows) {
   int i = buffer_of(bands, surface);
   if (i >= 0)
@@ -197,8 +197,8 @@ static void run_rows(const CifPart *part, CifSweep sweep, Span rows, void *work)
     }
 }
 
-void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *scratch,
-                   uint8_t *work) {
+void cif_row_bands_run(const CifRowBands *bands, int band, const CifJob *job, uint8_t *scratch,
+                       uint8_t *work) {
   Span held[CIF_MAX_BUFFERS];
   trace(bands, band, held);
   for (const CifPart *part = bands->parts; part < bands->parts + bands->n_parts; part++) {
