@@ -31,19 +31,19 @@ static int copy_vectors(const CifPass *pass, Picking picking) {
   return copies ? cif_divide_up(cif_max(bytes, reach), VEC_BYTES) : 0;
 }
 
-/* Chunks are as wide as the first cache allows, since memory is quicker at long runs. If a whole
+/* Chunks are as wide as the cache allows, since memory is quicker at long runs. If a whole
  * row leaves room, the band grows instead. A unit is CHUNK samples. */
 static Scheme picking_scheme(const CifPass *pass, Picking picking) {
   enum {
-    FIRST_CACHE_BYTES = 32 << 10,
-    LEAST_UNITS = 4, /* shorter runs cost more than a long ring in the second cache */
+    CHUNK_BYTES = 64 << 10, /* a little past the first cache; narrower ones hold back threads */
+    LEAST_UNITS = 4,        /* shorter runs cost more than a long ring in the second cache */
   };
   int units = cif_divide_up(pass->window.width * pass->layout.channels, CHUNK);
   int source_bytes = cif_taps_span(pass->filter.across) * cif_pixel_bytes(pass->layout);
   size_t ring_bytes = sizeof(Vec) * ring_lines(pass, PICKED_ROWS) * units * LINE_VECTORS;
   size_t bytes = picks_bytes(pass) + ring_bytes + (size_t)PICKED_ROWS * source_bytes;
-  int chunks = cif_min((int)(bytes / FIRST_CACHE_BYTES) + 1, cif_divide_up(units, LEAST_UNITS));
-  int band = cif_clamp((int)(FIRST_CACHE_BYTES / bytes) * PICKED_ROWS, PICKED_ROWS, BAND);
+  int chunks = cif_min((int)(bytes / CHUNK_BYTES) + 1, cif_divide_up(units, LEAST_UNITS));
+  int band = cif_clamp((int)(CHUNK_BYTES / bytes) * PICKED_ROWS, PICKED_ROWS, BAND);
   return (Scheme){
       .picking = picking,
       .band = band,

@@ -6,8 +6,9 @@
 /* Tables and work areas start on a cache line, which is also the widest vector. */
 enum { CIF_CACHE_LINE = 64 };
 
-/* Waking a thread takes tens of microseconds, so it must have at least this much to do. */
-enum { CIF_MIN_NANOSECONDS_PER_THREAD = 40000 };
+/* Waking a thread takes tens of microseconds. It must have this much to do at the pace of the
+ * kernels' estimates, which a server's core runs at a third of. */
+enum { CIF_MIN_NANOSECONDS_PER_THREAD = 15000 };
 
 /* A pass, bound to memory. */
 typedef struct {

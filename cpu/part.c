@@ -51,7 +51,8 @@ static bool outgrows_cache(const CifPass *pass) {
   int64_t bytes = (int64_t)pass->window.width * pass->window.height * pixel_bytes;
   bool only_copies = pass->kind == CIF_PASS_MOVE && !pass->orientation.transpose;
   /* A mirror writes backwards, and CPUs fetch ahead badly for that. */
-  bool streams_sooner = only_copies && (pass->orientation.flip_x || has_slow_last_cache());
+  bool streams_sooner = (only_copies && pass->orientation.flip_x) ||
+                        ((only_copies || pass->kind == CIF_PASS_FILTER) && has_slow_last_cache());
   return bytes > (streams_sooner ? CACHE_BYTES / 2 : CACHE_BYTES);
 }
 

@@ -20,8 +20,9 @@ Extent ISA(picks_extent)(const CifPass *pass, int sample, int count) {
 
 Picking ISA(picking)(const CifPass *pass) {
   const CifTaps *taps = pass->filter.across;
-  if (taps->bits > CIF_NARROW_TAP_BITS || picked_pairs(pass) > MAX_PICKED_PAIRS ||
-      !VEC_PICKS_QUICKLY)
+  /* Whole words turn cheaply, so longer filters gain nothing from picking them. */
+  int most_pairs = pass->layout.channels == 4 ? MAX_PICKED_PAIRS / 2 : MAX_PICKED_PAIRS;
+  if (taps->bits > CIF_NARROW_TAP_BITS || picked_pairs(pass) > most_pairs || !VEC_PICKS_QUICKLY)
     return PICKS_NEVER;
   int widest = 0;
   for (int sample = 0; sample < taps->length * pass->layout.channels; sample += STRETCH_LANES) {
