@@ -21,7 +21,7 @@ typedef struct {
 
   /* Made from a plan, and kept for as long as frames come with it. */
   guint plan_id;
-  GArray *parts; /* CifPart, by rising stage */
+  GArray *parts; /* CifPart, by rising stage; its data is never NULL */
   Arena tables;
   CifRowBands bands;
 } CpuBackend;
@@ -224,6 +224,6 @@ CifBackend *cif_cpu_backend_new(guint n_threads) {
   *self = (CpuBackend){.backend = {submit, wait_for, destroy},
                        .kernels = best_kernels(),
                        .n_threads = cif_workers_count(n_threads),
-                       .parts = g_array_new(FALSE, FALSE, sizeof(CifPart))};
+                       .parts = g_array_sized_new(FALSE, FALSE, sizeof(CifPart), CIF_MAX_PLANES)};
   return &self->backend;
 }
