@@ -1,7 +1,7 @@
 /* What the elements ask of a back end. */
 #pragma once
 
-#include "core/plan.h"
+#include "core/plan/plan.h"
 
 /* One job more than are in flight may be submitted, to wait for its turn. */
 enum { CIF_MAX_IN_FLIGHT = 16, CIF_MAX_JOBS = CIF_MAX_IN_FLIGHT + 1 };

@@ -1,7 +1,7 @@
 /* What the user asked for: the element's properties that shape a frame. */
 #pragma once
 
-#include "core/pass.h"
+#include "core/plan/pass.h"
 
 #include <gst/video/video.h>
 

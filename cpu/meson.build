@@ -10,9 +10,13 @@ endif
 sanitizes = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize=')
 sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
-kernel_sources = files('border.c', 'filter.c', 'filter-down.c', 'filter-pick.c', 'filter-turn.c',
-  'isa.c', 'mandelbrot.c', 'measure.c', 'move.c', 'packing.c', 'picks.c', 'transpose.c', 'warp.c',
-  'warp-patch.c', 'warp-sample.c')
+kernel_sources = files(
+  'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
+  'kernels/convert/packing.c',
+  'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
+  'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
+  'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',
+  'kernels/warp/patch.c', 'kernels/warp/sample.c', 'kernels/warp/warp.c')
 kernel_libraries = []
 foreach isa, args : isa_args
   kernel_libraries += static_library('cpu-' + isa, kernel_sources,
@@ -22,7 +26,7 @@ foreach isa, args : isa_args
 endforeach
 
 cpu_dep = declare_dependency(
-  link_with: static_library('cpu', 'backend.c', 'row-bands.c', 'part.c',
+  link_with: static_library('cpu', 'schedule/backend.c', 'schedule/bands.c', 'schedule/part.c',
     link_with: kernel_libraries,
     dependencies: core_dep,
     gnu_symbol_visibility: 'hidden'),

@@ -43,11 +43,22 @@ if nvcc.found()
   assert(ptx != '', 'nvcc knows none of cuda-architectures, only ' + ' '.join(known))
   nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
 
-  cuda_sources = files('backend.c', 'context.c', 'filter-choice.c', 'matrices.c', 'packed-filter.c', 'portions.c', 'program.c',
-    'tables.c', 'transfer.c')
-  foreach name : ['filter-general', 'filter-long', 'filter-short', 'mandelbrot', 'move', 'packing', 'stats', 'warp']
+  cuda_sources = files(
+    'kernels/separable/choice.c', 'kernels/separable/matrices.c',
+    'runtime/context.c', 'runtime/transfer.c',
+    'schedule/backend.c', 'schedule/packed-filter.c', 'schedule/portions.c', 'schedule/program.c',
+    'schedule/tables.c')
+  kernels = [
+    'mandelbrot', 'stats',
+    'convert/packing',
+    'move/move',
+    'separable/general', 'separable/long', 'separable/short',
+    'warp/warp',
+  ]
+  foreach path : kernels
+    name = path.underscorify()
     cuda_sources += custom_target(name + '.o',
-      input: name + '.cu',
+      input: 'kernels' / path + '.cu',
       output: name + '.o',
       depfile: name + '.d',
       command: [nvcc, nvcc_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
@@ -64,7 +75,7 @@ endif
 cuda_deps = [core_dep, cudart_dep, gst_cuda_dep, dependency('gmodule-no-export-2.0')]
 cuda_dep = declare_dependency(
   link_with: static_library('cuda-backend',
-    cuda_sources, gst_cuda_dep.found() ? 'interop.c' : 'interop-absent.c',
+    cuda_sources,
     dependencies: cuda_deps,
     gnu_symbol_visibility: 'hidden'),
   dependencies: cuda_deps)

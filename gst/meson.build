@@ -7,9 +7,13 @@ endif
 # Tests that link the elements into a program of their own use this too.
 elements_deps = [core_dep, cpu_dep, cuda_dep, gst_base_dep, gst_analytics_dep]
 elements = static_library('elements',
-  'caps.c', 'engine.c', 'filter.c', 'filter-events.c', 'filter-frames.c', 'filter-negotiation.c',
-  'frame-allocator.c', 'frame-queue.c', 'frames.c', 'mandelbrot-src.c', 'metas.c', 'plugin.c',
-  'pools.c', 'properties.c',
+  'common/caps.c', 'common/engine.c', 'common/frame-allocator.c', 'common/frame-queue.c',
+  'common/frames.c', 'common/metas.c', 'common/pools.c',
+  gst_cuda_dep.found() ? 'common/interop.c' : 'common/interop-absent.c',
+  'filter/events.c', 'filter/filter.c', 'filter/frames.c', 'filter/negotiation.c',
+  'filter/properties.c',
+  'mandelbrot/source.c',
+  'plugin.c',
   c_args: plugin_args,
   dependencies: elements_deps,
   gnu_symbol_visibility: 'hidden')

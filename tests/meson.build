@@ -12,10 +12,11 @@ test_env = environment({
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 })
 
-subdir('check')
+subdir('support')
+subdir('elements')
 subdir('examples')
 subdir('robustness')
-subdir('cpu')
+subdir('backends')
 subdir('benchmarks/cpu')
 if cudart_dep.found()
   subdir('benchmarks/gpu')

@@ -5,7 +5,7 @@
  * are constants once inlined. */
 #pragma once
 
-#include "core/sample.h"
+#include "core/math/sample.h"
 
 #include <string.h>
 

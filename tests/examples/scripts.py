@@ -176,7 +176,7 @@ class Videos(ScriptCase):
 
     def test_gpu_decode_gives_the_cpus_bytes(self):
         self.need_gpu()
-        shutil.copy(ROOT / "tests/check/data/clip.h264", self.directory)
+        shutil.copy(ROOT / "tests/elements/data/clip.h264", self.directory)
         self.script("gpu-decode", "clip.h264")
         self.script("gpu-decode", "--save", "out.rgb", "clip.h264", "op=negate+blur")
         expected, _ = self.decode("clip.h264", "h264parse ! nvh264dec ! video/x-raw ! cudaimgfilter"

@@ -1,8 +1,8 @@
 /* Frames in CUDA memory stay off the bus. Copies are counted, GStreamer's as well as ours. */
 #include "support/ledger.h"
-#include "support/pipeline.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <stdio.h>
 

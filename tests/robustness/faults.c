@@ -1,10 +1,10 @@
 /* Each CUDA call, large allocation and new thread fails in turn; pinned memory runs out. */
 #include "support/late-cpu.h"
 #include "support/ledger.h"
-#include "support/pipeline.h"
-#include "support/reference.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* A libFuzzer target: its bytes choose caps, properties, metas and buffers for the CPU back end. */
 #include "support/ledger.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Prints time and memory for each pixel, from one 4K frame's pixels to ten times as many. */
-#include "support/rig.h"
-#include "support/runner.h"
 #include "support/usage.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Few and small cases that reach every kernel, for compute-sanitizer. Each has a new element, whose
  * device memory is no larger than the case needs. */
-#include "support/job.h"
-#include "support/pipeline.h"
-#include "support/runner.h"
 #include "support/wrap-runtime.h"
+#include "tests/support/job.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/runner.h"
 
 /* One for each size of pixel and of sample. */
 static const char *const formats[] = {"NV12", "RGB", "RGBA", "GRAY16_BE", "P010_10LE"};

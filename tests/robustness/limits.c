@@ -1,10 +1,10 @@
 /* At the size limits and past them, with 4 GiB of memory at most. */
-#include "support/job.h"
 #include "support/ledger.h"
-#include "support/pipeline.h"
-#include "support/reference.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/job.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <gst/video/gstvideopool.h>
 #include <sys/resource.h>

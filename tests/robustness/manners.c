@@ -1,9 +1,9 @@
 /* Sharing a process with an application: its processor time, its CUDA contexts and its kernels. */
 #include "support/ledger.h"
-#include "support/pipeline.h"
-#include "support/reference.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <stdio.h>
 #include <time.h>

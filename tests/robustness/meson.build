@@ -9,7 +9,7 @@ programs = {
   'manners': ['manners.c'],
   'threads': ['threads.c'],
 }
-program_args = ['-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / '../check/data/clip.h264')]
+program_args = ['-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / '../elements/data/clip.h264')]
 if cudart_dep.found()
   busy_kernel = custom_target('busy-kernel.o',
     input: 'busy-kernel.cu',

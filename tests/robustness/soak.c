@@ -3,11 +3,11 @@
  *   CUDAIMGFILTER_TEST_FRAMES   frames in the long stream
  *   CUDAIMGFILTER_TEST_CYCLES   pipelines made, played and destroyed */
 #include "support/late-cpu.h"
-#include "support/pipeline.h"
-#include "support/reference.h"
-#include "support/rig.h"
-#include "support/runner.h"
 #include "support/usage.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 enum { DEFAULT_FRAMES = 20000, DEFAULT_CYCLES = 50, N_CAMERAS = 4, FRAMES_A_SETTING = 25 };
 

@@ -1,7 +1,7 @@
 /* The frame queue and the worker threads by themselves, so that ThreadSanitizer sees every lock. */
 #include "core/workers.h"
-#include "gst/frame-queue.h"
-#include "support/runner.h"
+#include "gst/common/frame-queue.h"
+#include "tests/support/runner.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

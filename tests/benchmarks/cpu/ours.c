@@ -1,7 +1,7 @@
 /* The CPU back end, without an element around it. */
 #include "cpu/backend.h"
+#include "tests/backends/oracle.h"
 #include "tests/benchmarks/cpu/benchmark.h"
-#include "tests/cpu/oracle.h"
 
 struct Ours {
   CifBackend *backend;
@@ -83,9 +83,9 @@ double ours_taps(const Ours *ours) {
   double taps = 0;
   for (guint i = 0; i < ours->plan->passes->len; i++) {
     const CifPass *pass = &g_array_index(ours->plan->passes, CifPass, i);
-    if (pass->kind != CIF_PASS_FILTER)
+    if (pass->kind != CIF_PASS_SEPARABLE)
       continue;
-    const CifTaps *across = pass->filter.across, *down = pass->filter.down;
+    const CifTaps *across = pass->separable.across, *down = pass->separable.down;
     double column =
         (double)pass->picture.height * across->count + (double)down->length * down->count;
     taps += column * across->length * pass->layout.channels *

@@ -1,8 +1,8 @@
 #include "work.h"
 
 #include "cpu/backend.h"
-#include "cuda/interop.h"
-#include "gst/filter.h"
+#include "gst/common/interop.h"
+#include "gst/filter/filter.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,9 +99,10 @@ Prepared work_prepare(Work work) {
   if (work.out_width)
     cif_geometry_scale_to(&geometry, &prepared.settings,
                           (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
-  const GArray *boxes = GST_CUDA_IMG_FILTER(filter)->properties.regions;
+  const GArray *patches = GST_CUDA_IMG_FILTER(filter)->properties.regions;
   prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
-  prepared.plan = cif_plan_new(&prepared.settings, &geometry, (CifRect *)boxes->data, boxes->len);
+  prepared.plan =
+      cif_plan_new(&prepared.settings, &geometry, (CifRect *)patches->data, patches->len);
   prepared.noise = noise_new(prepared.input.info.size);
   prepared.expected = run_on_cpu(&prepared);
   return prepared;

@@ -1,7 +1,7 @@
 /* What the GPU benchmarks time, and the frames that they time it on. */
 #pragma once
 
-#include "gst/frames.h"
+#include "gst/common/frames.h"
 
 #include <cuda_runtime_api.h>
 

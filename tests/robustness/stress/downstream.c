@@ -1,6 +1,6 @@
 #include "round.h"
 
-#include "support/pipeline.h"
+#include "tests/support/pipeline.h"
 
 #include <gst/video/gstvideopool.h>
 

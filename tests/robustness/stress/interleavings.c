@@ -1,7 +1,7 @@
 /* Orders of events that the random rounds meet only by chance. */
-#include "support/reference.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 /* Downstream refuses a frame after upstream's push of it has returned. */
 static Rig *rig_with_refused_frame(const Image *input, GstFlowReturn refusal) {

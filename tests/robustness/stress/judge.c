@@ -1,7 +1,7 @@
 #include "round.h"
 
-#include "support/reference.h"
-#include "support/rig.h"
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
 
 const Shape shapes[N_SHAPES] = {{"GRAY8", 48, 32}, {"GRAY16_LE", 33, 17}, {"NV12", 48, 32},
                                 {"I420", 35, 21},  {"YUY2", 40, 24},      {"RGBA", 32, 16}};

@@ -7,9 +7,9 @@
 #include "round.h"
 
 #include "../support/late-cpu.h"
-#include "support/pipeline.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 #include <gst/base/gstbasetransform.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* Both elements under a restless user, between GStreamer's own queue and sink. */
-#include "support/pipeline.h"
-#include "support/rig.h"
-#include "support/runner.h"
+#include "tests/support/pipeline.h"
+#include "tests/support/rig.h"
+#include "tests/support/runner.h"
 
 enum { CLIP_FRAMES = 24, N_SIZES = 2 };
 

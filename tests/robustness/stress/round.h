@@ -7,7 +7,7 @@
  *   main.c         runs rounds, and watches for hangs */
 #pragma once
 
-#include "support/image.h"
+#include "tests/support/image.h"
 
 enum { N_SHAPES = 6, N_PICTURES = 4, N_RECENT = 48 };
 

@@ -1,6 +1,6 @@
 #include "round.h"
 
-#include "support/rig.h"
+#include "tests/support/rig.h"
 
 static gboolean is_interrupted(Round *round) {
   ROUND_LOCKED(round);

@@ -1,7 +1,7 @@
 #include "usage.h"
 
 #include "ledger.h"
-#include "support/runner.h"
+#include "tests/support/runner.h"
 
 #include <malloc.h>
 #include <stdio.h>

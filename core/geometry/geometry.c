@@ -1,0 +1,328 @@
+#include "core/geometry/geometry.h"
+
+#include "core/error.h"
+
+#include <math.h>
+
+/* Absorbs floating-point error where a size or an edge is mathematically whole, in pixels. */
+#define SLACK 1e-6
+
+CifRect cif_rect_intersect(CifRect a, CifRect b) {
+  int x = MAX(a.x, b.x), y = MAX(a.y, b.y);
+  gint64 right = MIN((gint64)a.x + a.width, (gint64)b.x + b.width);
+  gint64 bottom = MIN((gint64)a.y + a.height, (gint64)b.y + b.height);
+  if (right <= x || bottom <= y)
+    return (CifRect){0};
+  return (CifRect){x, y, (int)(right - x), (int)(bottom - y)};
+}
+
+CifAffine cif_affine_then(CifAffine first, CifAffine second) {
+  CifAffine both = {
+      .xx = second.xx * first.xx + second.xy * first.yx,
+      .xy = second.xx * first.xy + second.xy * first.yy,
+      .x0 = first.x0,
+      .yx = second.yx * first.xx + second.yy * first.yx,
+      .yy = second.yx * first.xy + second.yy * first.yy,
+      .y0 = first.y0,
+  };
+  cif_affine_apply(second, &both.x0, &both.y0);
+  return both;
+}
+
+CifAffine cif_affine_invert(CifAffine map) {
+  double det = map.xx * map.yy - map.xy * map.yx;
+  CifAffine linear = {map.yy / det, -map.xy / det, 0, -map.yx / det, map.xx / det, 0};
+  return cif_affine_then((CifAffine){1, 0, -map.x0, 0, 1, -map.y0}, linear);
+}
+
+void cif_affine_apply(CifAffine map, double *x, double *y) {
+  double new_x = map.xx * *x + map.xy * *y + map.x0;
+  *y = map.yx * *x + map.yy * *y + map.y0;
+  *x = new_x;
+}
+
+gboolean cif_check_size(const GstVideoFormatInfo *info, double width, double height,
+                        const char *what, GError **error) {
+  if (!(width <= CIF_MAX_SIDE && height <= CIF_MAX_SIDE))
+    return cif_fail(error, CIF_ERROR_INPUT, "The %s is %.10gx%.10g; the limit is %d pixels a side",
+                    what, width, height, CIF_MAX_SIDE);
+  GstVideoInfo video = {.finfo = info};
+  CifFormat format = cif_format_from_video(&video);
+  gint64 bytes = 0;
+  for (const CifPlane *plane = format.planes; plane < format.planes + format.n_planes; plane++)
+    bytes += (gint64)cif_plane_width(plane, (int)width) * cif_pixel_bytes(plane->layout) *
+             cif_plane_height(plane, (int)height);
+  if (bytes > CIF_MAX_FRAME_BYTES)
+    return cif_fail(error, CIF_ERROR_INPUT, "The %s is %.0fx%.0f %s; the limit is 2 GiB a frame",
+                    what, width, height, info->name);
+  return TRUE;
+}
+
+static CifOrientation direction_orientation(GstVideoOrientationMethod direction) {
+  static const CifOrientation orientations[GST_VIDEO_ORIENTATION_CUSTOM + 1] = {
+      [GST_VIDEO_ORIENTATION_90R] = {.transpose = true, .flip_x = true},
+      [GST_VIDEO_ORIENTATION_180] = {.flip_x = true, .flip_y = true},
+      [GST_VIDEO_ORIENTATION_90L] = {.transpose = true, .flip_y = true},
+      [GST_VIDEO_ORIENTATION_HORIZ] = {.flip_x = true},
+      [GST_VIDEO_ORIENTATION_VERT] = {.flip_y = true},
+      [GST_VIDEO_ORIENTATION_UL_LR] = {.transpose = true},
+      [GST_VIDEO_ORIENTATION_UR_LL] = {.transpose = true, .flip_x = true, .flip_y = true},
+  };
+  return orientations[direction];
+}
+
+static CifOrientation orientation_then(CifOrientation first, CifOrientation second) {
+  return (CifOrientation){
+      .transpose = first.transpose != second.transpose,
+      .flip_x = (second.transpose ? first.flip_y : first.flip_x) != second.flip_x,
+      .flip_y = (second.transpose ? first.flip_x : first.flip_y) != second.flip_y,
+  };
+}
+
+static bool is_right_angle(double degrees) {
+  return fmod(degrees, 90) == 0;
+}
+
+double cif_settings_free_angle(const CifSettings *settings) {
+  bool exact = is_right_angle(settings->angle) && settings->canvas != CIF_CANVAS_KEEP;
+  return settings->ops & CIF_OP_ROTATE && !exact ? fmod(settings->angle, 360) : 0;
+}
+
+CifOrientation cif_settings_orientation(const CifSettings *settings) {
+  CifOrientation orientation = direction_orientation(settings->direction);
+  if (settings->ops & CIF_OP_REFLECT)
+    orientation = orientation_then(orientation, (CifOrientation){
+                                                    .flip_x = settings->flip != CIF_FLIP_VERTICAL,
+                                                    .flip_y = settings->flip != CIF_FLIP_HORIZONTAL,
+                                                });
+  if (settings->ops & CIF_OP_ROTATE && cif_settings_free_angle(settings) == 0)
+    for (int turns = (int)(settings->angle / 90 + 4) % 4; turns > 0; turns--)
+      orientation = orientation_then(orientation, direction_orientation(GST_VIDEO_ORIENTATION_90R));
+  return orientation;
+}
+
+static gboolean crop(CifGeometry *geometry, const CifSettings *settings, GError **error) {
+  CifShape input = geometry->input;
+  geometry->crop = (CifRect){0, 0, input.width, input.height};
+  if (!(settings->ops & CIF_OP_CROP))
+    return TRUE;
+  gint64 width = (gint64)input.width - settings->crop_left - settings->crop_right;
+  gint64 height = (gint64)input.height - settings->crop_top - settings->crop_bottom;
+  if (width < 1 || height < 1)
+    return cif_fail(error, CIF_ERROR_INPUT,
+                    "The crop (left %d, right %d, top %d, bottom %d) leaves nothing of %dx%d",
+                    settings->crop_left, settings->crop_right, settings->crop_top,
+                    settings->crop_bottom, input.width, input.height);
+  geometry->crop = (CifRect){settings->crop_left, settings->crop_top, (int)width, (int)height};
+  return TRUE;
+}
+
+static void orient(CifGeometry *geometry, const CifSettings *settings) {
+  CifRect picture = geometry->crop;
+  CifShape input = geometry->input;
+  geometry->orientation = cif_settings_orientation(settings);
+  geometry->oriented = geometry->orientation.transpose
+                           ? (CifShape){picture.height, picture.width, input.par_d, input.par_n}
+                           : (CifShape){picture.width, picture.height, input.par_n, input.par_d};
+}
+
+static double pixel_aspect(CifShape shape) {
+  return (double)shape.par_n / shape.par_d;
+}
+
+/* The inverse of the rotation, about the origin. It is rigid on the display, not on the grid. */
+static CifAffine rotation(const CifGeometry *geometry) {
+  double radians = geometry->angle * G_PI / 180, cosine = cos(radians), sine = sin(radians);
+  if (is_right_angle(geometry->angle)) {
+    cosine = round(cosine);
+    sine = round(sine);
+  }
+  double aspect = pixel_aspect(geometry->oriented);
+  return (CifAffine){cosine, sine / aspect, 0, -sine * aspect, cosine, 0};
+}
+
+static gboolean turn(CifGeometry *geometry, const CifSettings *settings, GError **error) {
+  /* Keeps a warp's steps within what its fixed-point positions hold. */
+  enum { MAX_ASPECT = 2048 };
+  CifShape from = geometry->rotated = geometry->oriented;
+  geometry->angle = cif_settings_free_angle(settings);
+  if (geometry->angle == 0)
+    return TRUE;
+  if (MAX(pixel_aspect(from), 1 / pixel_aspect(from)) > MAX_ASPECT)
+    return cif_fail(error, CIF_ERROR_INPUT,
+                    "Cannot rotate pixels of aspect ratio %d/%d; the limit is %d to 1", from.par_n,
+                    from.par_d, MAX_ASPECT);
+  if (settings->canvas != CIF_CANVAS_EXPAND)
+    return TRUE;
+
+  CifAffine map = rotation(geometry);
+  int sub_x = geometry->format.sub_x, sub_y = geometry->format.sub_y;
+  double width = fabs(map.xx) * from.width + fabs(map.xy) * from.height;
+  double height = fabs(map.yx) * from.width + fabs(map.yy) * from.height;
+  width = ceil(width / sub_x - SLACK) * sub_x;
+  height = ceil(height / sub_y - SLACK) * sub_y;
+  if (!cif_check_size(geometry->format.info, width, height, "rotated picture", error))
+    return FALSE;
+  geometry->rotated.width = (int)width;
+  geometry->rotated.height = (int)height;
+  return TRUE;
+}
+
+static double round_side(double side) {
+  return MAX(1, floor(side + 0.5 + SLACK / 1000));
+}
+
+static gboolean scale_by_factor(CifGeometry *geometry, const CifSettings *settings,
+                                GError **error) {
+  CifShape output = geometry->rotated;
+  if (settings->ops & CIF_OP_SCALE && settings->scale_factor > 0) {
+    double width = round_side(output.width * settings->scale_factor);
+    double height = round_side(output.height * settings->scale_factor);
+    if (!cif_check_size(geometry->format.info, width, height, "scaled picture", error))
+      return FALSE;
+    output.width = (int)width;
+    output.height = (int)height;
+  }
+  geometry->output = output;
+  geometry->scaled = (CifRect){0, 0, output.width, output.height};
+  return TRUE;
+}
+
+gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
+                           const GstVideoInfo *input, GError **error) {
+  bool knows_aspect = input->par_n > 0 && input->par_d > 0;
+  *geometry = (CifGeometry){
+      .format = cif_format_from_video(input),
+      .input = {input->width, input->height, knows_aspect ? input->par_n : 1,
+                knows_aspect ? input->par_d : 1},
+  };
+  if (settings->ops & CIF_OP_TRANSLATE) {
+    /* Anything further also leaves only fill, and could overflow. */
+    geometry->offset_x = CLAMP(settings->offset_x, -2 * CIF_MAX_SIDE, 2 * CIF_MAX_SIDE);
+    geometry->offset_y = CLAMP(settings->offset_y, -2 * CIF_MAX_SIDE, 2 * CIF_MAX_SIDE);
+  }
+  if (!cif_check_size(input->finfo, input->width, input->height, "input", error) ||
+      !crop(geometry, settings, error))
+    return FALSE;
+  orient(geometry, settings);
+  return turn(geometry, settings, error) && scale_by_factor(geometry, settings, error);
+}
+
+static double display_aspect(CifShape shape) {
+  return pixel_aspect(shape) * shape.width / shape.height;
+}
+
+int cif_shape_width_for(CifShape picture, CifShape frame) {
+  double width = frame.height * display_aspect(picture) / pixel_aspect(frame);
+  return (int)MIN(round_side(width), G_MAXINT);
+}
+
+int cif_shape_height_for(CifShape picture, CifShape frame) {
+  double height = frame.width * pixel_aspect(frame) / display_aspect(picture);
+  return (int)MIN(round_side(height), G_MAXINT);
+}
+
+static CifRect letterbox(const CifGeometry *geometry) {
+  CifShape frame = geometry->output;
+  CifRect inner = {0, 0, frame.width, frame.height};
+  int width = cif_shape_width_for(geometry->rotated, frame);
+  int height = cif_shape_height_for(geometry->rotated, frame);
+  if (width == frame.width || height == frame.height)
+    return inner;
+  inner.width = MIN(width, frame.width);
+  inner.height = MIN(height, frame.height);
+  inner.x = GST_ROUND_DOWN_N((frame.width - inner.width) / 2, geometry->format.sub_x);
+  inner.y = GST_ROUND_DOWN_N((frame.height - inner.height) / 2, geometry->format.sub_y);
+  return inner;
+}
+
+gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *settings, CifShape output,
+                               GError **error) {
+  if (!cif_check_size(geometry->format.info, output.width, output.height, "output", error))
+    return FALSE;
+  if (output.par_n <= 0 || output.par_d <= 0)
+    output.par_n = output.par_d = 1;
+  /* A factor rounds each side by itself, which is no reason for borders. */
+  CifShape asked = geometry->output;
+  bool as_asked = output.width == asked.width && output.height == asked.height &&
+                  pixel_aspect(output) == pixel_aspect(asked);
+  geometry->output = output;
+  geometry->scaled = settings->add_borders && !as_asked
+                         ? letterbox(geometry)
+                         : (CifRect){0, 0, output.width, output.height};
+  return TRUE;
+}
+
+bool cif_geometry_keeps_rows(const CifGeometry *geometry) {
+  return geometry->crop.y == 0 && !geometry->orientation.transpose &&
+         !geometry->orientation.flip_y && geometry->angle == 0 &&
+         geometry->scaled.height == geometry->rotated.height && geometry->scaled.y == 0 &&
+         geometry->offset_y == 0;
+}
+
+bool cif_geometry_keeps_pixels(const CifGeometry *geometry) {
+  CifShape input = geometry->input, output = geometry->output;
+  return cif_geometry_keeps_rows(geometry) && !geometry->orientation.flip_x &&
+         geometry->crop.width == input.width && geometry->crop.height == input.height &&
+         geometry->scaled.width == input.width && geometry->offset_x == 0 &&
+         output.width == input.width && output.height == input.height;
+}
+
+CifAffine cif_orientation_source(CifOrientation orientation, int width, int height) {
+  CifAffine unflip = {
+      .xx = orientation.flip_x ? -1 : 1,
+      .x0 = orientation.flip_x ? (orientation.transpose ? height : width) : 0,
+      .yy = orientation.flip_y ? -1 : 1,
+      .y0 = orientation.flip_y ? (orientation.transpose ? width : height) : 0,
+  };
+  return orientation.transpose ? cif_affine_then(unflip, (CifAffine){.xy = 1, .yx = 1}) : unflip;
+}
+
+static CifAffine translation(double x, double y) {
+  return (CifAffine){1, 0, x, 0, 1, y};
+}
+
+CifAffine cif_geometry_rotation_source(const CifGeometry *geometry) {
+  CifShape from = geometry->oriented, to = geometry->rotated;
+  CifAffine map =
+      cif_affine_then(translation(-to.width / 2.0, -to.height / 2.0), rotation(geometry));
+  return cif_affine_then(map, translation(from.width / 2.0, from.height / 2.0));
+}
+
+static CifRect placed(const CifGeometry *geometry) {
+  CifRect rect = geometry->scaled;
+  rect.x += geometry->offset_x;
+  rect.y += geometry->offset_y;
+  return rect;
+}
+
+CifAffine cif_geometry_source(const CifGeometry *geometry) {
+  CifRect rect = placed(geometry), picture = geometry->crop;
+  CifAffine unscale = {.xx = (double)geometry->rotated.width / rect.width,
+                       .yy = (double)geometry->rotated.height / rect.height};
+  CifAffine map = cif_affine_then(translation(-rect.x, -rect.y), unscale);
+  map = cif_affine_then(map, cif_geometry_rotation_source(geometry));
+  map = cif_affine_then(
+      map, cif_orientation_source(geometry->orientation, picture.width, picture.height));
+  return cif_affine_then(map, translation(picture.x, picture.y));
+}
+
+static int limit_edge(double edge) {
+  return (int)CLAMP(edge, -1, CIF_MAX_SIDE + 1);
+}
+
+CifRect cif_geometry_map_box(const CifGeometry *geometry, CifRect box) {
+  box = cif_rect_intersect(box, geometry->crop);
+  if (box.width == 0)
+    return box;
+  CifAffine map = cif_affine_invert(cif_geometry_source(geometry));
+  double x = box.x + box.width / 2.0, y = box.y + box.height / 2.0;
+  cif_affine_apply(map, &x, &y);
+  double reach_x = (fabs(map.xx) * box.width + fabs(map.xy) * box.height) / 2 - SLACK;
+  double reach_y = (fabs(map.yx) * box.width + fabs(map.yy) * box.height) / 2 - SLACK;
+  int left = limit_edge(floor(x - reach_x)), right = limit_edge(ceil(x + reach_x));
+  int top = limit_edge(floor(y - reach_y)), bottom = limit_edge(ceil(y + reach_y));
+  CifRect frame = {0, 0, geometry->output.width, geometry->output.height};
+  return cif_rect_intersect((CifRect){left, top, right - left, bottom - top},
+                            cif_rect_intersect(placed(geometry), frame));
+}

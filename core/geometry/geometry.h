@@ -1,0 +1,79 @@
+/* Where pixels go. One geometry serves caps, plans, boxes and pointer events. */
+#pragma once
+
+#include "core/format/format.h"
+#include "core/settings.h"
+
+enum { CIF_MAX_SIDE = 32768 };
+#define CIF_MAX_FRAME_BYTES (G_GINT64_CONSTANT(1) << 31)
+
+/* A frame's size and pixel aspect ratio. */
+typedef struct {
+  int width, height, par_n, par_d;
+} CifShape;
+
+/* x' = xx x + xy y + x0, and y' likewise. Pixel i covers [i, i + 1). */
+typedef struct {
+  double xx, xy, x0, yx, yy, y0;
+} CifAffine;
+
+/* In the order in which the steps run. */
+typedef struct {
+  CifFormat format;
+  CifShape input;
+  CifRect crop;
+  CifOrientation orientation; /* direction, reflection and an exact turn, as one */
+  CifShape oriented;
+  double angle; /* of a free rotation, in degrees; 0 if there is none */
+  CifShape rotated;
+  CifShape output;
+  CifRect scaled;         /* the picture within the output, inside any borders */
+  int offset_x, offset_y; /* translation */
+} CifGeometry;
+
+/* Fails, naming the limit, if a frame of this size is too large. `what` says which frame. */
+gboolean cif_check_size(const GstVideoFormatInfo *info, double width, double height,
+                        const char *what, GError **error);
+
+/* The direction, the reflection and, if it is an exact move, the rotation. */
+CifOrientation cif_settings_orientation(const CifSettings *settings);
+
+/* The angle of the rotation if that is not an exact move, else 0. */
+double cif_settings_free_angle(const CifSettings *settings);
+
+/* Works out the steps for frames of `input`. The output has the size that the settings ask for. */
+gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
+                           const GstVideoInfo *input, GError **error);
+
+/* Scales to a negotiated output instead. */
+gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *settings, CifShape output,
+                               GError **error);
+
+/* The side that shows `picture` undistorted in a frame with the other side and pixels of `frame`.
+ */
+int cif_shape_width_for(CifShape picture, CifShape frame);
+int cif_shape_height_for(CifShape picture, CifShape frame);
+
+/* Whether every row stays where it is, unmixed with others; the same for every pixel. */
+bool cif_geometry_keeps_rows(const CifGeometry *geometry);
+bool cif_geometry_keeps_pixels(const CifGeometry *geometry);
+
+/* Maps the result of moving a width x height picture back to that picture. */
+CifAffine cif_orientation_source(CifOrientation orientation, int width, int height);
+
+/* Maps the turned picture back to the oriented one. */
+CifAffine cif_geometry_rotation_source(const CifGeometry *geometry);
+
+/* Maps the output back to the input. */
+CifAffine cif_geometry_source(const CifGeometry *geometry);
+
+/* The bounding box in the output of a box in the input; empty if none of it shows. */
+CifRect cif_geometry_map_box(const CifGeometry *geometry, CifRect box);
+
+/* The map that applies `first`, then `second`. */
+CifAffine cif_affine_then(CifAffine first, CifAffine second);
+CifAffine cif_affine_invert(CifAffine map);
+void cif_affine_apply(CifAffine map, double *x, double *y);
+
+/* All zeros if they do not overlap. */
+CifRect cif_rect_intersect(CifRect a, CifRect b);

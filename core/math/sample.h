@@ -1,0 +1,143 @@
+/* The arithmetic on single samples. C and CUDA both include it, so the back ends agree exactly. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define CIF_INLINE static __host__ __device__ __forceinline__
+#else
+#define CIF_INLINE static inline __attribute__((always_inline))
+#endif
+
+enum { CIF_MAX_PLANES = 3, CIF_MAX_CHANNELS = 4 };
+
+/* How the pixels of one plane are stored. */
+typedef struct {
+  int channels;    /* samples in a pixel, 1 to 4 */
+  int bytes;       /* of a sample, 1 or 2 */
+  int depth;       /* bits of a sample that hold its value: 8, 10 or 16 */
+  int shift;       /* unused bits below the value */
+  bool big_endian; /* of two-byte samples */
+} CifLayout;
+
+CIF_INLINE int cif_min(int a, int b) {
+  return a < b ? a : b;
+}
+
+CIF_INLINE int cif_max(int a, int b) {
+  return a > b ? a : b;
+}
+
+CIF_INLINE int cif_clamp(int value, int low, int high) {
+  return cif_min(cif_max(value, low), high);
+}
+
+/* For a count that is not negative. */
+CIF_INLINE int cif_divide_up(int count, int divisor) {
+  return (count + divisor - 1) / divisor;
+}
+
+CIF_INLINE int cif_pixel_bytes(CifLayout layout) {
+  return layout.channels * layout.bytes;
+}
+
+CIF_INLINE int cif_sample_max(CifLayout layout) {
+  return (1 << layout.depth) - 1;
+}
+
+/* The value of a stored sample; its unused bits are ignored. */
+CIF_INLINE int cif_sample_load(CifLayout layout, const uint8_t *sample) {
+  if (layout.bytes == 1)
+    return sample[0];
+  int word = layout.big_endian ? sample[0] << 8 | sample[1] : sample[1] << 8 | sample[0];
+  return word >> layout.shift & cif_sample_max(layout);
+}
+
+CIF_INLINE void cif_sample_store(CifLayout layout, uint8_t *sample, int value) {
+  int word = value << layout.shift;
+  sample[0] = (uint8_t)(layout.big_endian ? word >> 8 : word);
+  if (layout.bytes == 2)
+    sample[1] = (uint8_t)(layout.big_endian ? word : word >> 8);
+}
+
+/* `pivot` is at most one above the largest value; 0 leaves the channel alone. */
+CIF_INLINE int cif_negate(CifLayout layout, int pivot, int value) {
+  return pivot ? cif_clamp(pivot - value, 0, cif_sample_max(layout)) : value;
+}
+
+/* sum / 2^bits, halves rounding up. */
+CIF_INLINE int cif_round_shift(int64_t sum, int bits) {
+  return (int)((sum + ((int64_t)1 << (bits - 1))) >> bits);
+}
+
+/* Separable filters run across, then down, and keep this many fraction bits in between:
+ *
+ *   between = cif_separable_between(sum of across taps x samples)
+ *   sample  = cif_separable_result(sum of down taps x between)
+ *
+ * Up to 10 bits of depth `between` fits an int16_t, overshoot included. */
+CIF_INLINE int cif_between_bits(CifLayout layout) {
+  return cif_max(14 - layout.depth, 0);
+}
+
+CIF_INLINE int cif_separable_between(CifLayout layout, int tap_bits, int64_t sum) {
+  return cif_round_shift(sum, tap_bits - cif_between_bits(layout));
+}
+
+CIF_INLINE int cif_separable_result(CifLayout layout, int tap_bits, int64_t sum) {
+  int value = cif_round_shift(sum, tap_bits + cif_between_bits(layout));
+  return cif_clamp(value, 0, cif_sample_max(layout));
+}
+
+/* One coordinate of a warp's source position, with 32 fraction bits. Integers are pixel centres. */
+typedef struct {
+  int64_t origin, per_column, per_row;
+} CifWarpAxis;
+
+enum { CIF_POSITION_BITS = 16, CIF_POSITION_ONE = 1 << CIF_POSITION_BITS };
+
+/* A position is the sum of a column's part and a row's part, so a pixel costs one addition. */
+CIF_INLINE int64_t cif_warp_column_part(CifWarpAxis axis, int column) {
+  return (axis.per_column * column + (1 << 15)) >> 16;
+}
+
+CIF_INLINE int64_t cif_warp_row_part(CifWarpAxis axis, int row) {
+  return (axis.origin + axis.per_row * row + (1 << 15)) >> 16;
+}
+
+/* Weights of the four pixels around a position; they sum to 1 << CIF_LINEAR_BITS. The sample is
+ * cif_round_shift(weighted sum, CIF_LINEAR_BITS). */
+typedef struct {
+  int top_left, top_right, bottom_left, bottom_right;
+} CifLinearWeights;
+
+enum { CIF_LINEAR_BITS = 14 };
+
+CIF_INLINE CifLinearWeights cif_linear_weights(int fraction_x, int fraction_y) {
+  int x = fraction_x >> (CIF_POSITION_BITS - CIF_LINEAR_BITS);
+  int y = fraction_y >> (CIF_POSITION_BITS - CIF_LINEAR_BITS);
+  int both = (x * y + (1 << (CIF_LINEAR_BITS - 1))) >> CIF_LINEAR_BITS;
+  CifLinearWeights weights = {(1 << CIF_LINEAR_BITS) - x - y + both, x - both, y - both, both};
+  return weights;
+}
+
+/* Catmull-Rom weights of the pixels at -1, 0, 1 and 2, applied as a separable filter's taps. */
+typedef struct {
+  int at[4];
+} CifCubicWeights;
+
+CIF_INLINE int cif_cubic_bits(CifLayout layout) {
+  return layout.depth == 16 ? 16 : 14;
+}
+
+CIF_INLINE CifCubicWeights cif_cubic_weights(int fraction, int bits) {
+  int bulge = fraction * (CIF_POSITION_ONE - fraction);   /* t (1 - t), 32 bits */
+  int half = (bulge + (1 << (32 - bits))) >> (33 - bits); /* t (1 - t) / 2 */
+  int skew = ((bulge >> 16) * fraction + (1 << (32 - bits))) >> (33 - bits); /* t^2 (1 - t) / 2 */
+  int t = fraction >> (CIF_POSITION_BITS - bits);
+  CifCubicWeights weights = {
+      {skew - half, (1 << bits) - t - 3 * skew + 2 * half, t + 3 * skew - half, -skew}};
+  return weights;
+}

@@ -1,0 +1,42 @@
+/* Builds the passes for one plane. Steps that can ride on a neighbour's loads or stores (crop,
+ * negate, flips, placement) wait here until a pass takes them. */
+#pragma once
+
+#include "core/plan/plan.h"
+#include "core/plan/taps.h"
+
+typedef struct {
+  CifPlan *plan;
+  CifLayout layout;
+  int fill[CIF_MAX_CHANNELS];
+  int stage; /* of the next pass */
+
+  /* The picture so far: this part of this surface, then negated, then oriented. */
+  CifSurface surface;
+  CifRect picture;
+  bool negates;
+  int pivot[CIF_MAX_CHANNELS];
+  CifOrientation orientation;
+
+  /* The pass that makes `surface`, held back because its target may yet become the output. */
+  bool has_held_pass;
+  CifPass held;
+  CifTaps *across, *down; /* if that is a filter */
+} CifChain;
+
+CifSurface cif_plan_add_scratch(CifPlan *plan, CifLayout layout, int width, int height);
+
+void cif_chain_init(CifChain *chain, CifPlan *plan, CifLayout layout, CifSurface source, int stage);
+
+/* Shrinks a box of `surface` to a few pixels and enlarges it again, in place. */
+void cif_chain_redact(CifChain *chain, CifRect box);
+
+/* The axes describe the oriented picture. */
+void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down);
+
+/* `source` maps a width x height result back to the oriented picture. */
+void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine source, int width,
+                    int height);
+
+/* Writes the picture at (x, y) on `target`, with fill around it. The chain goes on from there. */
+void cif_chain_write(CifChain *chain, CifSurface target, int x, int y);

@@ -1,0 +1,247 @@
+#include "core/plan/taps.h"
+
+#include <gst/gst.h>
+#include <math.h>
+
+/* The largest tap is under 2 and must fit 24 bits with its sign. */
+enum { WIDE_TAP_BITS = 22 };
+
+/* A table before rounding: `taps` lacks only its weights and bits. */
+typedef struct {
+  CifTaps *taps;
+  GArray *weights; /* double; each row sums to 1 */
+} ExactTaps;
+
+CifAxis cif_axis_scale(CifInterpolation interpolation, int from, int to, int sub, bool cosited) {
+  gint64 site = cosited ? 1 : sub; /* of the plane's first pixel, in halves of a frame pixel */
+  return (CifAxis){
+      .source_length = cif_divide_up(from, sub),
+      .length = cif_divide_up(to, sub),
+      .interpolation = from == to ? CIF_INTERPOLATION_NEAREST : interpolation,
+      .start = site * from + (sub - site) * to,
+      .step = (gint64)2 * sub * from,
+      .unit = (gint64)2 * sub * to,
+  };
+}
+
+CifAxis cif_axis_blur(int length, double sigma) {
+  CifAxis axis = cif_axis_scale(CIF_INTERPOLATION_NEAREST, length, length, 1, false);
+  axis.sigma = sigma;
+  return axis;
+}
+
+static ExactTaps exact_new(int length, int count) {
+  CifTaps *taps = g_new(CifTaps, 1);
+  *taps = (CifTaps){.length = length,
+                    .count = count,
+                    .first = g_new(int32_t, length),
+                    .row = g_new(int32_t, length)};
+  return (ExactTaps){taps, g_array_new(FALSE, TRUE, sizeof(double))};
+}
+
+/* Gives `entry` a new row of zeros. */
+static double *add_row(ExactTaps exact, int entry) {
+  CifTaps *taps = exact.taps;
+  taps->row[entry] = taps->n_rows++;
+  g_array_set_size(exact.weights, (guint)(taps->n_rows * taps->count));
+  return &g_array_index(exact.weights, double, taps->row[entry] * taps->count);
+}
+
+static void normalise(double *weights, int count) {
+  double sum = 0;
+  for (int k = 0; k < count; k++)
+    sum += weights[k];
+  for (int k = 0; k < count; k++)
+    weights[k] /= sum;
+}
+
+static ExactTaps exact_blur(CifAxis axis) {
+  int radius = (int)ceil(3 * axis.sigma), span = 2 * radius + 1, length = axis.length;
+  g_autofree double *bell = g_new(double, span);
+  for (int k = 0; k < span; k++)
+    bell[k] = exp(-0.5 * pow((k - radius) / axis.sigma, 2));
+  normalise(bell, span);
+
+  ExactTaps exact = exact_new(length, MIN(span, length));
+  CifTaps *taps = exact.taps;
+  for (int i = 0; i < length; i++) {
+    taps->first[i] = cif_clamp(i - radius, 0, length - taps->count);
+    if (i > radius && i + radius < length) {
+      taps->row[i] = taps->row[radius];
+      continue;
+    }
+    double *row = add_row(exact, i);
+    for (int k = 0; k < span; k++)
+      row[cif_clamp(i - radius + k, 0, length - 1) - taps->first[i]] += bell[k];
+  }
+  return exact;
+}
+
+static ExactTaps exact_nearest(CifAxis axis) {
+  ExactTaps exact = exact_new(axis.length, 1);
+  *add_row(exact, 0) = 1;
+  for (int i = 0; i < axis.length; i++) {
+    int pixel = (int)((axis.start + i * axis.step) / axis.unit);
+    exact.taps->first[i] = cif_clamp(pixel, 0, axis.source_length - 1);
+    exact.taps->row[i] = 0;
+  }
+  return exact;
+}
+
+static double sinc(double x) {
+  return x == 0 ? 1 : sin(G_PI * x) / (G_PI * x);
+}
+
+/* For a distance within the kernel's support. */
+static double kernel(CifInterpolation interpolation, double x) {
+  if (interpolation == CIF_INTERPOLATION_LINEAR)
+    return 1 - x;
+  if (interpolation == CIF_INTERPOLATION_CUBIC)
+    return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((-0.5 * x + 2.5) * x - 4) * x + 2;
+  return sinc(x) * sinc(x / 3);
+}
+
+static gint64 floor_divide(gint64 a, gint64 b) {
+  return a / b - (a % b < 0);
+}
+
+/* The source pixels [low, high), some perhaps outside, strictly within an entry's support. */
+typedef struct {
+  int low, high;
+} Reach;
+
+static Reach entry_reach(CifAxis axis, int entry) {
+  static const int supports[] = {[CIF_INTERPOLATION_LINEAR] = 1,
+                                 [CIF_INTERPOLATION_CUBIC] = 2,
+                                 [CIF_INTERPOLATION_LANCZOS] = 3};
+  gint64 centre = 2 * (axis.start + entry * axis.step) - axis.unit;
+  gint64 support = 2 * supports[axis.interpolation] * MAX(axis.step, axis.unit);
+  return (Reach){(int)floor_divide(centre - support, 2 * axis.unit) + 1,
+                 (int)floor_divide(centre + support - 1, 2 * axis.unit) + 1};
+}
+
+static ExactTaps exact_resample(CifAxis axis) {
+  int count = 1, source_length = axis.source_length;
+  for (int i = 0; i < axis.length; i++) {
+    Reach reach = entry_reach(axis, i);
+    count = MAX(count, reach.high - reach.low);
+  }
+  count = MIN(count, source_length);
+
+  /* Away from the edges the weights repeat with the sampling phase. */
+  int period = (int)(axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit));
+  double widening = (double)MAX(axis.step, axis.unit) / (double)axis.unit;
+  ExactTaps exact = exact_new(axis.length, count);
+  CifTaps *taps = exact.taps;
+  for (int i = 0; i < axis.length; i++) {
+    Reach reach = entry_reach(axis, i);
+    taps->first[i] = cif_clamp(reach.low, 0, source_length - count);
+    if (i >= period && reach.low == taps->first[i] && reach.high <= source_length &&
+        entry_reach(axis, i - period).low >= 0) {
+      taps->row[i] = taps->row[i - period];
+      continue;
+    }
+    double centre = (double)(axis.start + i * axis.step) / (double)axis.unit;
+    double *row = add_row(exact, i);
+    for (int k = MAX(reach.low, 0); k < MIN(reach.high, source_length); k++)
+      row[k - taps->first[i]] = kernel(axis.interpolation, fabs(k + 0.5 - centre) / widening);
+    normalise(row, count);
+  }
+  return exact;
+}
+
+static ExactTaps exact_taps(CifAxis axis) {
+  if (axis.sigma > 0)
+    return exact_blur(axis);
+  return axis.interpolation == CIF_INTERPOLATION_NEAREST ? exact_nearest(axis)
+                                                         : exact_resample(axis);
+}
+
+/* The worst among the rows: the summed magnitudes of errors and of weights, and the largest one. */
+typedef struct {
+  double error, gain, peak;
+} Quality;
+
+/* Rounds along each row's running sum, so that the taps add up exactly and errors cancel. */
+static Quality quantise(ExactTaps exact, int bits) {
+  CifTaps *taps = exact.taps;
+  taps->bits = bits;
+  taps->weights = g_renew(int32_t, taps->weights, exact.weights->len);
+  double one = 1 << bits;
+  Quality worst = {0};
+  for (int start = 0; start < (int)exact.weights->len; start += taps->count) {
+    double running = 0, error = 0, gain = 0;
+    gint64 given = 0;
+    for (int k = start; k < start + taps->count; k++) {
+      double weight = g_array_index(exact.weights, double, k);
+      running += weight;
+      taps->weights[k] = (int32_t)((gint64)floor(running * one + 0.5) - given);
+      given += taps->weights[k];
+      error += fabs(taps->weights[k] / one - weight);
+      gain += fabs(weight);
+      worst.peak = MAX(worst.peak, fabs(weight));
+    }
+    worst.error = MAX(worst.error, error);
+    worst.gain = MAX(worst.gain, gain);
+  }
+  return worst;
+}
+
+/* Whether the worst possible picture stays within the promised accuracy. Tap errors sum to zero,
+ * so they act on a sample's distance from mid-grey. */
+static bool is_accurate(Quality across, Quality down, CifLayout layout) {
+  double allowed = layout.depth == 16 ? 15 : 0.99;
+  double from_taps = across.error * (down.gain + down.error) + down.error * across.gain;
+  double from_rounding = down.gain * 0.5 / (1 << cif_between_bits(layout));
+  return from_taps * cif_sample_max(layout) / 2 + from_rounding < allowed;
+}
+
+/* Small taps leave room for more fraction bits, which very long filters need. */
+static int wide_bits(Quality quality) {
+  return MIN(WIDE_TAP_BITS + MAX(0, (int)floor(-log2(quality.peak))), CIF_MAX_TAP_BITS);
+}
+
+void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps **across_taps,
+                       CifTaps **down_taps) {
+  ExactTaps x = exact_taps(across), y = exact_taps(down);
+  Quality x_quality = quantise(x, CIF_NARROW_TAP_BITS),
+          y_quality = quantise(y, CIF_NARROW_TAP_BITS);
+  if (!is_accurate(x_quality, y_quality, layout)) {
+    quantise(x, wide_bits(x_quality));
+    quantise(y, wide_bits(y_quality));
+  }
+  *across_taps = x.taps;
+  *down_taps = y.taps;
+  g_array_unref(x.weights);
+  g_array_unref(y.weights);
+}
+
+static void reverse(int32_t *values, int count) {
+  for (int low = 0, high = count - 1; low < high; low++, high--) {
+    int32_t kept = values[low];
+    values[low] = values[high];
+    values[high] = kept;
+  }
+}
+
+void cif_taps_reverse(CifTaps *taps, int source_length) {
+  reverse(taps->first, taps->length);
+  reverse(taps->row, taps->length);
+  for (int i = 0; i < taps->length; i++)
+    taps->first[i] = source_length - taps->count - taps->first[i];
+  for (int row = 0; row < taps->n_rows; row++)
+    reverse(taps->weights + (size_t)row * taps->count, taps->count);
+}
+
+void cif_taps_slice(CifTaps *taps, int start, int length) {
+  taps->length = length;
+  memmove(taps->first, taps->first + start, length * sizeof *taps->first);
+  memmove(taps->row, taps->row + start, length * sizeof *taps->row);
+}
+
+void cif_taps_free(CifTaps *taps) {
+  g_free(taps->first);
+  g_free(taps->row);
+  g_free(taps->weights);
+  g_free(taps);
+}

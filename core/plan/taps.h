@@ -1,0 +1,35 @@
+/* Integer tap tables for the separable filters. */
+#pragma once
+
+#include "core/plan/pass.h"
+
+#include <glib.h>
+
+/* One axis of a filter over `source_length` pixels. */
+typedef struct {
+  int source_length, length;
+
+  /* A Gaussian that repeats the edge pixels if above 0; the other fields are then unused. */
+  double sigma;
+
+  /* Output i samples at (start + i step) / unit, where source pixel k covers [k, k + 1). */
+  CifInterpolation interpolation;
+  gint64 start, step, unit;
+} CifAxis;
+
+/* Scaling a plane with `sub` frame pixels to each of its own, from one frame side to another. */
+CifAxis cif_axis_scale(CifInterpolation interpolation, int from, int to, int sub, bool cosited);
+
+CifAxis cif_axis_blur(int length, double sigma);
+
+/* Makes both tables, with the fewest fraction bits that are accurate at this layout's depth. */
+void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps **across_taps,
+                       CifTaps **down_taps);
+
+/* Turns a table for a flipped source into one for the source itself whose results are flipped. */
+void cif_taps_reverse(CifTaps *taps, int source_length);
+
+/* Keeps `length` entries from `start` on. */
+void cif_taps_slice(CifTaps *taps, int start, int length);
+
+void cif_taps_free(CifTaps *taps);

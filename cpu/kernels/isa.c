@@ -1,0 +1,17 @@
+#include "cpu/kernels/isa.h"
+
+const CifKernels ISA(kernels) = {
+    .name = ISA_NAME,
+    .passes =
+        {
+            [CIF_PASS_MOVE] = &ISA(move),
+            [CIF_PASS_SEPARABLE] = &ISA(separable),
+            [CIF_PASS_WARP] = &ISA(warp),
+            [CIF_PASS_UNPACK] = &ISA(unpack),
+            [CIF_PASS_PACK] = &ISA(pack),
+            [CIF_PASS_MANDELBROT] = &ISA(mandelbrot),
+        },
+    .transpose = &ISA(transpose),
+    .border = &ISA(border),
+    .measure = ISA(measure),
+};

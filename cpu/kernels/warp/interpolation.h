@@ -1,0 +1,113 @@
+/* The vector forms of core/math/sample.h's warp arithmetic. A lane is a pixel. */
+#pragma once
+
+#include "cpu/kernels/warp/warp.h"
+
+/* One channel of the taps in `row` at `column` and the next. */
+CIF_INLINE Vec tap_pair(Kind kind, const Vec *gathered, int row, int column, int channel) {
+  int stacked = stacked_rows(kind);
+  int at = row / stacked * PART_BYTES + column * stack_bytes(kind) +
+           row % stacked * held_size(kind.pixel) + channel * kind.pixel.bytes;
+  return pair_at(kind.pixel, gathered, at, at + stack_bytes(kind));
+}
+
+CIF_INLINE Vec make_pair(Vec first, Vec second) {
+  return vec_join_halves(first, vec_shift_left(second, 16));
+}
+
+CIF_INLINE Vec interpolate_linear(Kind kind, const Vec *gathered, Vec x, Vec y) {
+  enum { ONE = 1 << CIF_LINEAR_BITS };
+  x = x >> (CIF_POSITION_BITS - CIF_LINEAR_BITS) & (ONE - 1);
+  y = y >> (CIF_POSITION_BITS - CIF_LINEAR_BITS) & (ONE - 1);
+  Vec both = vec_dot_pairs(vec_splat(ONE / 2), x, y) >> CIF_LINEAR_BITS;
+  Vec bottom = (y - both) | both << 16, top = ((ONE - x) | x << 16) - bottom;
+
+  /* Two-byte samples are made signed, and the sum starts with what that takes away. */
+  int32_t sign = kind.pixel.bytes == 2 ? PAIR_SIGNS : 0;
+  Vec result = {0}, start = vec_splat(ONE / 2 + (sign ? ONE * 0x8000 : 0));
+  UNROLL
+  for (int channel = 0; channel < kind.pixel.channels; channel++) {
+    Vec sum = vec_dot_pairs(start, top, tap_pair(kind, gathered, 0, 0, channel) ^ sign);
+    sum = vec_dot_pairs(sum, bottom, tap_pair(kind, gathered, 1, 0, channel) ^ sign);
+    result |= vec_shift_left(sum >> CIF_LINEAR_BITS, 8 * kind.pixel.bytes * channel);
+  }
+  return result;
+}
+
+CIF_INLINE void cubic_weights(Vec position, int bits, Vec weights[4]) {
+  Vec fraction = position & (CIF_POSITION_ONE - 1);
+  Vec bulge = fraction * (CIF_POSITION_ONE - fraction);
+  Vec half = (bulge + (1 << (32 - bits))) >> (33 - bits);
+  Vec skew = ((bulge >> 16) * fraction + (1 << (32 - bits))) >> (33 - bits);
+  Vec t = fraction >> (CIF_POSITION_BITS - bits);
+  weights[0] = skew - half;
+  weights[2] = t + skew + skew + weights[0];
+  weights[1] = (1 << bits) - weights[2] + half;
+  weights[3] = -skew;
+}
+
+/* For depths up to 10 bits, where weights and the values in between fit 16. */
+CIF_INLINE Vec interpolate_cubic(Kind kind, CifLayout layout, const Vec *gathered, Vec x, Vec y) {
+  int bits = cif_cubic_bits(layout), first_shift = bits - cif_between_bits(layout);
+  int last_shift = bits + cif_between_bits(layout);
+  Vec across[4], down[4], result = {0};
+  cubic_weights(x, bits, across);
+  cubic_weights(y, bits, down);
+  UNROLL
+  for (int channel = 0; channel < kind.pixel.channels; channel++) {
+    Vec rows[4], sum = vec_splat(1 << (last_shift - 1));
+    UNROLL
+    for (int row = 0; row < 4; row++) {
+      rows[row] = vec_splat(1 << (first_shift - 1));
+      UNROLL
+      for (int i = 0; i < 4; i += 2)
+        rows[row] = vec_dot_pairs(rows[row], make_pair(across[i], across[i + 1]),
+                                  tap_pair(kind, gathered, row, i, channel));
+    }
+    UNROLL
+    for (int i = 0; i < 4; i += 2)
+      sum = vec_dot_pairs(sum, make_pair(down[i], down[i + 1]),
+                          shifted_pair(rows[i], rows[i + 1], first_shift));
+    Vec value =
+        vec_min(vec_max(sum >> last_shift, vec_splat(0)), vec_splat(cif_sample_max(layout)));
+    result |= vec_shift_left(value, 8 * kind.pixel.bytes * channel);
+  }
+  return result;
+}
+
+/* cif_round_shift(sum, 16) of a sum too large for a lane, from the weights' two bytes apart. */
+CIF_INLINE Vec weigh_deep(const Vec weights[4], const Vec values[4]) {
+  Vec high = {0}, low = vec_splat(1 << 15);
+  UNROLL
+  for (int i = 0; i < 4; i++) {
+    high += (weights[i] >> 8) * values[i];
+    low += (weights[i] & 0xff) * values[i];
+  }
+  return (high + (low >> 8)) >> 8;
+}
+
+/* For 16 bits, which only grey has. */
+CIF_INLINE Vec interpolate_deep_cubic(Kind kind, const Vec *gathered, Vec x, Vec y) {
+  Vec across[4], down[4], rows[4];
+  cubic_weights(x, 16, across);
+  cubic_weights(y, 16, down);
+  UNROLL
+  for (int row = 0; row < 4; row++) {
+    Vec left = tap_pair(kind, gathered, row, 0, 0), right = tap_pair(kind, gathered, row, 2, 0);
+    rows[row] = weigh_deep(across, (Vec[]){left & 0xffff, vec_shift_right(left, 16), right & 0xffff,
+                                           vec_shift_right(right, 16)});
+  }
+  return vec_min(vec_max(weigh_deep(down, rows), vec_splat(0)), vec_splat(0xffff));
+}
+
+/* The values of the pixels at positions x and y, each in the low bytes of its lane. */
+CIF_INLINE Vec interpolate(Kind kind, bool deep, const Vec *gathered, Vec x, Vec y) {
+  if (kind.taps == 1)
+    return gathered[0];
+  if (kind.taps == 2)
+    return interpolate_linear(kind, gathered, x, y);
+  if (kind.pixel.bytes == 2 && kind.pixel.channels == 1 && deep)
+    return interpolate_deep_cubic(kind, gathered, x, y);
+  return interpolate_cubic(kind, (CifLayout){.depth = kind.pixel.bytes == 1 ? 8 : 10}, gathered, x,
+                           y);
+}

@@ -1,0 +1,87 @@
+/* Makes a block of the window from its patch. */
+#include "cpu/kernels/warp/interpolation.h"
+
+enum { MAX_VECTORS = MAX_BLOCK_WIDTH / LANES };
+
+/* A block's positions along one axis of the patch, in the column and row parts of
+ * core/math/sample.h. */
+typedef struct {
+  Vec columns[MAX_VECTORS]; /* less the first; spare lanes repeat the last */
+  CifWarpAxis axis;
+  int64_t start;
+} Positions;
+
+static void find_positions(Positions *positions, CifWarpAxis axis, int64_t bias, CifRect block) {
+  int64_t first = cif_warp_column_part(axis, block.x);
+  int32_t *columns = (int32_t *)positions->columns;
+  for (int i = 0; i < block.width; i++)
+    columns[i] = (int32_t)(cif_warp_column_part(axis, block.x + i) - first);
+  for (int i = block.width; i % LANES != 0; i++)
+    columns[i] = columns[block.width - 1];
+  positions->axis = axis;
+  positions->start = first + bias;
+}
+
+CIF_INLINE int32_t row_part(const Positions *positions, int y) {
+  return (int32_t)(positions->start + cif_warp_row_part(positions->axis, y));
+}
+
+/* The taps of LANES pixels, whose first ones are at `offsets` in the patch. */
+CIF_INLINE void gather_taps(Kind kind, const uint8_t *patch, int stride, const uint32_t *offsets,
+                            Vec *gathered) {
+  UNROLL
+  for (int load = 0; load < kind.taps / stacked_rows(kind); load++)
+    vec_gather(patch + load * stacked_rows(kind) * stride, offsets, gathered + 4 * load);
+}
+
+CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x,
+                           const Positions *along_y, int y, uint8_t *to, int width) {
+  const uint8_t *patch = warp->patch;
+  int size = stored_size(kind.pixel), vectors = cif_divide_up(width, LANES), stride = warp->stride;
+  bool deep = warp->sweep->pass->layout.depth == 16;
+  int32_t row_x = row_part(along_x, y), row_y = row_part(along_y, y);
+  Vec offsets[MAX_VECTORS], steps = vec_splat(stride << 16 | stack_bytes(kind));
+  for (int i = 0; i < vectors; i++) {
+    Vec pixels =
+        shifted_pair(along_x->columns[i] + row_x, along_y->columns[i] + row_y, CIF_POSITION_BITS);
+    offsets[i] = vec_dot_pairs(vec_splat(0), pixels, steps);
+  }
+  for (int i = 0; i < vectors; i++, to += LANES * size, width -= LANES) {
+    Vec gathered[16];
+    gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
+    Vec v =
+        interpolate(kind, deep, gathered, along_x->columns[i] + row_x, along_y->columns[i] + row_y);
+    v = encode(kind.pixel, &warp->codec, v);
+    v = size < 4 ? vec_squeeze(v, size) : v;
+    if (width >= LANES)
+      vec_store(to, v, LANES * size);
+    else
+      vec_store(to, v, width * size);
+  }
+}
+
+/* The hardware cannot foresee a slanted walk, so each row fetches its share of the next block. */
+CIF_INLINE void sample_block(Kind kind, const Warp *warp, CifRect block) {
+  const CifSweep *sweep = warp->sweep;
+  Positions along_x, along_y;
+  find_positions(&along_x, sweep->pass->warp.x, warp->bias_x, block);
+  find_positions(&along_y, sweep->pass->warp.y, warp->bias_y, block);
+  CifRect ahead = warp->ahead;
+  int size = stored_size(kind.pixel), share = cif_divide_up(ahead.height, block.height);
+  for (int y = block.y; y < block.y + block.height; y++) {
+    uint8_t *to = cif_row(sweep->target, y) + block.x * size;
+    for (int i = 0; i < share && ahead.height > 0; i++, ahead.height--)
+      prefetch(cif_row(sweep->source, ahead.y++), ahead.x * size,
+               ahead.width * size + CIF_CACHE_LINE - 1);
+    prefetch(to, block.width * size, block.width * size);
+    sample_row(kind, warp, &along_x, &along_y, y, to, block.width);
+  }
+}
+
+CIF_INLINE void sample_for_pixel(Pixel pixel, const Warp *warp, CifRect block) {
+  WITH_KIND(pixel, warp->sweep->pass, sample_block, warp, block);
+}
+
+void ISA(warp_sample)(const Warp *warp, CifRect block) {
+  WITH_PIXEL(warp->sweep->pass->layout, sample_for_pixel, warp, block);
+}

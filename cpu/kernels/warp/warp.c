@@ -1,0 +1,119 @@
+/* Cuts a warp into blocks, and finds the source pixels of each. */
+#include "cpu/kernels/warp/warp.h"
+
+enum {
+  /* A squarer block wastes less of its footprint; a larger one's patch overflows the first cache.
+   */
+  BLOCK_HEIGHT = 32,
+  /* Holds a block's footprint at any angle when pixels are square. Other blocks are split to fit.
+   */
+  PATCH_BYTES = 64 << 10,
+  TILE_WIDTH = 4096, /* only so that a low window still has several tiles */
+};
+
+/* The pixels that a block's taps read along one axis of the source. */
+typedef struct {
+  int64_t first, last;
+  int64_t bias;
+} Span;
+
+static CifTiling tiling(const CifPass *pass, int n_threads) {
+  enum { TAP_ROWS_PER_NANOSECOND = 6 };
+  double pixels = (double)pass->window.width * pass->window.height;
+  return (CifTiling){
+      .tile_width = TILE_WIDTH,
+      .tile_height = BLOCK_HEIGHT,
+      .least_height = BLOCK_HEIGHT,
+      .work_bytes = PATCH_BYTES + 4 * CIF_CACHE_LINE, /* loads and stores run on past the end */
+      .nanoseconds = pixels * cif_warp_taps(pass) / TAP_ROWS_PER_NANOSECOND,
+  };
+}
+
+/* Both parts of a position are monotonic, so its extremes are at the block's corners. */
+CIF_INLINE Span span_of(CifWarpAxis axis, CifRect block, int taps) {
+  int64_t left = cif_warp_column_part(axis, block.x), top = cif_warp_row_part(axis, block.y);
+  int64_t right = cif_warp_column_part(axis, block.x + block.width - 1);
+  int64_t bottom = cif_warp_row_part(axis, block.y + block.height - 1);
+  int64_t shift = (2 - taps) * (int64_t)CIF_POSITION_ONE / 2; /* to the first tap */
+  int64_t low = (left < right ? left : right) + (top < bottom ? top : bottom) + shift;
+  int64_t high = left + right + top + bottom + 2 * shift - low;
+  int64_t first = low >> CIF_POSITION_BITS;
+  return (Span){first, (high >> CIF_POSITION_BITS) + taps - 1, shift - first * CIF_POSITION_ONE};
+}
+
+static bool misses(Span span, int length) {
+  return span.last < 0 || span.first >= length;
+}
+
+/* The part of the picture that the block to the right of this one reads. */
+static CifRect footprint_ahead(const CifPass *pass, CifRect block) {
+  block.x += block.width;
+  Span x = span_of(pass->warp.x, block, cif_warp_taps(pass)),
+       y = span_of(pass->warp.y, block, cif_warp_taps(pass));
+  if (misses(x, pass->picture.width) || misses(y, pass->picture.height))
+    return (CifRect){0};
+  int left = cif_max((int)x.first, 0), top = cif_max((int)y.first, 0);
+  return (CifRect){left, top, cif_min((int)x.last + 1, pass->picture.width) - left,
+                   cif_min((int)y.last + 1, pass->picture.height) - top};
+}
+
+CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
+  Vec fill = encode(pixel, &warp->codec, warp->fill);
+  for (int y = block.y; y < block.y + block.height; y++)
+    fill_pixels(pixel, cif_row(warp->sweep->target, y) + block.x * stored_size(pixel), fill,
+                block.width);
+}
+
+/* Fails if the block's footprint is too large for the patch. */
+static bool try_block(Warp *warp, CifRect block) {
+  const CifPass *pass = warp->sweep->pass;
+  Kind kind = {pixel_of(pass), cif_warp_taps(pass)};
+  Span x = span_of(pass->warp.x, block, kind.taps), y = span_of(pass->warp.y, block, kind.taps);
+  if (misses(x, pass->picture.width) || misses(y, pass->picture.height)) {
+    WITH_PIXEL(pass->layout, fill_block, warp, block);
+    return true;
+  }
+  warp->footprint = (CifRect){(int)x.first, (int)y.first, (int)(x.last - x.first) + 1,
+                              (int)(y.last - y.first) + 1};
+  warp->stride = cif_divide_up(warp->footprint.width * stack_bytes(kind), VEC_BYTES) * VEC_BYTES;
+  if (warp->stride > INT16_MAX || (int64_t)warp->stride * warp->footprint.height > PATCH_BYTES)
+    return false;
+  warp->bias_x = x.bias;
+  warp->bias_y = y.bias;
+  warp->ahead = footprint_ahead(pass, block);
+  ISA(warp_patch)(warp);
+  ISA(warp_sample)(warp, block);
+  return true;
+}
+
+/* Splitting spares the width for as long as it can, since that is what fills vectors. */
+static void warp_block(Warp *warp, CifRect block) {
+  if (try_block(warp, block))
+    return;
+  CifRect rest = block;
+  if (block.height > 1 && block.height > block.width / LANES) {
+    block.height /= 2;
+    rest.y += block.height;
+    rest.height -= block.height;
+  } else {
+    block.width /= 2;
+    rest.x += block.width;
+    rest.width -= block.width;
+  }
+  warp_block(warp, block);
+  warp_block(warp, rest);
+}
+
+static void run(const CifSweep *sweep, CifRect tile, void *work) {
+  const CifPass *pass = sweep->pass;
+  Warp warp = {.codec = codec_new(pixel_of(pass), pass),
+               .fill = splat_pixel(pixel_of(pass), pass->fill),
+               .sweep = sweep,
+               .patch = work};
+  bool has_small_patch = stack_bytes((Kind){pixel_of(pass), cif_warp_taps(pass)}) <= 2;
+  int width = has_small_patch ? MAX_BLOCK_WIDTH : MAX_BLOCK_WIDTH / 2;
+  for (int x = 0; x < tile.width; x += width)
+    warp_block(&warp, (CifRect){tile.x + x, tile.y, cif_min(width, tile.width - x), tile.height});
+}
+
+const CifKernel ISA(warp) = {.tiling = tiling, .run = run};

@@ -1,0 +1,229 @@
+/* Runs a plan stage by stage, sharing out the tiles of each stage's passes among threads, and then
+ * what is left for the bands. */
+#include "cpu/backend.h"
+
+#include "core/error.h"
+#include "core/workers.h"
+#include "cpu/schedule/bands.h"
+
+/* Memory that is kept from frame to frame, and only grows. */
+typedef struct {
+  void *block;
+  uint8_t *data; /* aligned to a cache line */
+  size_t size;
+} Arena;
+
+typedef struct {
+  CifBackend backend;
+  const CifKernels *kernels;
+  int n_threads;
+  Arena scratch, work;
+
+  /* Made from a plan, and kept for as long as frames come with it. */
+  guint plan_id;
+  GArray *parts; /* CifPart, by rising stage; its data is never NULL */
+  Arena tables;
+  CifBands bands;
+} CpuBackend;
+
+/* What the threads share while they run a stage, or the bands. */
+typedef struct {
+  const CpuBackend *self;
+  const CifJob *job;
+  const CifPart *parts; /* from the stage's first on */
+  size_t work_bytes;    /* for each thread */
+} Round;
+
+static gboolean reserve(Arena *arena, size_t size, GError **error) {
+  if (arena->block && size <= arena->size)
+    return TRUE;
+  /* The slack spares a setting that grows with every frame an allocation for each. */
+  size_t roomy = size + MIN(size / 4, 16 << 20);
+  g_free(arena->block);
+  *arena = (Arena){.block = g_try_malloc(roomy + CIF_CACHE_LINE), .size = roomy};
+  if (!arena->block)
+    return cif_fail(error, CIF_ERROR_MEMORY,
+                    "Cannot allocate %" G_GSIZE_FORMAT " bytes of working memory", roomy);
+  arena->data = (uint8_t *)arena->block + -(uintptr_t)arena->block % CIF_CACHE_LINE;
+  return TRUE;
+}
+
+static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error) {
+  self->plan_id = 0;
+  g_array_set_size(self->parts, 0);
+  for (guint i = 0; i < plan->passes->len; i++)
+    cif_parts_add(self->parts, self->kernels, &g_array_index(plan->passes, CifPass, i),
+                  self->n_threads);
+  CifPart *parts = (CifPart *)self->parts->data;
+  int n_parts = (int)self->parts->len;
+  size_t table_bytes = 0;
+  for (int i = 0; i < n_parts; i++)
+    table_bytes += parts[i].tiling.table_bytes;
+  if (!reserve(&self->tables, table_bytes, error) ||
+      !reserve(&self->scratch, plan->scratch_bytes, error))
+    return FALSE;
+
+  uint8_t *tables = self->tables.data;
+  for (int i = 0; i < n_parts; tables += parts[i++].tiling.table_bytes) {
+    parts[i].tables = tables;
+    if (parts[i].kernel->prepare)
+      parts[i].kernel->prepare(parts[i].pass, tables);
+  }
+  cif_bands_init(&self->bands, parts, n_parts, self->n_threads);
+  self->plan_id = plan->id;
+  return TRUE;
+}
+
+static int tile_columns(const CifPart *part) {
+  return cif_divide_up(part->width, part->tiling.tile_width);
+}
+
+static int stage_tiles(const CifPart *part) {
+  return part->in_bands
+             ? 0
+             : tile_columns(part) * cif_divide_up(part->height, part->tiling.tile_height);
+}
+
+static uint8_t *work_area(const Round *round, int worker) {
+  return round->self->work.data + worker * round->work_bytes;
+}
+
+static void run_tile(int task, int worker, void *data) {
+  const Round *round = data;
+  const CifPart *part = round->parts;
+  for (; task >= stage_tiles(part); part++)
+    task -= stage_tiles(part);
+  int width = part->tiling.tile_width, height = part->tiling.tile_height;
+  int x = task % tile_columns(part) * width, y = task / tile_columns(part) * height;
+  CifRect tile = {x, y, MIN(width, part->width - x), MIN(height, part->height - y)};
+  CifSweep sweep =
+      cif_part_sweep(part, cif_places_in_job(part->pass, round->job, round->self->scratch.data));
+  part->kernel->run(&sweep, tile, work_area(round, worker));
+}
+
+static void run_band(int band, int worker, void *data) {
+  const Round *round = data;
+  cif_bands_run(&round->self->bands, band, round->job, round->self->scratch.data,
+                work_area(round, worker));
+}
+
+static gboolean run_round(CpuBackend *self, Round round, CifTask task, int n_tasks,
+                          double nanoseconds, GError **error) {
+  int n_threads = MIN(cif_useful_threads(nanoseconds, self->n_threads), n_tasks);
+  if (!reserve(&self->work, n_threads * round.work_bytes, error))
+    return FALSE;
+  cif_workers_run(n_threads, n_tasks, task, &round);
+  return TRUE;
+}
+
+static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) {
+  const CifPart *parts = (const CifPart *)self->parts->data;
+  for (guint i = 0; i < self->parts->len;) {
+    Round round = {self, job, &parts[i], 0};
+    int n_tiles = 0;
+    double nanoseconds = 0;
+    for (; i < self->parts->len && parts[i].pass->stage == round.parts->pass->stage; i++) {
+      n_tiles += stage_tiles(&parts[i]);
+      nanoseconds += parts[i].in_bands ? 0 : parts[i].tiling.nanoseconds;
+      round.work_bytes = MAX(round.work_bytes, parts[i].tiling.work_bytes);
+    }
+    if (!run_round(self, round, run_tile, n_tiles, nanoseconds, error))
+      return FALSE;
+  }
+  const CifBands *bands = &self->bands;
+  return run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
+                   bands->nanoseconds, error);
+}
+
+typedef struct {
+  const CifKernels *kernels;
+  const CifPlan *plan;
+  const CifFrame *frame;
+  int n_bands;
+  CifComponentStats (*stats)[CIF_MAX_CHANNELS]; /* for each thread */
+} Survey;
+
+/* A task takes every component of its rows, so that those sharing a plane find it in the cache. */
+static void measure_band(int band, int worker, void *data) {
+  const Survey *survey = data;
+  for (int i = 0; i < survey->plan->n_measured; i++) {
+    const CifComponent *component = &survey->plan->measured[i];
+    int top = band * component->height / survey->n_bands;
+    int bottom = (band + 1) * component->height / survey->n_bands;
+    CifComponentStats stats = survey->stats[worker][i];
+    survey->kernels->measure(
+        component,
+        cif_rows_from(survey->frame->planes[component->plane], component->layout, 0, top),
+        bottom - top, &stats);
+    survey->stats[worker][i] = stats;
+  }
+}
+
+static gboolean measure(CpuBackend *self, CifJob *job, GError **error) {
+  const CifPlan *plan = job->plan;
+  const CifComponent *first = &plan->measured[0];
+  CifTiling tiling = cif_tiling_by_rows(first->width, first->height, first->step);
+  int n_threads = cif_useful_threads(tiling.nanoseconds, self->n_threads);
+  Survey survey = {self->kernels, plan, plan->output.n_planes ? &job->output : &job->input,
+                   cif_divide_up(first->height, tiling.tile_height), NULL};
+  if (!reserve(&self->work, n_threads * sizeof *survey.stats, error))
+    return FALSE;
+  survey.stats = (void *)self->work.data;
+  for (int worker = 0; worker < n_threads; worker++)
+    for (int i = 0; i < plan->n_measured; i++)
+      job->stats[i] = survey.stats[worker][i] = (CifComponentStats){.min = G_MAXINT};
+  cif_workers_run(n_threads, survey.n_bands, measure_band, &survey);
+  for (int worker = 0; worker < n_threads; worker++)
+    for (int i = 0; i < plan->n_measured; i++) {
+      CifComponentStats all = job->stats[i], more = survey.stats[worker][i];
+      job->stats[i] =
+          (CifComponentStats){all.sum + more.sum, MIN(all.min, more.min), MAX(all.max, more.max)};
+    }
+  return TRUE;
+}
+
+static gboolean submit(CifBackend *backend, CifJob *job, GError **error) {
+  CpuBackend *self = (CpuBackend *)backend;
+  job->progress = CIF_JOB_WRITING;
+  return (job->plan->id == self->plan_id || adopt_plan(self, job->plan, error)) &&
+         run_passes(self, job, error) && (job->plan->n_measured == 0 || measure(self, job, error));
+}
+
+static gboolean wait_for(CifBackend *backend, CifJob *job, GError **error) {
+  return TRUE;
+}
+
+static void destroy(CifBackend *backend) {
+  CpuBackend *self = (CpuBackend *)backend;
+  g_free(self->scratch.block);
+  g_free(self->work.block);
+  g_free(self->tables.block);
+  g_array_unref(self->parts);
+  g_free(self);
+}
+
+static const CifKernels *best_kernels(void) {
+#ifdef __x86_64__
+  const char *limit = g_getenv("CUDAIMGFILTER_CPU_ISA");
+  bool avx2 = g_strcmp0(limit, "baseline") != 0 && __builtin_cpu_supports("avx2");
+  bool avx512 = avx2 && g_strcmp0(limit, "avx2") != 0 && __builtin_cpu_supports("avx512bw") &&
+                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
+  if (avx2)
+    return avx512 ? &cif_kernels_avx512 : &cif_kernels_avx2;
+#endif
+  return &cif_kernels_baseline;
+}
+
+const char *cif_cpu_backend_isa(const CifBackend *backend) {
+  return ((const CpuBackend *)backend)->kernels->name;
+}
+
+CifBackend *cif_cpu_backend_new(guint n_threads) {
+  CpuBackend *self = g_new(CpuBackend, 1);
+  *self = (CpuBackend){.backend = {submit, wait_for, destroy},
+                       .kernels = best_kernels(),
+                       .n_threads = cif_workers_count(n_threads),
+                       .parts = g_array_sized_new(FALSE, FALSE, sizeof(CifPart), CIF_MAX_PLANES)};
+  return &self->backend;
+}

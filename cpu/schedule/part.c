@@ -1,0 +1,73 @@
+#include "cpu/schedule/part.h"
+
+void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass, int n_threads) {
+  CifRect window = pass->window;
+  CifSurface target = pass->target;
+  if (!pass->keeps_outside && (window.width < target.width || window.height < target.height)) {
+    CifPart border = {pass,         kernels->border, kernels->border->tiling(pass, n_threads),
+                      target.width, target.height,   .is_border = true};
+    g_array_append_val(parts, border);
+  }
+  if (window.width > 0) {
+    const CifKernel *kernel =
+        pass->orientation.transpose ? kernels->transpose : kernels->passes[pass->kind];
+    CifPart inside = {pass,         kernel,        kernel->tiling(pass, n_threads),
+                      window.width, window.height, .is_border = false};
+    g_array_append_val(parts, inside);
+  }
+}
+
+CifSurface cif_pass_chroma(const CifPass *pass) {
+  bool has_chroma = pass->kind == CIF_PASS_UNPACK || pass->kind == CIF_PASS_PACK;
+  return has_chroma ? pass->packing.chroma : (CifSurface){.store = CIF_STORE_NONE};
+}
+
+static CifRows rows_in_job(CifSurface surface, const CifJob *job, uint8_t *scratch) {
+  return surface.store == CIF_STORE_NONE
+             ? (CifRows){0}
+             : cif_surface_rows(surface, &job->input, &job->output, scratch);
+}
+
+CifPlaces cif_places_in_job(const CifPass *pass, const CifJob *job, uint8_t *scratch) {
+  return (CifPlaces){.source = rows_in_job(pass->source, job, scratch),
+                     .target = rows_in_job(pass->target, job, scratch),
+                     .chroma = rows_in_job(cif_pass_chroma(pass), job, scratch)};
+}
+
+/* One core of an Intel server writes to the last cache more slowly than past it; AMD's do not. */
+static bool has_slow_last_cache(void) {
+#ifdef __x86_64__
+  return __builtin_cpu_is("intel") && __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
+
+/* A window that will have left the cache before anything reads it is better written past the
+ * cache, which saves reading it first. */
+static bool outgrows_cache(const CifPass *pass) {
+  enum { CACHE_BYTES = 12 << 20 }; /* with its source, most of a typical last-level cache */
+  int pixel_bytes = pass->kind == CIF_PASS_PACK ? 4 : cif_pixel_bytes(pass->layout);
+  int64_t bytes = (int64_t)pass->window.width * pass->window.height * pixel_bytes;
+  bool only_copies = pass->kind == CIF_PASS_MOVE && !pass->orientation.transpose;
+  /* A mirror writes backwards, and CPUs fetch ahead badly for that. */
+  bool streams_sooner =
+      (only_copies && pass->orientation.flip_x) ||
+      ((only_copies || pass->kind == CIF_PASS_SEPARABLE) && has_slow_last_cache());
+  return bytes > (streams_sooner ? CACHE_BYTES / 2 : CACHE_BYTES);
+}
+
+CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
+  const CifPass *pass = part->pass;
+  CifSweep sweep = {.pass = pass, .target = places.target, .tables = part->tables};
+  if (part->is_border)
+    return sweep;
+  sweep.target = cif_rows_from(places.target, pass->layout, pass->window.x, pass->window.y);
+  if (pass->orientation.flip_y)
+    sweep.target = (CifRows){cif_row(sweep.target, part->height - 1), -sweep.target.stride};
+  if (pass->source.store != CIF_STORE_NONE)
+    sweep.source = cif_rows_from(places.source, pass->layout, pass->picture.x, pass->picture.y);
+  sweep.chroma = places.chroma;
+  sweep.streams = !places.target_is_reused && outgrows_cache(pass);
+  return sweep;
+}

@@ -1,0 +1,31 @@
+/* A part: one kernel's share of a pass, which is its window or the border around it. */
+#pragma once
+
+#include "core/backend.h"
+#include "cpu/kernels/kernel.h"
+
+typedef struct {
+  const CifPass *pass;
+  const CifKernel *kernel;
+  CifTiling tiling;
+  int width, height;
+  void *tables;
+  bool is_border;
+  bool in_bands; /* it runs with the bands (row-bands.h), not in its stage */
+} CifPart;
+
+/* Where a pass's surfaces are, from their corners. */
+typedef struct {
+  CifRows source, target, chroma;
+  bool target_is_reused; /* so soon that it must stay in the cache */
+} CifPlaces;
+
+/* Appends the pass's parts to an array of CifPart. They have no tables yet. */
+void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass, int n_threads);
+
+/* The pass's chroma plane; its store is CIF_STORE_NONE if it has none. */
+CifSurface cif_pass_chroma(const CifPass *pass);
+
+CifPlaces cif_places_in_job(const CifPass *pass, const CifJob *job, uint8_t *scratch);
+
+CifSweep cif_part_sweep(const CifPart *part, CifPlaces places);

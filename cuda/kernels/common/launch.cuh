@@ -1,0 +1,60 @@
+/* One launch for all of a frame's planes: their rows of blocks are stacked in the grid's y. */
+#pragma once
+
+#include "cuda/kernels/kernels.h"
+
+template <class Plane> struct Planes {
+  Plane at[CIF_MAX_PLANES];
+  int end[CIF_MAX_PLANES] = {};    /* one past each plane's last row of blocks */
+  int origin[CIF_MAX_PLANES] = {}; /* where its row 0 is, or would be */
+  int count = 0;
+  dim3 grid = {0, 0, 1};
+
+  void add(const Plane &plane, int blocks_across, int blocks_down, int first_down = 0) {
+    origin[count] = int(grid.y) - first_down;
+    grid.x = cif_max(grid.x, blocks_across);
+    grid.y += blocks_down;
+    at[count] = plane;
+    for (int i = count++; i < CIF_MAX_PLANES; i++)
+      end[i] = grid.y;
+  }
+
+  /* Adds the blocks, each `block_rows` high, that cover the rows from `top` up to `bottom`. */
+  void cover(const Plane &plane, int blocks_across, int top, int bottom, int block_rows) {
+    int first = top / block_rows;
+    add(plane, blocks_across, cif_divide_up(bottom, block_rows) - first, first);
+  }
+
+  /* The plane that a row of blocks belongs to; `block_row` becomes the row within it. */
+  __device__ const Plane &find(int &block_row) const {
+    int index = (block_row >= end[0]) + (block_row >= end[1]);
+    block_row -= origin[index];
+    return at[index];
+  }
+};
+
+/* Every kernel calls this before it touches a frame. Until then it may overlap the previous one,
+ * which hides about a microsecond of each launch. */
+static __device__ __forceinline__ void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+template <class Parameters>
+cudaError_t start(const CifGpu *gpu, cudaStream_t stream, void (*kernel)(Parameters), dim3 grid,
+                  dim3 block, const Parameters &parameters, size_t shared_bytes = 0) {
+  cudaLaunchAttribute early = {};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &early, gpu->is_hopper};
+  void *arguments[] = {const_cast<Parameters *>(&parameters)};
+  return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), arguments);
+}
+
+template <class Plane>
+cudaError_t start(const CifLaunch *launch, void (*kernel)(Planes<Plane>), dim3 block,
+                  const Planes<Plane> &planes, size_t shared_bytes = 0) {
+  return start(launch->gpu, launch->stream, kernel, planes.grid, block, planes, shared_bytes);
+}

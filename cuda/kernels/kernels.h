@@ -1,0 +1,88 @@
+/* The kernels' launchers. Every row that they touch starts on a multiple of CIF_ROW_ALIGNMENT
+ * bytes, and they may read and write its padding up to the next such multiple. If a row ends
+ * between two and all start on multiples of 32, they may write up to the next of those. */
+#pragma once
+
+#include "core/plan/pass.h"
+#include "cuda/kernels/separable/tiles.h"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { CIF_ROW_ALIGNMENT = 16 };
+
+/* What a device, and the code that the driver chose for it, can do. */
+typedef struct {
+  int multiprocessors;
+  int shared_bytes_per_block, shared_bytes_per_multiprocessor;
+  bool has_mma;      /* 8-bit matrix products and asynchronous copies: sm_80 */
+  bool is_hopper;    /* or later: kernels start early, and have a tensor memory accelerator */
+  bool general_only; /* use no tiled kernel where there is a general one */
+  __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
+} CifGpu;
+
+/* One axis' CifTaps, copied into the tables; these are offsets in bytes. */
+typedef struct {
+  size_t first, row, weights;
+} CifTapOffsets;
+
+/* The two filters behind a pass over packed 4:2:2; see packed-filter.h. */
+typedef struct {
+  const CifPass *luma, *chroma;
+  int luma_channel;
+} CifPackedFilter;
+
+/* A pass, with where its data is. */
+typedef struct {
+  const CifPass *pass;
+  CifRows source, target, chroma;
+  int top, bottom;            /* the target rows to make; a kernel may make more, or all */
+  CifMmaTiling tiling;        /* for the tensor-core filters */
+  CifPackedFilter packed;     /* likewise; else zeros */
+  CifTapOffsets across, down; /* for the general filter */
+  size_t palette;             /* offset in the tables */
+} CifWork;
+
+/* Passes of one stage and kind, on planes with samples of one size. They take one launch. */
+typedef struct {
+  const CifGpu *gpu;
+  cudaStream_t stream;
+  const uint8_t *tables;
+  int32_t *between; /* intermediate rows of the long and the general filter */
+  bool over_bus;    /* moves only: the planes are in pinned host memory */
+  int n_works;
+  CifWork works[CIF_MAX_PLANES];
+} CifLaunch;
+
+typedef cudaError_t (*CifLauncher)(const CifLaunch *launch);
+
+/* Prepares the kernels in the current context, and adds what their code can do to the device's
+ * limits. */
+cudaError_t cif_kernels_init(CifGpu *gpu);
+
+cudaError_t cif_launch_move(const CifLaunch *launch);
+cudaError_t cif_launch_transpose(const CifLaunch *launch);
+cudaError_t cif_launch_warp(const CifLaunch *launch);
+cudaError_t cif_launch_packing(const CifLaunch *launch);
+cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
+
+cudaError_t cif_launch_short_separable(const CifLaunch *launch);
+
+/* The bytes of `between` that a pass needs; a launch needs the sum over its passes. */
+size_t cif_long_separable_between_bytes(const CifMmaTiling *tiling);
+size_t cif_general_separable_between_bytes(const CifPass *pass);
+cudaError_t cif_launch_long_separable(const CifLaunch *launch);
+cudaError_t cif_launch_general_separable(const CifLaunch *launch);
+
+/* Adds to `stats`, which start as zeros; there, `min` counts down from the largest sample value. */
+cudaError_t cif_launch_stats(const CifGpu *gpu, cudaStream_t stream, const CifRows *planes,
+                             const CifComponent *components, int n_components,
+                             CifComponentStats *stats);
+
+#ifdef __cplusplus
+}
+#endif

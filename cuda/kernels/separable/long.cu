@@ -1,0 +1,234 @@
+/* The separable filter on the tensor cores, for taps that reach too far for short.cu: one
+ * kernel across, into device memory, and one down. */
+#include "cuda/kernels/separable/products.cuh"
+
+namespace {
+
+constexpr int WARPS = CIF_LONG_WARPS, THREADS = 32 * WARPS;
+
+/* A pass that would need more goes in several strips of tiles. */
+constexpr size_t MAX_BETWEEN_BYTES = 40 << 20;
+
+struct Separable {
+  MmaPass mma;
+  Chunk *between;
+  int first_tile, tiles; /* across, of the strip */
+  int team;              /* warps that share the steps of a tile: 1, or all of a block */
+};
+
+#if __CUDA_ARCH__ >= 800
+
+/* This thread's first digit of a step of one of the strip's tiles; the next is 32 chunks on. */
+template <int BYTES> DEVICE Chunk *between_at(const Separable &separable, int tile, int step) {
+  return separable.between + (tile * separable.mma.tiling.row_steps + step) * (BYTES + 1) * 32 +
+         lane();
+}
+
+/* A warp's part in a row of blocks. Teams take neighbouring jobs, whose inputs they share through
+ * the cache. */
+struct Member {
+  int team, job, rank;
+
+  DEVICE Member(const Separable &separable, int block)
+      : team(separable.team), job(team == 1 ? block * WARPS + threadIdx.x / 32 : block),
+        rank(team == 1 ? 0 : threadIdx.x / 32) {}
+
+  template <class Load, class Use> DEVICE void for_own_steps(int steps, Load load, Use use) const {
+    int share = team == 1 ? steps : cif_divide_up(steps, WARPS);
+    for_steps(rank * share, min(steps, (rank + 1) * share), load, use);
+  }
+
+  /* Adds up the team's sums. Returns whether this warp has them. */
+  template <class Product> DEVICE bool gather(Product (&products)[2]) const {
+    __shared__ int totals[2 * sizeof(Product) / sizeof(int)][32];
+    auto for_sums = [&](auto visit) {
+      int i = 0;
+      auto with_total = [&](int &sum) { visit(sum, totals[i++][lane()]); };
+      products[0].for_sums(with_total);
+      products[1].for_sums(with_total);
+    };
+#pragma unroll 1
+    for (int giver = 1; giver < team; giver++) {
+      if (rank == giver)
+        for_sums([](int sum, int &total) { total = sum; });
+      __syncthreads();
+      if (rank == 0)
+        for_sums([](int &sum, int total) { sum += total; });
+      __syncthreads();
+    }
+    return rank == 0;
+  }
+};
+
+template <int BYTES, int DIGITS, int N_SHARERS>
+DEVICE void filter_across(const Separable &separable, int row_step) {
+  using Product = Across<BYTES, DIGITS, N_SHARERS>;
+  using Samples = typename Product::Samples;
+  const MmaPass &mma = separable.mma;
+  const Picture &picture = mma.picture;
+  Member member(separable, blockIdx.x);
+  int index = member.job * N_SHARERS;
+  if (index >= separable.tiles)
+    return;
+  CifMmaTile tile = mma.tile(mma.tiling.across_tiles, separable.first_tile + index);
+  const uint8_t *rows[2 * PARTS];
+#pragma unroll
+  for (int part = 0; part < 2 * PARTS; part++) {
+    int y = mma.tiling.first_row + row_step * STEP + 8 * part + lane() / 4;
+    rows[part] = picture.top + ptrdiff_t(min(y, picture.rows - 1)) * picture.stride;
+  }
+  unsigned last_x = (picture.left + picture.bytes - 1) & -sizeof(Samples);
+  await_previous_kernel();
+
+  struct Operands {
+    Taps<DIGITS> taps;
+    Samples slices[2][PARTS];
+  };
+  auto load = [&](int step) {
+    Operands operands;
+    operands.taps.load(mma, tile.fragments, step);
+    unsigned x = min(tile.start + (4 * step + lane() % 4) * unsigned(sizeof(Samples)), last_x);
+#pragma unroll
+    for (int i = 0; i < 2 * PARTS; i++)
+      operands.slices[i / PARTS][i % PARTS] = *reinterpret_cast<const Samples *>(rows[i] + x);
+    return operands;
+  };
+  Product slices[] = {Product(mma, member.rank == 0), Product(mma, member.rank == 0)};
+  member.for_own_steps(tile.steps, load, [&](Operands &operands) {
+    if (!picture.holds_values<BYTES>())
+#pragma unroll
+      for (int i = 0; i < 2 * PARTS; i++)
+        picture.negation.decode<BYTES>(operands.slices[i / PARTS][i % PARTS], picture.coding);
+    slices[0].add(operands.taps, operands.slices[0]);
+    slices[1].add(operands.taps, operands.slices[1]);
+  });
+  if (!member.gather(slices))
+    return;
+#pragma unroll
+  for (int sharer = 0; sharer < N_SHARERS; sharer++) {
+    Between<BYTES> between;
+    slices[0].finish(sharer, between, 0);
+    slices[1].finish(sharer, between, 1);
+#pragma unroll
+    for (int digit = 0; digit <= BYTES; digit++)
+      between_at<BYTES>(separable, index + sharer, row_step)[32 * digit] = between.digits[digit];
+  }
+}
+
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING>
+DEVICE void filter_down(const Separable &separable, int block_row) {
+  const MmaPass &mma = separable.mma;
+  Member member(separable, block_row);
+  int pair = 2 * blockIdx.x, index = member.job;
+  if (pair >= separable.tiles || index >= mma.tiling.down_count)
+    return;
+  CifMmaTile tile = mma.tile(mma.tiling.down_tiles, index);
+  int first_step = (tile.start - mma.tiling.first_row) / STEP;
+  await_previous_kernel();
+
+  struct Operands {
+    Taps<DIGITS> taps;
+    Between<BYTES> tiles[2];
+  };
+  auto load = [&](int step) {
+    Operands operands;
+    operands.taps.load(mma, tile.fragments, step);
+#pragma unroll
+    for (int i = 0; i < 2; i++)
+#pragma unroll
+      for (int digit = 0; digit <= BYTES; digit++)
+        operands.tiles[i].digits[digit] =
+            between_at<BYTES>(separable, pair + i, first_step + step)[32 * digit];
+    return operands;
+  };
+  using Product = Down<BYTES, DIGITS>;
+  Product downs[] = {Product(mma, member.rank == 0), Product(mma, member.rank == 0)};
+  member.for_own_steps(tile.steps, load, [&](const Operands &operands) {
+    downs[0].add(operands.taps, operands.tiles[0]);
+    downs[1].add(operands.taps, operands.tiles[1]);
+  });
+  if (!member.gather(downs))
+    return;
+  const Coding &coding = mma.picture.coding;
+  Writer<BYTES, GROUPING>(mma, separable.first_tile + pair, index)
+      .write({downs[0].result(coding), downs[1].result(coding)});
+}
+
+#endif
+
+/* Warps are short-lived and mostly wait for memory, so as many are resident as registers allow. */
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool IS_DOWN,
+          int RESIDENT = (DIGITS == 3 ? 4 : 6) - (IS_DOWN ? 1 : SHARERS<GROUPING>)>
+__global__ __launch_bounds__(THREADS, RESIDENT) void long_filter_kernel(
+    const __grid_constant__ Planes<Separable> planes) {
+#if __CUDA_ARCH__ >= 800
+  int block_row = blockIdx.y;
+  const Separable &separable = planes.find(block_row);
+  if constexpr (IS_DOWN)
+    filter_down<BYTES, DIGITS, GROUPING>(separable, block_row);
+  else
+    filter_across<BYTES, DIGITS, SHARERS<GROUPING>>(separable, block_row);
+#endif
+}
+
+size_t tile_bytes(const CifMmaTiling &tiling) {
+  return size_t(tiling.row_steps) * (tiling.variant.sample_bytes + 1) * 32 * CHUNK_BYTES;
+}
+
+int strip_tiles(const CifMmaTiling &tiling) {
+  int strips = (tiling.across_count * tile_bytes(tiling) - 1) / MAX_BETWEEN_BYTES + 1;
+  return cif_divide_up(tiling.across_count, strips * WARPS) * WARPS;
+}
+
+/* Few jobs with many steps each would leave the GPU idle. */
+int team_for(const CifGpu *gpu, int jobs, int steps) {
+  enum { ENOUGH_WARPS = 6 }; /* on a multiprocessor */
+  return jobs < ENOUGH_WARPS * gpu->multiprocessors && steps >= 2 * WARPS ? WARPS : 1;
+}
+
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING>
+cudaError_t launch_strips(const CifLaunch *launch) {
+  for (int strip = 0;; strip++) {
+    Planes<Separable> across, down;
+    Chunk *between = reinterpret_cast<Chunk *>(launch->between);
+    for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
+      const CifMmaTiling &tiling = work->tiling;
+      int done = strip * strip_tiles(tiling);
+      Separable separable = {MmaPass(*work, launch->tables), between, done,
+                             cif_min(strip_tiles(tiling), tiling.across_count - done)};
+      between += cif_long_separable_between_bytes(&tiling) / CHUNK_BYTES;
+      if (separable.tiles <= 0)
+        continue;
+      int matrices = separable.tiles / SHARERS<GROUPING>, pairs = separable.tiles / 2;
+      separable.team = team_for(launch->gpu, matrices * tiling.row_steps, tiling.across_steps);
+      across.add(separable, cif_divide_up(matrices, WARPS / separable.team), tiling.row_steps);
+      separable.team = team_for(launch->gpu, pairs * tiling.down_count, tiling.down_steps);
+      down.add(separable, pairs, cif_divide_up(tiling.down_count, WARPS / separable.team));
+    }
+    if (across.count == 0)
+      return cudaSuccess;
+    cudaError_t status =
+        start(launch, long_filter_kernel<BYTES, DIGITS, GROUPING, false>, THREADS, across);
+    if (status ||
+        (status = start(launch, long_filter_kernel<BYTES, DIGITS, GROUPING, true>, THREADS, down)))
+      return status;
+  }
+}
+
+} // namespace
+
+size_t cif_long_separable_between_bytes(const CifMmaTiling *tiling) {
+  return strip_tiles(*tiling) * tile_bytes(*tiling);
+}
+
+cudaError_t cif_launch_long_separable(const CifLaunch *launch) {
+  CifMmaVariant variant = launch->works[0].tiling.variant;
+  constexpr CifMmaGrouping PAIR = CIF_MMA_PAIR, TWINS = CIF_MMA_TWINS;
+  if (variant.sample_bytes == 2)
+    return launch_strips<2, 3, PAIR>(launch);
+  if (variant.grouping == TWINS)
+    return variant.digits == 3 ? launch_strips<1, 3, TWINS>(launch)
+                               : launch_strips<1, 2, TWINS>(launch);
+  return variant.digits == 3 ? launch_strips<1, 3, PAIR>(launch)
+                             : launch_strips<1, 2, PAIR>(launch);
+}

@@ -1,0 +1,279 @@
+/* The separable filter on the tensor cores, in one launch, for taps that reach over few rows.
+ *
+ * A block walks down its strip. Source rows stream into shared memory a step at a time, and each
+ * warp filters its columns across. The latest results stay in its registers; as soon as they hold
+ * all that a tile down needs, the warp filters those and stores 16 finished rows. */
+#include "cuda/kernels/common/patches.cuh"
+#include "cuda/kernels/separable/products.cuh"
+
+namespace {
+
+struct Separable {
+  PatchSource source;
+  MmaPass mma;
+  int first_tile, end_tile, run_tiles; /* down, of this launch */
+};
+
+#if __CUDA_ARCH__ >= 800
+
+constexpr int STAGES = CIF_MMA_STAGES;
+
+/* A warp's columns. */
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS>
+class Columns {
+  static constexpr int N_TILES = TILES<GROUPING>, N_SHARERS = SHARERS<GROUPING>;
+  using Product = Across<BYTES, DIGITS, N_SHARERS>;
+
+  /* A quartet enlarges, and so filters across too seldom to spend registers on the taps. */
+  static constexpr int HELD_STEPS = GROUPING == CIF_MMA_QUARTET ? 0 : ACROSS_STEPS;
+
+  const MmaPass &separable;
+  struct {
+    int first_byte; /* this thread's, within a slice */
+    int fragments;
+    Taps<DIGITS> held[HELD_STEPS ? HELD_STEPS : 1];
+  } matrices[N_TILES / N_SHARERS];
+  Between<BYTES> recent[N_TILES][DOWN_STEPS] = {}; /* oldest first */
+
+  struct Operands {
+    Taps<DIGITS> taps;
+    typename Product::Samples rows[PARTS];
+  };
+
+  /* Makes room for a new slice, the last. */
+  static DEVICE void age(Between<BYTES> (&steps)[DOWN_STEPS]) {
+#pragma unroll
+    for (int slice = 1; slice < 2 * DOWN_STEPS; slice++)
+#pragma unroll
+      for (int i = 0; i < 4 * (BYTES + 1); i += 2)
+        steps[(slice - 1) / 2].digits[i / 4].at[i % 4 + (slice - 1) % 2] =
+            steps[slice / 2].digits[i / 4].at[i % 4 + slice % 2];
+  }
+
+public:
+  DEVICE Columns(const MmaPass &separable, int first_tile, int stage_left) : separable(separable) {
+#pragma unroll
+    for (int i = 0; i < N_TILES; i += N_SHARERS) {
+      CifMmaTile tile = separable.tile(separable.tiling.across_tiles, first_tile + i);
+      auto &matrix = matrices[i / N_SHARERS];
+      matrix.first_byte = lane() / 4 * separable.tiling.pitch + tile.start - stage_left +
+                          lane() % 4 * sizeof(typename Product::Samples);
+      matrix.fragments = tile.fragments;
+#pragma unroll
+      for (int step = 0; step < HELD_STEPS; step++)
+        matrix.held[step].load(separable, tile.fragments, step);
+    }
+  }
+
+  DEVICE void filter_across(const uint8_t *slice) {
+#pragma unroll
+    for (int i = 0; i < N_TILES; i += N_SHARERS) {
+      auto &matrix = matrices[i / N_SHARERS];
+      Product across(separable);
+      auto load = [&](int step) {
+        Operands operands;
+        if (HELD_STEPS)
+          operands.taps = matrix.held[step];
+        else
+          operands.taps.load(separable, matrix.fragments, step);
+        const uint8_t *samples = slice + matrix.first_byte + step * STEP * Product::COLUMN_BYTES;
+#pragma unroll
+        for (int part = 0; part < PARTS; part++)
+          operands.rows[part] = *reinterpret_cast<const typename Product::Samples *>(
+              samples + 8 * part * separable.tiling.pitch);
+        return operands;
+      };
+      auto add = [&](const Operands &operands) { across.add(operands.taps, operands.rows); };
+      /* The first is always apart, so that its sums start from constants and need no setting. */
+#pragma unroll
+      for (int step = 0; step < (ACROSS_STEPS ? ACROSS_STEPS : 1); step++)
+        add(load(step));
+      if (ACROSS_STEPS == 0)
+        for_steps(1, separable.tiling.across_steps, load, add);
+#pragma unroll
+      for (int sharer = 0; sharer < N_SHARERS; sharer++) {
+        age(recent[i + sharer]);
+        across.finish(sharer, recent[i + sharer][DOWN_STEPS - 1], 1);
+      }
+    }
+  }
+
+  /* Finishes the run's current tile, and moves it on to the next. */
+  template <class Run>
+  DEVICE void filter_down(Run &run, Finished<BYTES> (&finished)[N_TILES]) const {
+    /* A quartet's tiles follow each other closely, so its next taps need a head start. */
+    constexpr int ADVANCE_AT = GROUPING == CIF_MMA_QUARTET ? 0 : N_TILES - 1;
+    Run current = run;
+#pragma unroll
+    for (int i = 0; i < N_TILES; i++) {
+      Down<BYTES, DIGITS> down(separable);
+#pragma unroll
+      for (int step = 0; step < DOWN_STEPS; step++)
+        down.add(current.taps[step], recent[i][step]);
+      if (i == ADVANCE_AT)
+        run.advance();
+      finished[i] = down.result(separable.picture.coding);
+    }
+  }
+};
+
+/* A run's tiles down. The taps of each are loaded while the one before is being finished. */
+template <int DIGITS, int STEPS> class Run {
+  const MmaPass &separable;
+  int first, last, done = 0;
+  CifMmaTile upcoming; /* each lane has one of the next 32 */
+
+public:
+  int end; /* of the rows that the current tile needs */
+  Taps<DIGITS> taps[STEPS];
+
+  DEVICE Run(const MmaPass &separable, int first, int last)
+      : separable(separable), first(first), last(last) {
+    advance();
+  }
+
+  DEVICE void advance() {
+    if (done % 32 == 0) {
+      int index = first + done + lane();
+      upcoming = separable.tile(separable.tiling.down_tiles, min(index, last));
+      upcoming.end = index > last ? INT_MAX : upcoming.end;
+    }
+    end = __shfl_sync(~0u, upcoming.end, done);
+    int fragments = __shfl_sync(~0u, upcoming.fragments, done++);
+#pragma unroll
+    for (int step = 0; step < STEPS; step++)
+      taps[step].load(separable, fragments, step);
+  }
+};
+
+/* Once for each sample, rather than for each of the tiles that read it. */
+template <int BYTES> DEVICE void decode_stage(const Separable &separable, uint8_t *stage) {
+  if (separable.mma.picture.holds_values<BYTES>())
+    return;
+  Chunk *chunks = reinterpret_cast<Chunk *>(stage);
+#pragma unroll 1
+  for (int i = threadIdx.x; i < STEP / CHUNK_BYTES * separable.source.pitch; i += blockDim.x) {
+    Chunk chunk = chunks[i];
+    separable.mma.picture.negation.decode<BYTES>(chunk, separable.mma.picture.coding);
+    chunks[i] = chunk;
+  }
+  Patches::share_changes();
+}
+
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS>
+DEVICE void walk_down(const Separable &separable, uint8_t *shared, int block_row) {
+  const MmaPass &mma = separable.mma;
+  const CifMmaTiling &tiling = mma.tiling;
+  int strip = blockIdx.x * cif_mma_strip_tiles(tiling.variant),
+      warp = strip + threadIdx.x / 32 * TILES<GROUPING>;
+  if (strip >= tiling.across_count)
+    return;
+  int first = separable.first_tile + block_row * separable.run_tiles;
+  int last = min(first + separable.run_tiles, separable.end_tile) - 1;
+  int row = mma.tile(tiling.down_tiles, first).start;
+  int end_row = mma.tile(tiling.down_tiles, last).end;
+  int left = mma.tile(tiling.across_tiles, strip).strip_start;
+  Columns<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS> columns(mma, warp, left);
+  Run<DIGITS, DOWN_STEPS> run(mma, first, last);
+  Writer<BYTES, GROUPING> writer(mma, warp, first);
+
+  Patches stages(separable.source, mma.picture, shared, STAGES);
+  int patch_left = left - mma.picture.left, ahead = STAGES * STEP;
+  for (int top = row; top < min(end_row, row + ahead); top += STEP)
+    stages.foresee(patch_left, top);
+  await_previous_kernel();
+#pragma unroll 1
+  for (int stage = 0, top = row; stage < STAGES; stage++, top += STEP)
+    stages.start(stage, patch_left, top, top < end_row);
+
+  for (int stage = 0, round = 0; row < end_row;) {
+    stages.await(stage, round);
+    decode_stage<BYTES>(separable, stages.at(stage));
+    const uint8_t *slice = stages.at(stage);
+    int stage_end = min(row + STEP, end_row), next_top = row + ahead;
+#pragma unroll 1
+    do {
+      columns.filter_across(slice);
+      slice += CIF_MMA_SLICE * tiling.pitch;
+      row += CIF_MMA_SLICE;
+      if (row == stage_end) {
+        if (next_top < end_row)
+          __syncthreads();
+        stages.start(stage, patch_left, next_top, next_top < end_row);
+      }
+      while (run.end <= row) {
+        Finished<BYTES> finished[TILES<GROUPING>];
+        columns.filter_down(run, finished);
+        writer.write(finished);
+      }
+    } while (row != stage_end);
+    if (++stage == STAGES)
+      stage = 0, round++;
+  }
+}
+
+#endif
+
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS,
+          int WARPS, int RESIDENT>
+__global__
+__launch_bounds__(32 * WARPS,
+                  RESIDENT) void short_kernel(const __grid_constant__ Planes<Separable> planes) {
+#if __CUDA_ARCH__ >= 800
+  static_assert(WARPS * TILES<GROUPING> <= CIF_MMA_MAX_STRIP);
+  extern __shared__ __align__(CIF_PATCH_HEADER_BYTES) uint8_t shared[];
+  int block_row = blockIdx.y;
+  const Separable &separable = planes.find(block_row);
+  walk_down<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS>(separable, shared, block_row);
+#endif
+}
+
+#define INSTANCE(...) {{__VA_ARGS__}, short_kernel<__VA_ARGS__>},
+const struct {
+  CifMmaVariant variant;
+  void (*kernel)(Planes<Separable>);
+} INSTANCES[] = {CIF_SHORT_VARIANTS(INSTANCE)};
+
+} // namespace
+
+cudaError_t cif_kernels_init(CifGpu *gpu) {
+  /* What the code was compiled for counts, not the device: the driver may have taken older PTX. */
+  cudaFuncAttributes code;
+  if (cudaError_t status =
+          cudaFuncGetAttributes(&code, reinterpret_cast<void *>(INSTANCES[0].kernel)))
+    return status;
+  gpu->has_mma = code.ptxVersion >= 80;
+  gpu->is_hopper = code.ptxVersion >= 90;
+  for (auto &instance : INSTANCES)
+    if (cudaError_t status = cudaFuncSetAttribute(reinterpret_cast<void *>(instance.kernel),
+                                                  cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                  gpu->shared_bytes_per_block))
+      return status;
+  return cudaSuccess;
+}
+
+cudaError_t cif_launch_short_separable(const CifLaunch *launch) {
+  Planes<Separable> planes;
+  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
+    const CifMmaTiling &tiling = work->tiling;
+    int rows = work->bottom - work->top, top = cif_mma_rows_before(work->pass, work->top, rows);
+    int first = top / CIF_MMA_TILE, end = cif_divide_up(top + rows, CIF_MMA_TILE);
+    /* A part of the rows takes runs as much shorter, to keep as many blocks busy. */
+    Separable separable = {{},
+                           MmaPass(*work, launch->tables),
+                           first,
+                           end,
+                           cif_divide_up(tiling.run_tiles * (end - first), tiling.down_count)};
+    if (cudaError_t status = separable.source.describe(launch->gpu, separable.mma.picture,
+                                                       tiling.pitch, CIF_MMA_STEP))
+      return status;
+    planes.add(separable, tiling.across_count / cif_mma_strip_tiles(tiling.variant),
+               cif_divide_up(end - first, separable.run_tiles));
+  }
+  auto *instance = INSTANCES;
+  while (memcmp(&instance->variant, &launch->works[0].tiling.variant, sizeof instance->variant) !=
+         0)
+    instance++;
+  return start(launch, instance->kernel, 32 * instance->variant.warps, planes,
+               launch->works[0].tiling.shared_bytes);
+}

@@ -1,0 +1,288 @@
+/* Free rotation. A block copies the source patch behind its tile to shared memory, with fill around
+ * the picture, so that sampling needs no bounds checks. */
+#include "cuda/kernels/common/patches.cuh"
+#include "cuda/kernels/warp/interpolation.cuh"
+
+#include <stdlib.h>
+
+namespace {
+
+constexpr int THREADS = 128;
+
+/* Any device gives a block 48 KiB of shared memory without being asked. */
+constexpr int MAX_PATCH_BYTES = 46 * 1024;
+
+/* The fewest pixels that make whole words; a thread makes that many in a row. */
+constexpr __host__ __device__ int group_pixels(int pixel_bytes) {
+  return pixel_bytes == 3 ? 4 : 4 / pixel_bytes;
+}
+
+/* Larger tiles would fetch less margin, but leave room for too few blocks. */
+constexpr int TILE_ROWS = 32;
+constexpr __host__ __device__ int tile_width(int pixel_bytes) {
+  return pixel_bytes == 4 ? 32 : 64;
+}
+
+struct Warp {
+  PatchSource source; /* with patches large enough for any tile */
+  Picture picture;
+  Target target;
+  Fill beyond; /* the fill as values, like the staged picture */
+  CifLayout layout;
+  CifWarpAxis x, y; /* by window column and target row */
+};
+
+/* Where a tile's taps begin along one axis of the source, in pixels. */
+DEVICE int patch_start(CifWarpAxis axis, int column, int width, int row, int taps) {
+  int64_t lowest = cif_warp_column_part(axis, axis.per_column < 0 ? column + width - 1 : column) +
+                   cif_warp_row_part(axis, axis.per_row < 0 ? row + TILE_ROWS - 1 : row);
+  return int(lowest >> CIF_POSITION_BITS) - taps_before(taps);
+}
+
+/* Makes a patch hold negated values, and fill beyond the picture. Most are so as they arrive. */
+template <int BYTES>
+DEVICE void prepare_patch(const Warp &warp, uint8_t *patch, int left_byte, int top) {
+  const Picture &picture = warp.picture;
+  bool are_values = picture.holds_values<BYTES>();
+  if (are_values && left_byte >= 0 && top >= 0 && left_byte + warp.source.pitch <= picture.bytes &&
+      top + warp.source.rows <= picture.rows)
+    return;
+  warp.source.for_chunks(patch, left_byte, top, [&](Chunk &staged, int x, int y) {
+    if (are_values && x >= 0 && x + CHUNK_BYTES <= picture.length(y))
+      return;
+    Chunk chunk = staged;
+    picture.negation.decode<BYTES>(chunk, picture.coding);
+    warp.beyond.outside(chunk, x, picture.length(y));
+    staged = chunk;
+  });
+}
+
+/* The pixel whose first tap is at a position within the patch. */
+template <int BYTES, int CHANNELS, int TAPS>
+DEVICE void sample_patch(const Warp &warp, const uint8_t *patch, int skew, uint32_t x, uint32_t y,
+                         int (&values)[CHANNELS]) {
+  int pitch = warp.source.pitch;
+  int at = (y >> CIF_POSITION_BITS) * pitch + (x >> CIF_POSITION_BITS) * BYTES * CHANNELS + skew;
+  int fraction_x = x % CIF_POSITION_ONE, fraction_y = y % CIF_POSITION_ONE;
+  if constexpr (BYTES * CHANNELS == 1 && TAPS == 2) {
+    values[0] = interpolate_grey(patch + at, pitch, x, y);
+  } else if constexpr (BYTES == 1 && TAPS > 1) {
+    interpolate_bytes<CHANNELS, TAPS>(patch, at, pitch, fraction_x, fraction_y, values);
+  } else {
+#pragma unroll
+    for (int channel = 0; channel < CHANNELS; channel++)
+      values[channel] = interpolate<TAPS>(warp.layout, fraction_x, fraction_y, [&](int i, int j) {
+        const uint8_t *sample = patch + at + j * pitch + (i * CHANNELS + channel) * BYTES;
+        return BYTES == 1 ? *sample : *reinterpret_cast<const uint16_t *>(sample);
+      });
+  }
+}
+
+/* A thread's pixels of one row. Positions within a patch fit 32 bits, so their parts may wrap. */
+template <int BYTES, int CHANNELS, int TAPS, int GROUP>
+DEVICE auto sample_group(const Warp &warp, const uint8_t *patch, int skew,
+                         const uint2 (&columns)[GROUP], uint2 row) {
+  int values[GROUP][CHANNELS];
+#pragma unroll
+  for (int i = 0; i < GROUP; i++)
+    sample_patch<BYTES, CHANNELS, TAPS>(warp, patch, skew, columns[i].x + row.x,
+                                        columns[i].y + row.y, values[i]);
+  Words<GROUP * BYTES * CHANNELS / 4> words;
+#pragma unroll
+  for (int i = 0; i < GROUP * CHANNELS; i += 4 / BYTES) {
+    auto value = [&](int k) { return values[(i + k) / CHANNELS][(i + k) % CHANNELS]; };
+    if constexpr (BYTES == 1)
+      words.at[i / 4] = saturate_bytes(value(0), value(1), value(2), value(3));
+    else
+      words.at[i / 2] = warp.picture.coding.encode(value(0) | value(1) << 16);
+  }
+  return words;
+}
+
+template <int BYTES, int CHANNELS, int TAPS>
+DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int block_row) {
+  constexpr int PIXEL = BYTES * CHANNELS, GROUP = group_pixels(PIXEL);
+  constexpr int WIDTH = tile_width(PIXEL);
+  /* A warp makes a patch 8 groups wide and 4 rows high, whose taps spread well over the banks. */
+  constexpr int PATCHES = WIDTH / GROUP / 8, ROW_STEP = THREADS / 8 / PATCHES;
+  static_assert(ROW_STEP >= 4 && TILE_ROWS % ROW_STEP == 0 && TILE_ROWS <= THREADS);
+  const Target &target = warp.target;
+  int tile_x = blockIdx.x * WIDTH, tile_y = block_row * TILE_ROWS,
+      window_x = target.window.x / PIXEL;
+  if (tile_x * PIXEL >= target.bytes)
+    return;
+  int left = patch_start(warp.x, tile_x - window_x, WIDTH, tile_y, TAPS);
+  int top = patch_start(warp.y, tile_x - window_x, WIDTH, tile_y, TAPS);
+  int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1),
+      left_byte = left * PIXEL - skew;
+  int x = tile_x + (threadIdx.x / 32 % PATCHES * 8 + threadIdx.x % 8) * GROUP;
+  int first_row = threadIdx.x / 32 / PATCHES * 4 + threadIdx.x % 32 / 8;
+  bool is_all_fill = left_byte >= warp.picture.bytes || left_byte + warp.source.pitch <= 0 ||
+                     top >= warp.picture.rows || top + warp.source.rows <= 0;
+  Patches patches(warp.source, warp.picture, shared, 1);
+  await_previous_kernel();
+  patches.start(0, left_byte, top, !is_all_fill);
+
+  auto store_rows = [&](auto make) {
+    uint8_t *to = target.data + ptrdiff_t(tile_y + first_row) * target.stride + x * PIXEL;
+    if (target.is_plain(tile_x * PIXEL, tile_y, WIDTH * PIXEL, TILE_ROWS)) {
+#pragma unroll 2
+      for (int i = 0; i < TILE_ROWS; i += ROW_STEP, to += ROW_STEP * ptrdiff_t(target.stride))
+        *reinterpret_cast<decltype(make(0)) *>(to) = make(first_row + i);
+    } else {
+#pragma unroll 1
+      for (int row = first_row; row < TILE_ROWS; row += ROW_STEP)
+        target.store(make(row), x * PIXEL, tile_y + row);
+    }
+  };
+  if (is_all_fill) {
+    Words<GROUP *PIXEL / 4> fill = {};
+    target.fill.outside(fill, x * PIXEL, 0);
+    return store_rows([=](int) { return fill; });
+  }
+
+  auto row_part = [&](CifWarpAxis axis, int patch_start) {
+    return uint32_t(cif_warp_row_part(axis, tile_y + threadIdx.x)) +
+           (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0) -
+           (uint32_t(patch_start + taps_before(TAPS)) << CIF_POSITION_BITS);
+  };
+  if (threadIdx.x < TILE_ROWS)
+    row_parts[threadIdx.x] = {row_part(warp.x, left), row_part(warp.y, top)};
+  uint2 columns[GROUP];
+#pragma unroll
+  for (int i = 0; i < GROUP; i++)
+    columns[i] = {uint32_t(cif_warp_column_part(warp.x, x + i - window_x)),
+                  uint32_t(cif_warp_column_part(warp.y, x + i - window_x))};
+  patches.await(0, 0);
+  prepare_patch<BYTES>(warp, patches.at(0), left_byte, top);
+  __syncthreads();
+  store_rows([&](int row) {
+    return sample_group<BYTES, CHANNELS, TAPS>(warp, patches.at(0), skew, columns, row_parts[row]);
+  });
+}
+
+/* CHANNELS is that of the first plane; a plane after a one-channel plane may have two. */
+template <int BYTES, int CHANNELS, int TAPS>
+__global__
+__launch_bounds__(THREADS) void warp_kernel(const __grid_constant__ Planes<Warp> planes) {
+  extern __shared__ __align__(CIF_PATCH_HEADER_BYTES) uint8_t shared[];
+  __shared__ uint2 row_parts[TILE_ROWS];
+  int block_row = blockIdx.y;
+  const Warp &warp = planes.find(block_row);
+  if (CHANNELS == 1 && warp.layout.channels == 2)
+    warp_tile<BYTES, 2, TAPS>(warp, shared, row_parts, block_row);
+  else
+    warp_tile<BYTES, CHANNELS, TAPS>(warp, shared, row_parts, block_row);
+}
+
+/* For pixels so far from square that a tile's patch would not fit: a thread for each target pixel.
+ */
+struct GeneralWarp {
+  CifPass pass;
+  CifRows source, target;
+};
+
+constexpr int GENERAL_SIDE = 16;
+
+template <int TAPS>
+__global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> planes) {
+  int block_row = blockIdx.y;
+  const GeneralWarp &warp = planes.find(block_row);
+  const CifPass &pass = warp.pass;
+  CifLayout layout = pass.layout;
+  int x = blockIdx.x * GENERAL_SIDE + threadIdx.x, y = block_row * GENERAL_SIDE + threadIdx.y;
+  int column = x - pass.window.x, row = y - pass.window.y;
+  auto position = [&](CifWarpAxis axis) {
+    return cif_warp_column_part(axis, column) + cif_warp_row_part(axis, row) +
+           (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0);
+  };
+  int64_t from_x = position(pass.warp.x), from_y = position(pass.warp.y);
+  await_previous_kernel();
+  if (x >= pass.target.width || y >= pass.target.height)
+    return;
+  for (int channel = 0; channel < layout.channels; channel++) {
+    auto tap = [&](int i, int j) {
+      i += int(from_x >> CIF_POSITION_BITS) - taps_before(TAPS);
+      j += int(from_y >> CIF_POSITION_BITS) - taps_before(TAPS);
+      if (unsigned(i) >= unsigned(pass.picture.width) ||
+          unsigned(j) >= unsigned(pass.picture.height))
+        return pass.fill[channel];
+      const uint8_t *sample = warp.source.data + (pass.picture.y + j) * warp.source.stride +
+                              ((pass.picture.x + i) * layout.channels + channel) * layout.bytes;
+      return cif_negate(layout, pass.pivot[channel], cif_sample_load(layout, sample));
+    };
+    int value = pass.fill[channel];
+    if (unsigned(column) < unsigned(pass.window.width) &&
+        unsigned(row) < unsigned(pass.window.height))
+      value = interpolate<TAPS>(layout, from_x & (CIF_POSITION_ONE - 1),
+                                from_y & (CIF_POSITION_ONE - 1), tap);
+    cif_sample_store(layout,
+                     warp.target.data + y * warp.target.stride +
+                         (x * layout.channels + channel) * layout.bytes,
+                     value);
+  }
+}
+
+template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
+  Planes<GeneralWarp> planes;
+  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++)
+    planes.cover({*work->pass, work->source, work->target},
+                 cif_divide_up(work->pass->target.width, GENERAL_SIDE), work->top, work->bottom,
+                 GENERAL_SIDE);
+  return start(launch, general_warp_kernel<TAPS>, dim3(GENERAL_SIDE, GENERAL_SIDE), planes);
+}
+
+/* The most source pixels that a tile's taps cover along one axis. */
+int patch_span(CifWarpAxis axis, int width, int taps) {
+  int64_t reach = llabs(axis.per_column) * (width - 1) + llabs(axis.per_row) * (TILE_ROWS - 1);
+  int rounding = 1 << 18; /* of the two parts of a position */
+  return int((reach + rounding) >> 32) + 1 + cif_max(taps, 2);
+}
+
+Warp describe(const CifWork &work) {
+  const CifPass &pass = *work.pass;
+  CifLayout as_values = {pass.layout.channels, pass.layout.bytes, pass.layout.depth, 0, false};
+  Warp warp = {{},          Picture(work), Target(work), Fill(as_values, pass.fill),
+               pass.layout, pass.warp.x,   pass.warp.y};
+  warp.x.origin -= pass.window.y * warp.x.per_row;
+  warp.y.origin -= pass.window.y * warp.y.per_row;
+  return warp;
+}
+
+template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
+  Planes<Warp> planes;
+  int patch_bytes = 0;
+  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
+    Warp warp = describe(*work);
+    int pixel_bytes = cif_pixel_bytes(warp.layout), width = tile_width(pixel_bytes);
+    int span = patch_span(warp.x, width, TAPS) * pixel_bytes + CHUNK_BYTES - 1;
+    int pitch =
+        (cif_divide_up(span, CHUNK_BYTES) | 1) * CHUNK_BYTES; /* odd, to spread over the banks */
+    int rows = patch_span(warp.y, width, TAPS);
+    if (pitch > CIF_MAX_PATCH_PITCH || rows > MAX_PATCH_ROWS || pitch * rows > MAX_PATCH_BYTES ||
+        launch->gpu->general_only)
+      return launch_general<TAPS>(launch);
+    if (cudaError_t status = warp.source.describe(launch->gpu, warp.picture, pitch, rows))
+      return status;
+    patch_bytes = cif_max(patch_bytes, pitch * rows);
+    planes.cover(warp, cif_divide_up(work->pass->target.width, width), work->top, work->bottom,
+                 TILE_ROWS);
+  }
+  CifLayout layout = planes.at[0].layout;
+  auto kernel = layout.bytes == 2      ? warp_kernel<2, 1, TAPS>
+                : layout.channels == 4 ? warp_kernel<1, 4, TAPS>
+                : layout.channels == 3 ? warp_kernel<1, 3, TAPS>
+                                       : warp_kernel<1, 1, TAPS>;
+  return start(launch, kernel, THREADS, planes,
+               CIF_PATCH_HEADER_BYTES + patch_bytes +
+                   CHUNK_BYTES /* weigh_row() reads whole words */);
+}
+
+} // namespace
+
+cudaError_t cif_launch_warp(const CifLaunch *launch) {
+  int taps = cif_warp_taps(launch->works[0].pass);
+  return taps == 1   ? launch_warp<1>(launch)
+         : taps == 2 ? launch_warp<2>(launch)
+                     : launch_warp<4>(launch);
+}

@@ -1,0 +1,213 @@
+#include "cuda/runtime/transfer.h"
+
+#include "core/error.h"
+#include "core/workers.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+void cif_block_clear(CifBlock *block) {
+  if (block->kind == CIF_BLOCK_PAGEABLE)
+    g_free(block->data);
+  else if (block->kind == CIF_BLOCK_PINNED)
+    cudaFreeHost(block->data);
+  else if (block->data)
+    cudaFree(block->data);
+  *block = (CifBlock){0};
+}
+
+/* Empties a block and returns its next size. Freeing waits for the whole device, so a block that
+ * has had to grow once gets room to spare. */
+static size_t regrow(CifBlock *block, size_t size) {
+  size_t roomy = MAX(size, block->size + block->size / 2);
+  cif_block_clear(block);
+  return roomy;
+}
+
+gboolean cif_block_reserve_device(CifBlock *block, size_t size, cudaStream_t stream,
+                                  GError **error) {
+  if (size <= block->size)
+    return TRUE;
+  size = regrow(block, size);
+  void *data = NULL;
+  if (!cif_cuda_check(cudaMalloc(&data, size), "allocate GPU memory", error))
+    return FALSE;
+  *block = (CifBlock){data, size, CIF_BLOCK_DEVICE};
+  return cif_cuda_check(cudaMemsetAsync(data, 0, size, stream), "clear GPU memory", error);
+}
+
+gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error) {
+  if (size <= block->size)
+    return TRUE;
+  size = regrow(block, size);
+  void *data = NULL;
+  if (cudaHostAlloc(&data, size, cudaHostAllocPortable) == cudaSuccess)
+    *block = (CifBlock){data, size, CIF_BLOCK_PINNED};
+  else if ((data = g_try_malloc0(size)))
+    *block = (CifBlock){data, size, CIF_BLOCK_PAGEABLE};
+  return data ||
+         cif_fail(error, CIF_ERROR_MEMORY, "Out of memory for a copy of a frame (%zu bytes)", size);
+}
+
+/* Rows without padding copy as one piece; where they need some, they may as well fill lines. */
+static int stride_for(int row_bytes) {
+  return row_bytes % CIF_ROW_ALIGNMENT ? GST_ROUND_UP_N(row_bytes, CIF_SCRATCH_ALIGNMENT)
+                                       : row_bytes;
+}
+
+size_t cif_frame_bytes(const CifFrameSize *size) {
+  size_t bytes = 0;
+  for (int i = 0; i < size->n_planes; i++)
+    bytes += (size_t)stride_for(size->planes[i].row_bytes) * size->planes[i].rows;
+  return bytes;
+}
+
+void cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data) {
+  for (int i = 0; i < size->n_planes; i++) {
+    frame->planes[i] = (CifRows){data, stride_for(size->planes[i].row_bytes)};
+    data += frame->planes[i].stride * size->planes[i].rows;
+  }
+}
+
+bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size) {
+  uintptr_t bits = 0;
+  for (int i = 0; i < size->n_planes; i++)
+    bits |= (uintptr_t)frame->planes[i].data | (uintptr_t)frame->planes[i].stride;
+  return bits % CIF_ROW_ALIGNMENT == 0;
+}
+
+static bool is_pinned(const uint8_t *byte) {
+  struct cudaPointerAttributes attributes;
+  return cudaPointerGetAttributes(&attributes, byte) == cudaSuccess &&
+         attributes.type == cudaMemoryTypeHost && attributes.devicePointer == byte;
+}
+
+bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size) {
+  for (int i = 0; i < size->n_planes && !frame->on_device; i++) {
+    CifRows rows = frame->planes[i];
+    const uint8_t *last = rows.data + (size->planes[i].rows - 1) * rows.stride;
+    if (rows.stride < 0 || !is_pinned(rows.data) ||
+        !is_pinned(last + size->planes[i].row_bytes - 1))
+      return false;
+  }
+  return true;
+}
+
+cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
+                                 cudaStream_t stream) {
+  cudaError_t status = cudaSuccess;
+  for (int i = 0; i < size->n_planes && status == cudaSuccess;) {
+    CifRows target = to->planes[i], source = from->planes[i];
+    /* Planes without gaps go as one copy, since the bus idles between copies. */
+    size_t bytes = 0;
+    for (; i < size->n_planes && to->planes[i].data == target.data + bytes &&
+           from->planes[i].data == source.data + bytes &&
+           to->planes[i].stride == size->planes[i].row_bytes &&
+           from->planes[i].stride == size->planes[i].row_bytes;
+         i++)
+      bytes += (size_t)size->planes[i].row_bytes * size->planes[i].rows;
+    if (bytes > 0) {
+      status = cudaMemcpyAsync(target.data, source.data, bytes, cudaMemcpyDefault, stream);
+    } else {
+      status = cudaMemcpy2DAsync(target.data, target.stride, source.data, source.stride,
+                                 size->planes[i].row_bytes, size->planes[i].rows, cudaMemcpyDefault,
+                                 stream);
+      i++;
+    }
+  }
+  return status;
+}
+
+CifArea cif_area_of_rows(const CifFrameSize *size, int from, int to, int count) {
+  CifArea area = {0};
+  for (int i = 0; i < size->n_planes; i++) {
+    int rows = size->planes[i].rows, top = rows * from / count;
+    area.planes[i] = (CifRect){0, top, size->planes[i].row_bytes, rows * to / count - top};
+  }
+  return area;
+}
+
+static bool is_empty(CifRect rect) {
+  return rect.width == 0 || rect.height == 0;
+}
+
+bool cif_area_is_empty(const CifArea *area) {
+  bool all_are = true;
+  for (int i = 0; i < CIF_MAX_PLANES; i++)
+    all_are = all_are && is_empty(area->planes[i]);
+  return all_are;
+}
+
+static CifRows rows_from(CifRows rows, CifRect rect) {
+  return (CifRows){rows.data + rect.y * rows.stride + rect.x, rows.stride};
+}
+
+CifFrameSize cif_frame_crop(CifFrame *a, CifFrame *b, const CifArea *area) {
+  CifFrameSize size = {0};
+  for (int i = 0; i < CIF_MAX_PLANES; i++) {
+    CifRect rect = area->planes[i];
+    if (is_empty(rect))
+      continue;
+    int kept = size.n_planes++;
+    size.planes[kept].row_bytes = rect.width;
+    size.planes[kept].rows = rect.height;
+    a->planes[kept] = rows_from(a->planes[i], rect);
+    b->planes[kept] = rows_from(b->planes[i], rect);
+  }
+  return size;
+}
+
+typedef struct {
+  const CifFrame *to, *from;
+  const CifFrameSize *size;
+  int n_parts;
+} HostCopy;
+
+/* Stores that bypass the cache spare reading the old contents, and the GPU reads memory faster than
+ * it reads another core's cache. */
+static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
+  size_t done = 0;
+
+#ifdef __SSE2__
+  enum { LINE_BYTES = 64, PAGE_BYTES = 4096 };
+  /* Only whole cache lines: mixing both kinds of store in one is very slow. */
+  done = MIN(-(uintptr_t)to % LINE_BYTES, bytes);
+  memcpy(to, from, done);
+  for (; done + LINE_BYTES <= bytes; done += LINE_BYTES) {
+    /* The processor's own prefetching stops at each page. Past the row lies the next, or no harm.
+     */
+    _mm_prefetch((const char *)from + done + PAGE_BYTES, _MM_HINT_T1);
+    for (size_t i = done; i < done + LINE_BYTES; i += sizeof(__m128i))
+      _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+  }
+#endif
+  memcpy(to + done, from + done, bytes - done);
+}
+
+static void copy_part(int part, int worker, void *data) {
+  const HostCopy *copy = data;
+  CifFrame to = *copy->to, from = *copy->from;
+  CifArea area = cif_area_of_rows(copy->size, part, part + 1, copy->n_parts);
+  CifFrameSize size = cif_frame_crop(&to, &from, &area);
+  for (int i = 0; i < size.n_planes; i++) {
+    CifRows target = to.planes[i], source = from.planes[i];
+    int rows = size.planes[i].rows, row_bytes = size.planes[i].row_bytes;
+    int rows_at_once = target.stride == row_bytes && source.stride == row_bytes ? rows : 1;
+    for (int y = 0; y < rows; y += rows_at_once)
+      copy_row(target.data + y * target.stride, source.data + y * source.stride,
+               (size_t)row_bytes * rows_at_once);
+  }
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
+}
+
+void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
+                            int n_threads) {
+  /* A part takes about as long as waking a thread. */
+  enum { PART_BYTES = 256 << 10 };
+  size_t bytes = cif_frame_bytes(size);
+  HostCopy copy = {to, from, size, (int)MAX(bytes / PART_BYTES, 1)};
+  cif_workers_run(n_threads, copy.n_parts, copy_part, &copy);
+}

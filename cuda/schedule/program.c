@@ -1,0 +1,154 @@
+#include "cuda/schedule/program.h"
+
+#include "cuda/kernels/separable/choice.h"
+#include "cuda/schedule/packed-filter.h"
+
+/* One launch; its works still lack their rows. */
+typedef struct {
+  CifLauncher launcher;
+  int n_works;
+  CifWork works[CIF_MAX_PLANES];
+} Step;
+
+/* prepare_step() moves filters to the tensor cores where it can. */
+static CifLauncher launcher_of(const CifPass *pass) {
+  switch (pass->kind) {
+  case CIF_PASS_MOVE:
+    return pass->orientation.transpose ? cif_launch_transpose : cif_launch_move;
+  case CIF_PASS_SEPARABLE:
+    return cif_launch_general_separable;
+  case CIF_PASS_WARP:
+    return cif_launch_warp;
+  case CIF_PASS_MANDELBROT:
+    return cif_launch_mandelbrot;
+  default:
+    return cif_launch_packing;
+  }
+}
+
+static void add_pass(GArray *steps, const CifPass *pass) {
+  Step *step = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
+  if (!step || step->launcher != launcher_of(pass) || step->works[0].pass->stage != pass->stage) {
+    g_array_set_size(steps, steps->len + 1);
+    step = &g_array_index(steps, Step, steps->len - 1);
+    step->launcher = launcher_of(pass);
+  }
+  step->works[step->n_works++].pass = pass;
+}
+
+static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
+  GByteArray *tables = program->tables;
+  CifLauncher mma = step->launcher == cif_launch_general_separable
+                        ? cif_choose_mma_kernel(step->works, step->n_works, gpu, tables)
+                        : NULL;
+  step->launcher = mma ? mma : step->launcher;
+  size_t scratch_bytes = program->between_offset;
+  for (CifWork *work = step->works; work < step->works + step->n_works; work++) {
+    const CifPass *pass = work->pass;
+    if (step->launcher == cif_launch_long_separable) {
+      scratch_bytes += cif_long_separable_between_bytes(&work->tiling);
+    } else if (step->launcher == cif_launch_general_separable) {
+      work->across = cif_tables_add_taps(tables, pass->separable.across);
+      work->down = cif_tables_add_taps(tables, pass->separable.down);
+      scratch_bytes += cif_general_separable_between_bytes(pass);
+    } else if (step->launcher == cif_launch_mandelbrot) {
+      work->palette = cif_tables_add(tables, pass->mandelbrot.palette,
+                                     CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
+    }
+  }
+  program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
+}
+
+static bool filter_packed(CifProgram *program, const CifGpu *gpu) {
+  Step step = {.n_works = 1, .works[0].pass = &program->packed_filter};
+  if (!cif_packed_filter_find(program->plan, &program->packed_filter, &step.works->packed) ||
+      !(step.launcher = cif_choose_mma_kernel(step.works, 1, gpu, program->tables)))
+    return false;
+  program->passes = &program->packed_filter;
+  program->n_passes = 1;
+  g_array_append_val(program->steps, step);
+  return true;
+}
+
+static void follow_plan(CifProgram *program) {
+  program->passes = (const CifPass *)program->plan->passes->data;
+  program->n_passes = program->plan->passes->len;
+  program->between_offset = program->plan->scratch_bytes;
+  for (guint i = 0; i < program->n_passes; i++)
+    add_pass(program->steps, &program->passes[i]);
+}
+
+CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
+  CifProgram *program = g_new(CifProgram, 1);
+  *program = (CifProgram){.plan = cif_plan_ref(plan),
+                          .steps = g_array_new(FALSE, TRUE, sizeof(Step)),
+                          .tables = g_byte_array_new()};
+  if (!filter_packed(program, gpu))
+    follow_plan(program);
+  for (guint i = 0; i < program->steps->len; i++)
+    prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
+  return program;
+}
+
+void cif_program_free(CifProgram *program) {
+  cif_plan_unref(program->plan);
+  g_array_unref(program->steps);
+  g_byte_array_unref(program->tables);
+  g_free(program);
+}
+
+static CifLauncher only_launcher(const CifProgram *program) {
+  return program->steps->len == 1 && program->plan->n_measured == 0
+             ? g_array_index(program->steps, Step, 0).launcher
+             : NULL;
+}
+
+bool cif_program_makes_parts(const CifProgram *program) {
+  CifLauncher launcher = only_launcher(program);
+  return launcher == cif_launch_move || launcher == cif_launch_transpose ||
+         launcher == cif_launch_warp || launcher == cif_launch_short_separable;
+}
+
+bool cif_program_streams_rows(const CifProgram *program) {
+  return only_launcher(program) == cif_launch_move;
+}
+
+static CifRows rows_of(CifSurface surface, const CifProgramMemory *memory) {
+  return cif_surface_rows(surface, &memory->input, &memory->output, memory->scratch);
+}
+
+cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
+                            const CifProgramMemory *memory, cudaStream_t stream) {
+  const CifPlan *plan = program->plan;
+  CifLaunch launch = {.gpu = gpu,
+                      .stream = stream,
+                      .tables = memory->tables,
+                      .between = (int32_t *)(memory->scratch + program->between_offset),
+                      .over_bus = memory->over_bus};
+  for (guint i = 0; i < program->steps->len; i++) {
+    const Step *step = &g_array_index(program->steps, Step, i);
+    launch.n_works = step->n_works;
+    for (int k = 0; k < step->n_works; k++) {
+      CifWork *work = &launch.works[k];
+      *work = step->works[k];
+      work->source = rows_of(work->pass->source, memory);
+      work->target = rows_of(work->pass->target, memory);
+      CifSurface target = work->pass->target;
+      CifRect made = memory->made && target.store == CIF_STORE_OUTPUT
+                         ? memory->made[target.plane]
+                         : (CifRect){.height = target.height};
+      work->top = made.y;
+      work->bottom = made.y + made.height;
+      if (step->launcher == cif_launch_packing)
+        work->chroma = rows_of(work->pass->packing.chroma, memory);
+    }
+    cudaError_t status = step->launcher(&launch);
+    if (status != cudaSuccess)
+      return status;
+  }
+  if (plan->n_measured == 0)
+    return cudaSuccess;
+  const CifFrame *measured = plan->output.n_planes ? &memory->output : &memory->input;
+  return cif_launch_stats(gpu, stream, measured->planes, plan->measured, plan->n_measured,
+                          memory->stats);
+}

@@ -1,0 +1,38 @@
+/* A plan made ready for one kind of GPU: its launches, and the tables that they read. */
+#pragma once
+
+#include "core/backend.h"
+#include "cuda/kernels/kernels.h"
+
+typedef struct {
+  CifPlan *plan;
+  const CifPass *passes; /* the plan's, or `packed_filter` */
+  guint n_passes;
+  CifPass packed_filter;
+  GArray *steps;
+  GByteArray *tables;
+  size_t scratch_bytes;
+  size_t between_offset; /* of the filters' intermediate rows, after the passes' planes */
+} CifProgram;
+
+/* The device memory that one run of a program uses. */
+typedef struct {
+  CifFrame input, output;
+  const CifRect *made; /* rows of each output plane; NULL for all. See cif_program_makes_parts() */
+  bool over_bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
+  uint8_t *scratch;
+  const uint8_t *tables;
+  CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */
+} CifProgramMemory;
+
+CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu);
+void cif_program_free(CifProgram *program);
+
+/* Whether it is one launch, which can make some rows of the output before all input is there. */
+bool cif_program_makes_parts(const CifProgram *program);
+
+/* Whether it is one launch that reads each row once and writes whole rows, in order. */
+bool cif_program_streams_rows(const CifProgram *program);
+
+cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
+                            const CifProgramMemory *memory, cudaStream_t stream);

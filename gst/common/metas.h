@@ -1,0 +1,11 @@
+/* Metas: boxes to redact, and carrying a frame's metas over to its output. */
+#pragma once
+
+#include "gst/common/frames.h"
+
+/* Appends the boxes of a buffer's regions of interest and detections with a label (any, for 0). */
+void cif_metas_collect_boxes(GstBuffer *buffer, GQuark label, GArray *boxes);
+
+/* Copies timestamps, flags and metas. Those that describe positions follow the picture, or go. */
+void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
+                    const CifVideo *input_video, const CifGeometry *geometry);

@@ -1,0 +1,14 @@
+/* Allocation queries: the pool offered upstream, and the pool that output comes from. */
+#pragma once
+
+#include "gst/common/engine.h"
+
+/* Leaves the chosen pool, configured, first in downstream's answer. */
+gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error);
+
+/* `held` is the frames that the element may keep at once. `output` can be NULL. */
+gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held, GstBufferPool *output);
+
+/* A buffer from a decided pool. GST_FLOW_ERROR comes with *error; `wait` is for a bounded pool. */
+GstFlowReturn cif_pools_acquire(GstBufferPool *pool, const CifVideo *video, gboolean wait,
+                                GstBuffer **buffer, GError **error);

@@ -1,0 +1,271 @@
+#include "gst/filter/filter.h"
+
+#include "core/error.h"
+#include "gst/common/metas.h"
+#include "gst/common/pools.h"
+
+/* A frame in the queue: one that a back end is working on, or one that needs no work. */
+typedef struct {
+  CifRun *run;
+  GstBuffer *untouched;
+} Frame;
+
+static void append_value(GValue *array, GType type, double number) {
+  GValue value = G_VALUE_INIT;
+  g_value_init(&value, type);
+  if (type == G_TYPE_INT)
+    g_value_set_int(&value, (int)number);
+  else
+    g_value_set_double(&value, number);
+  gst_value_array_append_and_take_value(array, &value);
+}
+
+static void post_stats(GstCudaImgFilter *self, const CifJob *job, GstClockTime timestamp) {
+  GValue means = G_VALUE_INIT, minima = G_VALUE_INIT, maxima = G_VALUE_INIT;
+  g_value_init(&means, GST_TYPE_ARRAY);
+  g_value_init(&minima, GST_TYPE_ARRAY);
+  g_value_init(&maxima, GST_TYPE_ARRAY);
+  for (int i = 0; i < job->plan->n_measured; i++) {
+    const CifComponent *component = &job->plan->measured[i];
+    append_value(&means, G_TYPE_DOUBLE,
+                 (double)job->stats[i].sum / ((double)component->width * component->height));
+    append_value(&minima, G_TYPE_INT, job->stats[i].min);
+    append_value(&maxima, G_TYPE_INT, job->stats[i].max);
+  }
+  GstStructure *stats =
+      gst_structure_new("cudaimgfilter", "timestamp", G_TYPE_UINT64, timestamp, NULL);
+  gst_structure_take_value(stats, "mean", &means);
+  gst_structure_take_value(stats, "min", &minima);
+  gst_structure_take_value(stats, "max", &maxima);
+  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), stats));
+}
+
+static GstBuffer *finish_frame(gpointer data, gboolean is_wanted, gpointer self) {
+  g_autofree Frame *frame = data;
+  if (!frame->run)
+    return frame->untouched;
+  g_autoptr(GError) error = NULL;
+  GstBuffer *buffer = cif_run_finish(frame->run, &error);
+  if (is_wanted && !buffer)
+    cif_post_error(self, error);
+  else if (is_wanted && frame->run->job.plan->n_measured > 0)
+    post_stats(self, &frame->run->job, GST_BUFFER_PTS(buffer));
+  cif_run_free(frame->run);
+  return buffer;
+}
+
+static GstFlowReturn push_frame(GstBuffer *buffer, gpointer self) {
+  return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
+}
+
+CifFrameQueue *cif_filter_queue_new(GstCudaImgFilter *self) {
+  return cif_frame_queue_new((CifFrameCallbacks){finish_frame, push_frame, self});
+}
+
+GstFlowReturn cif_filter_fail(GstCudaImgFilter *self, const GError *error) {
+  if (cif_frame_queue_fail(self->queue))
+    cif_post_error(self, error);
+  return GST_FLOW_ERROR;
+}
+
+/* For a frame whose caps or pool could not be settled. */
+static GstFlowReturn refused_flow(GstCudaImgFilter *self) {
+  return GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)) ? GST_FLOW_FLUSHING
+                                                               : GST_FLOW_NOT_NEGOTIATED;
+}
+
+static void follow_controllers(GstBaseTransform *transform, GstBuffer *input) {
+  if (transform->segment.format != GST_FORMAT_TIME)
+    return;
+  GstClockTime start = GST_BUFFER_PTS(input);
+  GstClockTime stream_time =
+      gst_segment_to_stream_time(&transform->segment, GST_FORMAT_TIME, start);
+  if (GST_CLOCK_TIME_IS_VALID(stream_time))
+    gst_object_sync_values(GST_OBJECT(transform), stream_time);
+  if (GST_CLOCK_TIME_IS_VALID(start))
+    transform->segment.position =
+        start + (GST_BUFFER_DURATION_IS_VALID(input) ? GST_BUFFER_DURATION(input) : 0);
+}
+
+static void follow_context(GstCudaImgFilter *self, GstBuffer *input) {
+  CifContext *context = cif_engine_better_context(&self->engine, input);
+  if (!context)
+    return;
+  cif_frame_queue_drain(self->queue);
+  cif_engine_move_to(&self->engine, context);
+  gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
+}
+
+GstFlowReturn cif_filter_submit_input(GstBaseTransform *transform, gboolean is_discont,
+                                      GstBuffer *input) {
+  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
+  g_autoptr(GError) error = NULL;
+  follow_context(self, input);
+  if (!cif_filter_catch_up_events(self)) {
+    gst_buffer_unref(input);
+    return refused_flow(self);
+  }
+  follow_controllers(transform, input);
+  if (!cif_filter_follow_settings(self, &error)) {
+    gst_buffer_unref(input);
+    return cif_filter_fail(self, error);
+  }
+  /* The base class renegotiates if it must, and drops the frame if QoS says so. */
+  GstFlowReturn flow = CIF_FILTER_PARENT->submit_input_buffer(transform, is_discont, input);
+  self->stream.is_after_drop |= flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
+  return flow;
+}
+
+static gboolean collect_boxes(GstCudaImgFilter *self, GstBuffer *input, GError **error) {
+  CifStream *stream = &self->stream;
+  g_array_set_size(stream->boxes, 0);
+  if (!(stream->settings.ops & CIF_OP_REDACT))
+    return TRUE;
+  g_array_append_vals(stream->boxes, stream->regions->data, stream->regions->len);
+  GST_OBJECT_LOCK(self);
+  if (self->bad_regions)
+    *error = g_error_copy(self->bad_regions);
+  GST_OBJECT_UNLOCK(self);
+  cif_metas_collect_boxes(input, stream->settings.region_type, stream->boxes);
+  return *error == NULL;
+}
+
+static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GError **error) {
+  GstVideoInterlaceMode mode = GST_VIDEO_INFO_INTERLACE_MODE(&stream->input.info);
+  gboolean is_interlaced = mode == GST_VIDEO_INTERLACE_MODE_MIXED
+                               ? GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+                               : mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  return !is_interlaced || cif_plan_keeps_rows(&stream->settings, &stream->geometry) ||
+         cif_fail(error, CIF_ERROR_INPUT,
+                  "These settings would move or mix the rows of an interlaced frame; put "
+                  "deinterlace before this element");
+}
+
+/* Upstream may pad rows because we said that we read video metas; downstream has said no such
+ * thing. */
+static gboolean can_pass_through(const CifStream *stream, const CifPlacement *placement) {
+  return stream->is_idle && stream->boxes->len == 0 &&
+         (placement->is_default || stream->input.is_cuda_memory || !stream->offered_video_meta ||
+          (stream->needs_pool && stream->downstream_takes_meta));
+}
+
+/* The first frame that needs work after a start in passthrough has the pools decided. */
+static GstBufferPool *output_pool(GstCudaImgFilter *self) {
+  GstBaseTransform *transform = GST_BASE_TRANSFORM(self);
+  if (!self->stream.needs_pool) {
+    self->stream.needs_pool = TRUE;
+    gst_base_transform_reconfigure_sink(transform);
+    gst_base_transform_reconfigure_src(transform);
+    self->stream.is_amid_frame = TRUE;
+    gboolean is_decided = gst_base_transform_reconfigure(transform);
+    self->stream.is_amid_frame = FALSE;
+    if (!is_decided)
+      return NULL;
+  }
+  return gst_base_transform_get_buffer_pool(transform);
+}
+
+static gboolean are_equal(const GArray *a, const GArray *b) {
+  return a->len == b->len &&
+         (a->len == 0 || memcmp(a->data, b->data, a->len * sizeof(CifRect)) == 0);
+}
+
+static CifPlan *current_plan(GstCudaImgFilter *self, gboolean only_measures) {
+  CifStream *stream = &self->stream;
+  if (stream->plan && are_equal(stream->boxes, stream->plan_boxes) &&
+      only_measures == (stream->plan->output.n_planes == 0))
+    return stream->plan;
+  GArray *boxes = stream->boxes;
+  const CifGeometry *geometry = &stream->geometry;
+  g_clear_pointer(&stream->plan, cif_plan_unref);
+  stream->plan =
+      only_measures
+          ? cif_plan_new_measure(&geometry->format, geometry->input.width, geometry->input.height)
+          : cif_plan_new(&stream->settings, geometry, (CifRect *)boxes->data, boxes->len);
+  g_array_append_vals(g_array_set_size(stream->plan_boxes, 0), boxes->data, boxes->len);
+  if (gst_debug_category_get_threshold(cif_debug) >= GST_LEVEL_DEBUG) {
+    g_autofree char *text = cif_plan_to_string(stream->plan);
+    GST_DEBUG_OBJECT(self, "new plan:\n%s", text);
+  }
+  return stream->plan;
+}
+
+static GstFlowReturn acquire_output(GstCudaImgFilter *self, GstBuffer **output, GError **error) {
+  g_autoptr(GstBufferPool) pool = output_pool(self);
+  if (!pool)
+    return refused_flow(self);
+  if (!gst_buffer_pool_is_active(pool) && !gst_buffer_pool_set_active(pool, TRUE)) {
+    g_set_error(error, CIF_ERROR, CIF_ERROR_MEMORY, "Out of memory for the pool of output frames");
+    return GST_FLOW_ERROR;
+  }
+  /* A flush that began before the pool was active could not wake a wait for it. */
+  if (cif_frame_queue_is_flushing(self->queue))
+    return GST_FLOW_FLUSHING;
+  return cif_pools_acquire(pool, &self->stream.output, TRUE, output, error);
+}
+
+/* Takes over the reference to the input. */
+static GstFlowReturn start_frame(GstCudaImgFilter *self, GstBuffer *buffer, Frame *frame,
+                                 GError **error) {
+  CifStream *stream = &self->stream;
+  g_autoptr(GstBuffer) input = buffer;
+  GstBuffer *output = NULL;
+  CifPlacement placement;
+  if (!cif_placement_find(&placement, input, &stream->input, error) ||
+      !collect_boxes(self, input, error))
+    return GST_FLOW_ERROR;
+  gboolean passes = can_pass_through(stream, &placement);
+  if (passes && !stream->settings.post_stats) {
+    frame->untouched = g_steal_pointer(&input);
+    return GST_FLOW_OK;
+  }
+  if (!passes) {
+    GstFlowReturn flow = acquire_output(self, &output, error);
+    if (flow != GST_FLOW_OK)
+      return flow;
+    cif_metas_copy(output, &stream->output, input, &stream->input, &stream->geometry);
+  }
+  frame->run = cif_engine_run(&self->engine, current_plan(self, passes), g_steal_pointer(&input),
+                              &stream->input, output, &stream->output, error);
+  return frame->run ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+/* Frames are pushed by the queue, so the base class is given none. */
+GstFlowReturn cif_filter_generate_output(GstBaseTransform *transform, GstBuffer **output) {
+  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
+  CifStream *stream = &self->stream;
+  g_autoptr(GstBuffer) input = g_steal_pointer(&transform->queued_buf);
+  g_autoptr(GError) error = NULL;
+  *output = NULL;
+  if (!stream->is_negotiated)
+    return GST_FLOW_NOT_NEGOTIATED;
+  if (!check_interlacing(stream, input, &error))
+    return cif_filter_fail(self, error);
+  if (stream->is_after_drop) {
+    input = gst_buffer_make_writable(input);
+    GST_BUFFER_FLAG_SET(input, GST_BUFFER_FLAG_DISCONT);
+    stream->is_after_drop = FALSE;
+  }
+
+  guint depth = cif_filter_depth(self, stream->input.info.size + stream->output.info.size);
+  self->engine.max_active = (int)depth;
+  GstFlowReturn flow = cif_frame_queue_wait_for_room(self->queue, depth + 1);
+  g_autofree Frame *frame = g_new0(Frame, 1);
+  if (flow == GST_FLOW_OK)
+    flow = start_frame(self, g_steal_pointer(&input), frame, &error);
+  if (flow != GST_FLOW_OK)
+    return error ? cif_filter_fail(self, error) : flow;
+  stream->n_processed++;
+  gst_base_transform_set_passthrough(transform,
+                                     stream->is_idle && !(stream->settings.ops & CIF_OP_REDACT));
+
+  /* With no sink, upstream must hear of it now: this may be its only frame. */
+  if (depth == 1 || !frame->run || frame->run->job.progress == CIF_JOB_HANDED_OVER ||
+      !gst_pad_is_linked(transform->srcpad))
+    cif_frame_queue_deliver(self->queue, g_steal_pointer(&frame));
+  else
+    cif_frame_queue_add(self->queue, g_steal_pointer(&frame));
+  /* A frame too many waits its turn in the back end, and upstream with it. */
+  cif_frame_queue_wait_for_room(self->queue, depth + 1);
+  return cif_frame_queue_take_flow(self->queue);
+}

@@ -1,0 +1,221 @@
+#include "tests/backends/cases.h"
+
+#include <math.h>
+
+/* Keeps the oracle's time for one case to a fraction of a second. */
+enum { MAX_PIXELS = 600000 };
+
+GstVideoFormat case_format(int round) {
+  g_auto(GStrv) names = g_strsplit(CIF_FORMATS, ",", 0);
+  char *name = g_strdelimit(names[round % g_strv_length(names)], "{}", ' ');
+  /* GStreamer declares this function const, so it may be called after `names` is freed. */
+  return gst_video_format_from_string(g_intern_string(g_strstrip(name)));
+}
+
+static bool one_in(GRand *rand, int n) {
+  return g_rand_int_range(rand, 0, n) == 0;
+}
+
+/* Small values as often as large ones. */
+static double draw_scale(GRand *rand, double low, double high) {
+  return exp(g_rand_double_range(rand, log(low), log(high)));
+}
+
+static GstVideoInfo video_of(GstVideoFormat format, int width, int height) {
+  GstVideoInfo video;
+  gst_video_info_set_format(&video, format, width, height);
+  return video;
+}
+
+/* The ranges that a frame's sides are drawn from. */
+typedef struct {
+  int least_width, most_width, least_height, most_height;
+} Sides;
+
+static const Sides small = {1, 700, 1, 300};
+
+static CifShape draw_shape(GRand *rand, Sides sides) {
+  int width = (int)draw_scale(rand, sides.least_width, sides.most_width);
+  return (CifShape){width, (int)draw_scale(rand, sides.least_height, sides.most_height), 1, 1};
+}
+
+static GstVideoInfo draw_video(GRand *rand, GstVideoFormat format, Sides sides) {
+  CifShape shape = draw_shape(rand, sides);
+  GstVideoInfo video = video_of(format, shape.width, shape.height);
+  if (one_in(rand, 3))
+    video.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+  if (one_in(rand, 8))
+    *(g_rand_boolean(rand) ? &video.par_n : &video.par_d) = (int)draw_scale(rand, 2, 2048);
+  return video;
+}
+
+/* `ops`, and at random the steps that ride on another's loads and stores. */
+static CifSettings draw_settings(GRand *rand, const GstVideoInfo *video, guint ops) {
+  CifSettings settings = {.ops = ops, .add_borders = TRUE};
+  settings.ops |= g_rand_int(rand) & (CIF_OP_CROP | CIF_OP_NEGATE | CIF_OP_REFLECT);
+  settings.ops |= one_in(rand, 3) ? CIF_OP_TRANSLATE : 0;
+  settings.sigma = draw_scale(rand, 0.2, one_in(rand, 6) ? 100 : 6);
+  settings.angle =
+      one_in(rand, 8) ? 45 * g_rand_int_range(rand, -8, 9) : g_rand_double_range(rand, -360, 360);
+  settings.crop_left = g_rand_int_range(rand, 0, video->width / 3 + 1);
+  settings.crop_right = g_rand_int_range(rand, 0, video->width / 3 + 1);
+  settings.crop_top = g_rand_int_range(rand, 0, video->height / 3 + 1);
+  settings.crop_bottom = g_rand_int_range(rand, 0, video->height / 3 + 1);
+  settings.white_level = g_rand_boolean(rand) ? 0 : (guint)draw_scale(rand, 1, 65535);
+  settings.direction =
+      g_rand_boolean(rand) ? 0 : g_rand_int_range(rand, 0, GST_VIDEO_ORIENTATION_AUTO);
+  settings.flip = g_rand_int_range(rand, 0, CIF_FLIP_BOTH + 1);
+  settings.canvas = g_rand_int_range(rand, 0, CIF_CANVAS_EXPAND + 1);
+  settings.interpolation = g_rand_int_range(rand, 0, CIF_INTERPOLATION_LANCZOS + 1);
+  settings.offset_x = g_rand_int_range(rand, -video->width, video->width + 1) / 2;
+  settings.offset_y = g_rand_int_range(rand, -video->height - 1, video->height + 2) / 2;
+  settings.fill_color = g_rand_int(rand);
+  settings.post_stats = one_in(rand, 4);
+  return settings;
+}
+
+static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops, Sides sides) {
+  GstVideoInfo video = draw_video(rand, format, sides);
+  CifSettings settings = draw_settings(rand, &video, ops);
+  CifShape output = draw_shape(rand, sides);
+  output.par_n = video.par_n;
+  output.par_d = video.par_d;
+  settings.add_borders = one_in(rand, 4);
+  CifGeometry geometry;
+  if (!cif_geometry_init(&geometry, &settings, &video, NULL) ||
+      (ops & CIF_OP_SCALE && !cif_geometry_scale_to(&geometry, &settings, output, NULL)) ||
+      (gint64)geometry.rotated.width * geometry.rotated.height > MAX_PIXELS)
+    return NULL;
+  CifRect boxes[3];
+  int n_boxes = ops & CIF_OP_REDACT ? g_rand_int_range(rand, 1, G_N_ELEMENTS(boxes) + 1) : 0;
+  for (int i = 0; i < n_boxes; i++) {
+    boxes[i].x = g_rand_int_range(rand, -4, video.width);
+    boxes[i].y = g_rand_int_range(rand, -4, video.height);
+    boxes[i].width = g_rand_int_range(rand, 1, video.width + 1);
+    boxes[i].height = g_rand_int_range(rand, 1, video.height + 1);
+  }
+  return cif_plan_new(&settings, &geometry, boxes, n_boxes);
+}
+
+static CifPlan *draw_move(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, 0, small);
+}
+
+static CifPlan *draw_blur(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_BLUR, small);
+}
+
+static CifPlan *draw_resize(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_SCALE, small);
+}
+
+static CifPlan *draw_warp(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_ROTATE, small);
+}
+
+static CifPlan *draw_chain(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, g_rand_int(rand) & 0xff, small);
+}
+
+/* Ratios near 1 have few taps, and wide rows make several tiles of them. */
+static CifPlan *draw_short_filter(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_SCALE, (Sides){600, 3600, 8, 48});
+}
+
+/* Tall frames have room for several bands. Packed 4:2:2 has the most passes between them. */
+static CifPlan *draw_bands(GRand *rand, GstVideoFormat format, int round) {
+  if (one_in(rand, 3))
+    format = g_rand_boolean(rand) ? GST_VIDEO_FORMAT_YUY2 : GST_VIDEO_FORMAT_UYVY;
+  guint ops = g_rand_int(rand) & (CIF_OP_BLUR | CIF_OP_ROTATE | CIF_OP_SCALE);
+  bool is_turned = one_in(rand, 3); /* a wide frame is tall once it is turned */
+  return draw_plan(rand, format, ops,
+                   is_turned ? (Sides){2000, 8000, 20, 70} : (Sides){20, 140, 2000, 4000});
+}
+
+static CifPlan *draw_measure(GRand *rand, GstVideoFormat format, int round) {
+  GstVideoInfo video = draw_video(rand, format, small);
+  CifFormat planes = cif_format_from_video(&video);
+  return cif_plan_new_measure(&planes, video.width, video.height);
+}
+
+static CifPlan *draw_mandelbrot(GRand *rand, GstVideoFormat format, int round) {
+  static const GstVideoFormat formats[] = {GST_VIDEO_FORMAT_GRAY8, GST_VIDEO_FORMAT_NV12,
+                                           GST_VIDEO_FORMAT_RGBA};
+  GstVideoInfo video = draw_video(rand, formats[round % G_N_ELEMENTS(formats)], small);
+  CifFormat planes = cif_format_from_video(&video);
+  CifMandelbrotSettings settings = {.center_x = -0.743643887, .center_y = 0.131825904};
+  settings.span = one_in(rand, 8) ? draw_scale(rand, 1, 1e300) : draw_scale(rand, 1e-6, 10);
+  settings.max_iterations = (int)draw_scale(rand, 1, 1000);
+  settings.smooth = g_rand_boolean(rand);
+  return cif_plan_new_mandelbrot(&settings, &planes, video.width, video.height, NULL);
+}
+
+/* Sizes that random draws do not reach: the limits, several tiles each way, streamed stores. */
+static const struct {
+  const char *format; /* NULL for any */
+  int width, height, to_width, to_height;
+  CifSettings settings;
+} extremes[] = {
+    {NULL, 32768, 3, 1, 1, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LANCZOS}},
+    {NULL, 3, 32768, 1, 1, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {NULL, 1, 1, 32768, 2, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_CUBIC}},
+    {NULL, 2, 2, 2, 32768, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LANCZOS}},
+    {NULL, 2000, 1500, 7, 5, {.ops = CIF_OP_SCALE}},
+    {NULL,
+     1300,
+     900,
+     1900,
+     1100,
+     {.ops = CIF_OP_SCALE | CIF_OP_REFLECT,
+      .flip = CIF_FLIP_BOTH,
+      .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {NULL, 5, 5, 0, 0, {.ops = CIF_OP_BLUR, .sigma = 100}},
+    {NULL, 900, 40, 0, 0, {.ops = CIF_OP_BLUR, .sigma = 100}},
+    {NULL, 32768, 5, 0, 0, {.ops = CIF_OP_BLUR | CIF_OP_REFLECT, .sigma = 1, .post_stats = TRUE}},
+    {NULL,
+     32768,
+     9,
+     0,
+     0,
+     {.ops = CIF_OP_ROTATE, .angle = 0.01, .interpolation = CIF_INTERPOLATION_CUBIC}},
+    {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
+    {"RGBA", 2048, 1540, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 180}},
+    {"RGB", 2100, 2000, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT}},
+    {"RGBA", 1540, 2064, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
+    {"UYVY", 3001, 2100, 0, 0, {.ops = CIF_OP_TRANSLATE, .offset_x = 3, .offset_y = -40}},
+    {"YUY2", 3300, 150, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
+    {"GRAY8", 40, 30, 4160, 3120, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {"GRAY16_BE",
+     40,
+     30,
+     2944,
+     2208,
+     {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_CUBIC}},
+};
+
+static CifPlan *draw_extreme(GRand *rand, GstVideoFormat format, int round) {
+  int i = round % (int)G_N_ELEMENTS(extremes);
+  format = extremes[i].format ? gst_video_format_from_string(extremes[i].format)
+                              : case_format(g_rand_int_range(rand, 0, 1000));
+  GstVideoInfo video = video_of(format, extremes[i].width, extremes[i].height);
+  const CifSettings *settings = &extremes[i].settings;
+  CifShape output = {extremes[i].to_width, extremes[i].to_height, 1, 1};
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, settings, &video, NULL));
+  g_assert_true(!output.width || cif_geometry_scale_to(&geometry, settings, output, NULL));
+  return cif_plan_new(settings, &geometry, NULL, 0);
+}
+
+const CaseKind case_kinds[] = {
+    {"move", 920, draw_move},
+    {"blur", 460, draw_blur},
+    {"scale", 920, draw_resize},
+    {"rotate", 690, draw_warp},
+    {"chain", 460, draw_chain},
+    {"short-filter", 115, draw_short_filter},
+    {"bands", 138, draw_bands},
+    {"measure", 115, draw_measure},
+    {"mandelbrot", 60, draw_mandelbrot},
+    {"extreme", G_N_ELEMENTS(extremes), draw_extreme},
+    {0},
+};

@@ -1,0 +1,213 @@
+/* Every pass, one sample at a time, straight from the definitions in core/. */
+#include "tests/backends/oracle.h"
+
+typedef struct {
+  const CifPass *pass;
+  CifRows source, target, chroma;
+  int column_step;
+} Sweep;
+
+static uint8_t *pixel_at(CifRows rows, CifLayout layout, int x, int y) {
+  return rows.data + y * rows.stride + x * cif_pixel_bytes(layout);
+}
+
+static int picture_sample(const Sweep *sweep, int64_t x, int64_t y, int channel) {
+  const CifPass *pass = sweep->pass;
+  CifLayout layout = pass->layout;
+  if (x < 0 || x >= pass->picture.width || y < 0 || y >= pass->picture.height)
+    return pass->fill[channel];
+  const uint8_t *pixel =
+      pixel_at(sweep->source, layout, pass->picture.x + (int)x, pass->picture.y + (int)y);
+  return cif_negate(layout, pass->pivot[channel],
+                    cif_sample_load(layout, pixel + channel * layout.bytes));
+}
+
+static uint8_t *window_sample(const Sweep *sweep, int x, int y, int channel) {
+  const CifPass *pass = sweep->pass;
+  return pixel_at(sweep->target, pass->layout, pass->window.x + x, pass->window.y + y) +
+         channel * pass->layout.bytes;
+}
+
+static int flipped(bool flip, int index, int length) {
+  return flip ? length - 1 - index : index;
+}
+
+static bool in_window(const CifPass *pass, int x, int y) {
+  CifRect window = pass->window;
+  return x >= window.x && x < window.x + window.width && y >= window.y &&
+         y < window.y + window.height;
+}
+
+static void fill(const Sweep *sweep) {
+  const CifPass *pass = sweep->pass;
+  CifLayout layout = pass->layout;
+  for (int y = 0; y < pass->target.height && !pass->keeps_outside; y++)
+    for (int x = 0; x < pass->target.width; x++)
+      for (int channel = 0; channel < layout.channels && !in_window(pass, x, y); channel++)
+        cif_sample_store(layout, pixel_at(sweep->target, layout, x, y) + channel * layout.bytes,
+                         pass->fill[channel]);
+}
+
+static void move_sample(const Sweep *sweep, int x, int y, int channel) {
+  const CifPass *pass = sweep->pass;
+  CifLayout layout = pass->layout;
+  CifOrientation orientation = pass->orientation;
+  uint8_t *to = window_sample(sweep, x, y, channel);
+  x = flipped(orientation.flip_x, x, pass->window.width);
+  y = flipped(orientation.flip_y, y, pass->window.height);
+  int from_x = orientation.transpose ? y : x, from_y = orientation.transpose ? x : y;
+  if (pass->move.swaps_luma && orientation.flip_x && channel % 2 == pass->move.luma_channel)
+    channel ^= 2;
+  const uint8_t *from =
+      pixel_at(sweep->source, layout, pass->picture.x + from_x, pass->picture.y + from_y);
+  if (pass->negates)
+    cif_sample_store(layout, to, picture_sample(sweep, from_x, from_y, channel));
+  else
+    memcpy(to, from + channel * layout.bytes, layout.bytes);
+}
+
+static void filter_channel(const Sweep *sweep, int channel) {
+  const CifPass *pass = sweep->pass;
+  const CifTaps *across = pass->separable.across, *down = pass->separable.down;
+  g_autofree int *between = g_new0(int, pass->picture.height);
+  for (int x = 0; x < across->length; x += sweep->column_step) {
+    for (int y = 0; y < pass->picture.height; y++) {
+      int64_t sum = 0;
+      for (int k = 0; k < across->count; k++)
+        sum += (int64_t)across->weights[across->row[x] * across->count + k] *
+               picture_sample(sweep, across->first[x] + k, y, channel);
+      between[y] = cif_separable_between(pass->layout, across->bits, sum);
+    }
+    for (int y = 0; y < down->length; y++) {
+      int64_t sum = 0;
+      for (int k = 0; k < down->count; k++)
+        sum += (int64_t)down->weights[down->row[y] * down->count + k] * between[down->first[y] + k];
+      uint8_t *to = window_sample(sweep, flipped(pass->orientation.flip_x, x, across->length),
+                                  flipped(pass->orientation.flip_y, y, down->length), channel);
+      cif_sample_store(pass->layout, to, cif_separable_result(pass->layout, down->bits, sum));
+    }
+  }
+}
+
+static int linear_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
+  int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS;
+  CifLinearWeights weights =
+      cif_linear_weights(at_x & (CIF_POSITION_ONE - 1), at_y & (CIF_POSITION_ONE - 1));
+  return cif_round_shift(weights.top_left * picture_sample(sweep, x, y, channel) +
+                             weights.top_right * picture_sample(sweep, x + 1, y, channel) +
+                             weights.bottom_left * picture_sample(sweep, x, y + 1, channel) +
+                             weights.bottom_right * picture_sample(sweep, x + 1, y + 1, channel),
+                         CIF_LINEAR_BITS);
+}
+
+static int cubic_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
+  CifLayout layout = sweep->pass->layout;
+  int bits = cif_cubic_bits(layout);
+  int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS, sum = 0;
+  CifCubicWeights across = cif_cubic_weights(at_x & (CIF_POSITION_ONE - 1), bits);
+  CifCubicWeights down = cif_cubic_weights(at_y & (CIF_POSITION_ONE - 1), bits);
+  for (int j = 0; j < 4; j++) {
+    int64_t row = 0;
+    for (int i = 0; i < 4; i++)
+      row += (int64_t)across.at[i] * picture_sample(sweep, x + i - 1, y + j - 1, channel);
+    sum += (int64_t)down.at[j] * cif_separable_between(layout, bits, row);
+  }
+  return cif_separable_result(layout, bits, sum);
+}
+
+static void warp_sample(const Sweep *sweep, int x, int y, int channel) {
+  const CifPass *pass = sweep->pass;
+  int64_t at_x = cif_warp_column_part(pass->warp.x, x) + cif_warp_row_part(pass->warp.x, y);
+  int64_t at_y = cif_warp_column_part(pass->warp.y, x) + cif_warp_row_part(pass->warp.y, y);
+  int value;
+  if (pass->warp.interpolation == CIF_INTERPOLATION_NEAREST)
+    value = picture_sample(sweep, (at_x + CIF_POSITION_ONE / 2) >> CIF_POSITION_BITS,
+                           (at_y + CIF_POSITION_ONE / 2) >> CIF_POSITION_BITS, channel);
+  else if (pass->warp.interpolation == CIF_INTERPOLATION_LINEAR)
+    value = linear_value(sweep, at_x, at_y, channel);
+  else
+    value = cubic_value(sweep, at_x, at_y, channel);
+  cif_sample_store(pass->layout, window_sample(sweep, x, y, channel), value);
+}
+
+static void mandelbrot_sample(const Sweep *sweep, int x, int y, int channel) {
+  const CifPass *pass = sweep->pass;
+  *window_sample(sweep, x, y, channel) =
+      pass->mandelbrot.palette[cif_mandelbrot_entry(pass->mandelbrot.view, x, y)][channel];
+}
+
+static void each_sample(const Sweep *sweep, void (*make)(const Sweep *, int, int, int)) {
+  for (int y = 0; y < sweep->pass->window.height; y++)
+    for (int x = 0; x < sweep->pass->window.width; x += sweep->column_step)
+      for (int channel = 0; channel < sweep->pass->layout.channels; channel++)
+        make(sweep, x, y, channel);
+}
+
+static void repack(const Sweep *sweep) {
+  const CifPass *pass = sweep->pass;
+  bool packs = pass->kind == CIF_PASS_PACK;
+  CifRows pairs = packs ? sweep->target : sweep->source;
+  CifRows luma = packs ? sweep->source : sweep->target;
+  int width = packs ? pass->source.width : pass->target.width;
+  for (int y = 0; y < pass->target.height; y++)
+    for (int x = 0; x < GST_ROUND_UP_2(width); x++) {
+      uint8_t *packed = pairs.data + y * pairs.stride + 2 * x;
+      uint8_t *grey = luma.data + y * luma.stride + MIN(x, width - 1);
+      uint8_t *colour = sweep->chroma.data + y * sweep->chroma.stride + x;
+      if (packs) {
+        packed[pass->packing.luma_channel] = *grey;
+        packed[1 - pass->packing.luma_channel] = *colour;
+      } else {
+        *grey = x < width ? packed[pass->packing.luma_channel] : *grey;
+        *colour = packed[1 - pass->packing.luma_channel];
+      }
+    }
+}
+
+static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step) {
+  Sweep sweep = {.pass = pass,
+                 .column_step = pass->target.store == CIF_STORE_OUTPUT ? column_step : 1,
+                 .source = cif_surface_rows(pass->source, &job->input, &job->output, scratch),
+                 .target = cif_surface_rows(pass->target, &job->input, &job->output, scratch)};
+  switch (pass->kind) {
+  case CIF_PASS_MOVE:
+  case CIF_PASS_WARP:
+    fill(&sweep);
+    each_sample(&sweep, pass->kind == CIF_PASS_MOVE ? move_sample : warp_sample);
+    break;
+  case CIF_PASS_SEPARABLE:
+    fill(&sweep);
+    for (int channel = 0; channel < pass->layout.channels; channel++)
+      filter_channel(&sweep, channel);
+    break;
+  case CIF_PASS_UNPACK:
+  case CIF_PASS_PACK:
+    sweep.chroma = cif_surface_rows(pass->packing.chroma, &job->input, &job->output, scratch);
+    repack(&sweep);
+    break;
+  case CIF_PASS_MANDELBROT:
+    each_sample(&sweep, mandelbrot_sample);
+    break;
+  }
+}
+
+static CifComponentStats measure(CifComponent component, const CifFrame *frame) {
+  CifRows rows = frame->planes[component.plane];
+  CifComponentStats stats = {.min = G_MAXINT};
+  for (int y = 0; y < component.height; y++)
+    for (int x = 0; x < component.width; x++) {
+      int value = cif_sample_load(component.layout, rows.data + y * rows.stride + component.offset +
+                                                        x * component.step);
+      stats = (CifComponentStats){stats.sum + value, MIN(stats.min, value), MAX(stats.max, value)};
+    }
+  return stats;
+}
+
+void oracle_run(CifJob *job, int column_step) {
+  const CifPlan *plan = job->plan;
+  g_autofree uint8_t *scratch = g_malloc0(plan->scratch_bytes + 1);
+  for (guint i = 0; i < plan->passes->len; i++)
+    run_pass(&g_array_index(plan->passes, CifPass, i), job, scratch, column_step);
+  for (int i = 0; i < plan->n_measured; i++)
+    job->stats[i] = measure(plan->measured[i], plan->output.n_planes ? &job->output : &job->input);
+}

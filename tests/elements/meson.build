@@ -1,0 +1,28 @@
+# A program's files share one start of CUDA; the programs run side by side.
+programs = {
+  'ops': ['ops.c'],
+  'pixels': ['values.c', 'accuracy.c', 'strides.c'],
+  'random': ['random.c'],
+  'large': ['large.c'],
+  'caps': ['negotiation.c', 'orientation.c', 'interlaced.c', 'errors.c'],
+  'metadata': ['metas.c', 'analytics.c', 'upstream.c', 'stats.c'],
+  'streaming': ['flow.c', 'pools.c', 'properties.c'],
+  'mandelbrot': ['mandelbrot.c'],
+  'no-device': ['no-device.c'],
+  'ptx': ['ptx.c'],
+}
+check_deps = [test_support_dep, gst_controller_dep, gst_analytics_dep]
+if gst_cuda_dep.found()
+  programs += {'cuda-memory': ['cuda-memory.c'], 'nvcodec': ['nvcodec.c']}
+  check_deps += gst_cuda_dep
+endif
+
+check_args = [
+  '-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / 'data' / 'clip.h264'),
+  '-DWITH_ANALYTICS=@0@'.format(gst_analytics_dep.found().to_int()),
+]
+foreach name, sources : programs
+  program = executable('check-' + name, sources, c_args: check_args, dependencies: check_deps)
+  # The programs time each test out themselves.
+  test(name, program, env: test_env, depends: plugin, suite: 'check', timeout: 0)
+endforeach

@@ -1,0 +1,297 @@
+/* Random formats, sizes, layouts and chains of operations.
+ *
+ *   CUDAIMGFILTER_TEST_SEED    the first case's seed; each further case adds 1
+ *   CUDAIMGFILTER_TEST_CASES   how many cases
+ */
+#include <math.h>
+
+#include "tests/support/job.h"
+#include "tests/support/runner.h"
+
+enum { DEFAULT_SEED = 1, DEFAULT_CASES = 800 };
+/* The reference is slow, so enlarging stops here. */
+enum { MAX_SIDE = 6000, MAX_PIXELS = 200000 };
+
+typedef struct {
+  GRand *rand;
+  GString *properties, *fields, *downstream;
+  double width, height, par; /* of the picture after the steps drawn so far */
+} Draw;
+
+#define PICK(draw, array) ((array)[between(draw, 0, G_N_ELEMENTS(array) - 1)])
+
+static int between(Draw *draw, int low, int high) {
+  return g_rand_int_range(draw->rand, low, high + 1);
+}
+
+static gboolean one_in(Draw *draw, int n) {
+  return between(draw, 1, n) == 1;
+}
+
+static double log_between(Draw *draw, double low, double high) {
+  return exp(g_rand_double_range(draw->rand, log(low), log(high)));
+}
+
+G_GNUC_PRINTF(2, 3) static void add_field(GString *fields, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  if (fields->len)
+    g_string_append_c(fields, ',');
+  g_string_append_vprintf(fields, format, arguments);
+  va_end(arguments);
+}
+
+static void add_int(Draw *draw, const char *name, int value) {
+  g_string_append_printf(draw->properties, " %s=%d", name, value);
+}
+
+static void add_text(Draw *draw, const char *name, const char *value) {
+  g_string_append_printf(draw->properties, " %s=%s", name, value);
+}
+
+static void add_double(Draw *draw, const char *name, double value) {
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  add_text(draw, name, g_ascii_formatd(text, sizeof text, "%.6g", value));
+}
+
+static int draw_side(Draw *draw) {
+  switch (between(draw, 0, 4)) {
+  case 0:
+    return between(draw, 1, 8);
+  case 1: /* Around the multiples where vectors and tiles end. */
+    return 16 * between(draw, 1, 16) + between(draw, -1, 1);
+  case 2:
+    return between(draw, 1, 300);
+  default:
+    return between(draw, 1, 70);
+  }
+}
+
+static void draw_size(Draw *draw, int *width, int *height) {
+  *width = draw_side(draw);
+  *height = draw_side(draw);
+  if (one_in(draw, 10)) {
+    gboolean wide = one_in(draw, 2);
+    *(wide ? width : height) = between(draw, 500, 5000);
+    *(wide ? height : width) = between(draw, 1, 20);
+  }
+}
+
+static double draw_par(Draw *draw, GString *fields) {
+  static const int ratios[][2] = {{1, 1}, {16, 15}, {10, 11}, {4, 3}, {2, 1}, {1, 9}, {25, 2}};
+  const int *ratio = PICK(draw, ratios);
+  add_field(fields, "pixel-aspect-ratio=%d/%d", ratio[0], ratio[1]);
+  return (double)ratio[0] / ratio[1];
+}
+
+static void draw_caps(Draw *draw, const Format *format) {
+  static const char *const sites[] = {"jpeg", "mpeg2", "cosited"};
+  static const char *const colorimetries[] = {"bt601", "bt709", "bt2020", "1:4:7:1", "1:3:5:1"};
+  draw->par = one_in(draw, 4) ? draw_par(draw, draw->fields) : 1;
+  if (format->chroma_x > 1 && one_in(draw, 2))
+    add_field(draw->fields, "chroma-site=%s", PICK(draw, sites));
+  if (format->family == FAMILY_YUV && one_in(draw, 2))
+    add_field(draw->fields, "colorimetry=(string)%s", PICK(draw, colorimetries));
+}
+
+static Layout draw_layout(Draw *draw) {
+  if (one_in(draw, 3))
+    return (Layout){0};
+  int alignment = 1 << between(draw, 0, 4);
+  Layout layout = {.custom = TRUE, .separate = one_in(draw, 3)};
+  layout.padding = alignment * between(draw, 0, 9);
+  layout.offset = alignment * between(draw, 0, 3);
+  layout.tail = alignment * between(draw, 0, 3);
+  return layout;
+}
+
+static void draw_regions(Draw *draw) {
+  g_string_append(draw->properties, " regions=\"<");
+  for (int left = between(draw, 1, 4); left > 0; left--) {
+    int x = between(draw, -8, draw->width), y = between(draw, -8, draw->height);
+    int width = between(draw, 0, draw->width + 8), height = between(draw, 0, draw->height + 8);
+    g_string_append_printf(draw->properties, "<%d,%d,%d,%d>%s", x, y, width, height,
+                           left > 1 ? "," : ">\"");
+  }
+}
+
+static void draw_crop(Draw *draw, const char *name, double *side) {
+  int removed = one_in(draw, 3) ? 0 : between(draw, 0, (*side - 1) / between(draw, 1, 6));
+  add_int(draw, name, removed);
+  *side -= removed;
+}
+
+static void swap_sides(Draw *draw) {
+  double width = draw->width;
+  draw->width = draw->height;
+  draw->height = width;
+  draw->par = 1 / draw->par;
+}
+
+static gboolean is_affordable(double width, double height) {
+  return MAX(width, height) <= MAX_SIDE && width * height <= MAX_PIXELS;
+}
+
+static void draw_direction(Draw *draw) {
+  int direction = between(draw, GST_VIDEO_ORIENTATION_90R, GST_VIDEO_ORIENTATION_UR_LL);
+  add_text(draw, "video-direction", direction_names[direction]);
+  if (direction == GST_VIDEO_ORIENTATION_90R || direction == GST_VIDEO_ORIENTATION_90L ||
+      direction >= GST_VIDEO_ORIENTATION_UL_LR)
+    swap_sides(draw);
+}
+
+static void draw_rotation(Draw *draw) {
+  if (one_in(draw, 3)) {
+    static const char *const canvases[] = {"auto", "expand", "keep"};
+    int quarters = between(draw, -4, 4), canvas = between(draw, 0, 2);
+    add_int(draw, "angle", 90 * quarters);
+    add_text(draw, "canvas", canvases[canvas]);
+    if (quarters % 2 && canvas < 2)
+      swap_sides(draw);
+    return;
+  }
+
+  int hundredths = one_in(draw, 3) ? between(draw, -300, 300) : between(draw, -36000, 36000);
+  double angle = (hundredths | 1) / 100.0 - (hundredths == 36000);
+  add_double(draw, "angle", angle);
+  double cosine = fabs(cos(angle * G_PI / 180)), sine = fabs(sin(angle * G_PI / 180));
+  double width = ceil(cosine * draw->width + sine * draw->height / draw->par);
+  double height = ceil(sine * draw->width * draw->par + cosine * draw->height);
+  if (one_in(draw, 2) && is_affordable(width, height)) {
+    add_text(draw, "canvas", "expand");
+    draw->width = width;
+    draw->height = height;
+  }
+}
+
+static void draw_scale_factor(Draw *draw) {
+  static const double usual[] = {0.25, 0.5, 1, 1.5, 2, 3, 8};
+  double factor = one_in(draw, 3)   ? PICK(draw, usual)
+                  : one_in(draw, 4) ? log_between(draw, 0.001, 200)
+                                    : log_between(draw, 0.2, 4);
+  while (!is_affordable(draw->width * factor, draw->height * factor))
+    factor /= 2;
+  add_double(draw, "scale-factor", factor);
+}
+
+static void draw_downstream(Draw *draw) {
+  double par = one_in(draw, 4) ? draw_par(draw, draw->downstream) : draw->par;
+  double shape = draw->width * draw->par / draw->height / par;
+  int width, height, open = between(draw, 0, 5);
+  draw_size(draw, &width, &height);
+  gboolean both_open = open == 0 && is_affordable(draw->height * shape, draw->height);
+  if (!both_open && !(open == 1 && is_affordable(height * shape, height)))
+    add_field(draw->downstream, "width=%d", width);
+  if (!both_open && !(open == 2 && is_affordable(width, width / shape)))
+    add_field(draw->downstream, "height=%d", height);
+  if (one_in(draw, 3))
+    add_text(draw, "add-borders", "false");
+}
+
+static void draw_offset(Draw *draw, const char *name, int side) {
+  int reach = one_in(draw, 4) ? side + 4 : 5;
+  add_int(draw, name, between(draw, -reach, reach));
+}
+
+static Op draw_ops(Draw *draw) {
+  int count = one_in(draw, 2) ? 1 : between(draw, 2, 9), ops = 0;
+  while (count--)
+    ops |= 1 << between(draw, 0, G_N_ELEMENTS(op_names) - 1);
+  const char *separator = "op=";
+  for (guint i = 0; i < G_N_ELEMENTS(op_names); i++)
+    if (ops & 1 << i) {
+      g_string_append_printf(draw->properties, "%s%s", separator, op_names[i]);
+      separator = "+";
+    }
+  return ops;
+}
+
+static void draw_steps(Draw *draw) {
+  static const char *const flips[] = {"horizontal", "vertical", "both"};
+  Op ops = draw_ops(draw);
+  if (ops & OP_REDACT)
+    draw_regions(draw);
+  if (ops & OP_CROP) {
+    draw_crop(draw, "crop-left", &draw->width);
+    draw_crop(draw, "crop-right", &draw->width);
+    draw_crop(draw, "crop-top", &draw->height);
+    draw_crop(draw, "crop-bottom", &draw->height);
+  }
+  if (ops & OP_BLUR)
+    add_double(draw, "sigma",
+               one_in(draw, 5) ? log_between(draw, 0.001, 100) : log_between(draw, 0.3, 9));
+  if (one_in(draw, 4))
+    draw_direction(draw);
+  if (ops & OP_REFLECT)
+    add_text(draw, "flip", PICK(draw, flips));
+  if (ops & OP_ROTATE)
+    draw_rotation(draw);
+  if (ops & OP_SCALE)
+    (one_in(draw, 2) ? draw_scale_factor : draw_downstream)(draw);
+  if (ops & OP_TRANSLATE) {
+    draw_offset(draw, "offset-x", draw->width);
+    draw_offset(draw, "offset-y", draw->height);
+  }
+}
+
+static void draw_options(Draw *draw) {
+  add_text(draw, "interpolation", PICK(draw, kernel_names));
+  if (one_in(draw, 2))
+    g_string_append_printf(draw->properties, " fill-color=0x%08x", g_rand_int(draw->rand));
+  if (one_in(draw, 4))
+    add_int(draw, "white-level", log_between(draw, 1, 100000));
+  if (one_in(draw, 3))
+    add_int(draw, "max-in-flight", between(draw, 1, 3));
+  if (one_in(draw, 2))
+    add_int(draw, "n-threads", between(draw, 1, 7));
+}
+
+static void assert_baseline_agrees(const Job *job, const Image *input, const Image *got) {
+  force_cpu_isa("baseline");
+  g_autoptr(GstSample) output = job_run(job, input, "cpu");
+  g_autoptr(Image) baseline = image_from_sample(output);
+  assert_image_matches(got, baseline);
+}
+
+static void check_case(guint32 seed) {
+  static const Pattern patterns[] = {PATTERN_NOISE, PATTERN_NOISE, PATTERN_EXTREMES,
+                                     PATTERN_BLOCKS};
+  g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+  g_autoptr(GString) properties = g_string_new(NULL);
+  g_autoptr(GString) fields = g_string_new(NULL);
+  g_autoptr(GString) downstream = g_string_new(NULL);
+  Draw draw = {.rand = rand, .properties = properties, .fields = fields, .downstream = downstream};
+  g_autofree char *label =
+      g_strdup_printf("CUDAIMGFILTER_TEST_SEED=%u CUDAIMGFILTER_TEST_CASES=1", seed);
+
+  const Format *format = &PICK(&draw, all_formats);
+  Job job = {.format = format->name, .seed = seed, .label = label};
+  draw_size(&draw, &job.width, &job.height);
+  draw.width = job.width;
+  draw.height = job.height;
+  draw_caps(&draw, format);
+  draw_steps(&draw);
+  draw_options(&draw);
+  job.properties = properties->str;
+  job.fields = fields->str;
+  job.downstream = downstream->str;
+  job.pattern = PICK(&draw, patterns);
+  job.input = draw_layout(&draw);
+  job.output = draw_layout(&draw);
+  job.offered_pool = one_in(&draw, 3);
+  job.own_output = one_in(&draw, 3);
+  force_cpu_isa(PICK(&draw, cpu_isas));
+  force_kernels(one_in(&draw, 4) ? "general" : NULL);
+
+  g_autoptr(Image) input = job_input(&job);
+  g_autoptr(Image) got = job_check_image(&job, input);
+  if (!test_on_cuda())
+    assert_baseline_agrees(&job, input, got);
+}
+
+TEST(random_cases_match_the_reference) {
+  guint32 seed = test_env_number("CUDAIMGFILTER_TEST_SEED", DEFAULT_SEED);
+  guint32 n_cases = test_env_number("CUDAIMGFILTER_TEST_CASES", DEFAULT_CASES);
+  for (guint32 i = 0; i < n_cases; i++)
+    check_case(seed + i);
+}

@@ -1,0 +1,98 @@
+#include "tests/support/job.h"
+
+#include "tests/support/runner.h"
+
+#define ISA_VARIABLE "CUDAIMGFILTER_CPU_ISA"
+#define KERNELS_VARIABLE "CUDAIMGFILTER_KERNELS"
+
+const char *const cpu_isas[] = {"baseline", "avx2", "avx512"};
+
+static void set_variable(const char *name, const char *value) {
+  if (value)
+    g_setenv(name, value, TRUE);
+  else
+    g_unsetenv(name);
+}
+
+void force_cpu_isa(const char *isa) {
+  set_variable(ISA_VARIABLE, isa);
+}
+
+void force_kernels(const char *kernels) {
+  set_variable(KERNELS_VARIABLE, kernels);
+}
+
+static const char *or_empty(const char *text) {
+  return text ? text : "";
+}
+
+static char *describe_layout(const Layout *layout) {
+  if (!layout->custom)
+    return g_strdup("default layout");
+  return g_strdup_printf("padding %d, offset %d, tail %d%s", layout->padding, layout->offset,
+                         layout->tail, layout->separate ? ", separate memories" : "");
+}
+
+static void note_job(const Job *job, const char *backend) {
+  g_autofree char *input = describe_layout(&job->input);
+  g_autofree char *output = describe_layout(&job->output);
+  test_note("%s\n  video/x-raw,format=%s,width=%d,height=%d%s%s ! cudaimgfilter backend=%s %s ! "
+            "video/x-raw%s%s\n  pattern %d, seed %u; input: %s; output: %s; %s=%s %s=%s",
+            or_empty(job->label), job->format, job->width, job->height,
+            *or_empty(job->fields) ? "," : "", or_empty(job->fields), backend, job->properties,
+            *or_empty(job->downstream) ? "," : "", or_empty(job->downstream), job->pattern,
+            job->seed, job->offered_pool ? "offered pool" : input,
+            job->own_output ? "the filter's pool" : output, ISA_VARIABLE,
+            or_empty(g_getenv(ISA_VARIABLE)), KERNELS_VARIABLE,
+            or_empty(g_getenv(KERNELS_VARIABLE)));
+}
+
+Image *job_input(const Job *job) {
+  return image_new_pattern(job->format, job->width, job->height, job->pattern, job->seed);
+}
+
+static GstBuffer *input_buffer(const Job *job, Rig *rig, const Image *input) {
+  /* In passthrough the filter has no pool to offer. */
+  g_autoptr(GstBufferPool) pool = job->offered_pool ? rig_offered_pool(rig) : NULL;
+  if (!pool)
+    return guarded_buffer_from_image(input, &job->input);
+  GstBuffer *buffer = pooled_buffer_from_image(pool, input);
+  gst_buffer_pool_set_active(pool, FALSE);
+  return buffer;
+}
+
+GstSample *job_run(const Job *job, const Image *input, const char *backend) {
+  note_job(job, backend);
+  g_autoptr(Rig) rig = rig_new("backend=%s %s", backend, job->properties);
+  g_assert_cmpstr(enum_property(rig->filter, "active-backend"), ==, backend);
+  rig->requires_pool = !job->own_output;
+  rig->pool_layout = job->output;
+  rig_set_downstream(rig, or_empty(job->downstream));
+  rig_set_caps(rig, input, job->fields);
+
+  g_autoptr(GstBuffer) buffer = input_buffer(job, rig, input);
+  GstSample *output = rig_process(rig, gst_buffer_ref(buffer));
+  if (gst_buffer_peek_memory(gst_sample_get_buffer(output), 0) != gst_buffer_peek_memory(buffer, 0))
+    assert_spare_luma_repeats(output);
+  return output;
+}
+
+Image *job_check_image(const Job *job, const Image *input) {
+  g_autoptr(GstSample) on_cpu = test_on_cuda() ? job_run(job, input, "cpu") : NULL;
+  g_autoptr(GstSample) output = job_run(job, input, test_backend());
+  g_autoptr(Image) expected =
+      reference_filter(input, job->fields, job->properties, job->downstream);
+  Image *got = image_from_sample(output);
+  assert_image_matches(got, expected);
+  if (gst_util_fraction_compare(got->par_n, got->par_d, expected->par_n, expected->par_d) != 0)
+    test_fail("expected pixel aspect ratio %d/%d, got %d/%d", expected->par_n, expected->par_d,
+              got->par_n, got->par_d);
+  if (on_cpu)
+    assert_same_frames(output, on_cpu);
+  return got;
+}
+
+void job_check(const Job *job) {
+  g_autoptr(Image) input = job_input(job);
+  image_free(job_check_image(job, input));
+}

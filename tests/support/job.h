@@ -1,0 +1,35 @@
+/* One frame through a new filter, between guarded buffers. */
+#pragma once
+
+#include "tests/support/reference.h"
+#include "tests/support/rig.h"
+
+typedef struct {
+  const char *format;
+  int width, height;
+  const char *properties;
+  const char *fields;     /* added to the input's caps */
+  const char *downstream; /* the fields that downstream fixes */
+  Pattern pattern;
+  guint32 seed;
+  Layout input, output;
+  gboolean offered_pool; /* the input comes from the filter's pool, not with `input`'s layout */
+  gboolean own_output;   /* downstream has no pool, rather than one with `output`'s layout */
+  const char *label;     /* printed first on failure */
+} Job;
+
+#define JOB(format_, width_, height_, ...)                                                         \
+  (&(Job){.format = (format_), .width = (width_), .height = (height_), .properties = __VA_ARGS__})
+
+Image *job_input(const Job *job);
+/* The output of one back end. */
+GstSample *job_run(const Job *job, const Image *input, const char *backend);
+/* The output of the back end under test, once it has matched the reference and, on CUDA, the CPU
+ * back end's bytes. */
+Image *job_check_image(const Job *job, const Image *input);
+void job_check(const Job *job);
+
+/* Forces a code path in the elements that start from now on; NULL lets them choose. */
+void force_cpu_isa(const char *isa);
+void force_kernels(const char *kernels);
+extern const char *const cpu_isas[3];

@@ -1,0 +1,113 @@
+#include "tests/support/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/runner.h"
+
+const char *const op_names[] = {"redact",  "crop",   "negate", "blur",
+                                "reflect", "rotate", "scale",  "translate"};
+const char *const direction_names[] = {"identity", "90r",  "180",   "90l",
+                                       "horiz",    "vert", "ul-lr", "ur-ll"};
+const char *const kernel_names[] = {"nearest", "linear", "cubic", "lanczos"};
+
+static const Move direction_moves[] = {{0, 0, 0}, {1, 1, 0}, {0, 1, 1}, {1, 0, 1},
+                                       {0, 1, 0}, {0, 0, 1}, {1, 0, 0}, {1, 1, 1}};
+static const char *const flip_names[] = {"horizontal", "vertical", "both"};
+static const Move flip_moves[] = {{0, 1, 0}, {0, 0, 1}, {0, 1, 1}};
+static const char *const canvas_names[] = {"auto", "keep", "expand"};
+
+/* The value in the last word "name=value". */
+static const char *text_of(GStrv words, const char *name, const char *fallback) {
+  gsize length = strlen(name);
+  for (; *words; words++)
+    if (strncmp(*words, name, length) == 0 && (*words)[length] == '=')
+      fallback = *words + length + 1;
+  return fallback;
+}
+
+static double number_of(GStrv words, const char *name, const char *fallback) {
+  return g_ascii_strtod(text_of(words, name, fallback), NULL);
+}
+
+static int index_in(const char *const *names, int n_names, const char *name) {
+  for (int i = 0; i < n_names; i++)
+    if (strcmp(names[i], name) == 0)
+      return i;
+  test_fail("the reference does not know \"%s\"", name);
+}
+
+#define CHOICE_OF(words, name, fallback, names)                                                    \
+  index_in(names, G_N_ELEMENTS(names), text_of(words, name, fallback))
+
+static void parse_regions(Settings *settings, const char *text) {
+  int numbers[4], n = 0;
+  while ((text = strpbrk(text, "-0123456789"))) {
+    char *end;
+    numbers[n++] = strtol(text, &end, 10);
+    text = end;
+    if (n == 4) {
+      g_assert_cmpint(settings->n_regions, <, G_N_ELEMENTS(settings->regions));
+      settings->regions[settings->n_regions++] =
+          (Box){numbers[0], numbers[1], numbers[2], numbers[3]};
+      n = 0;
+    }
+  }
+}
+
+static void parse_properties(Settings *s, const char *properties) {
+  g_auto(GStrv) words = g_strsplit(properties, " ", -1);
+  for (guint i = 0; i < G_N_ELEMENTS(op_names); i++)
+    if (strstr(text_of(words, "op", "none"), op_names[i]))
+      s->ops |= 1 << i;
+  parse_regions(s, text_of(words, "regions", ""));
+  s->crop_left = number_of(words, "crop-left", "0");
+  s->crop_right = number_of(words, "crop-right", "0");
+  s->crop_top = number_of(words, "crop-top", "0");
+  s->crop_bottom = number_of(words, "crop-bottom", "0");
+  s->white_level = number_of(words, "white-level", "0");
+  s->sigma = number_of(words, "sigma", "2");
+  s->direction = direction_moves[CHOICE_OF(words, "video-direction", "identity", direction_names)];
+  s->flip = flip_moves[CHOICE_OF(words, "flip", "horizontal", flip_names)];
+  s->angle = number_of(words, "angle", "90");
+  s->canvas = CHOICE_OF(words, "canvas", "auto", canvas_names);
+  s->scale_factor = number_of(words, "scale-factor", "0");
+  s->add_borders = strcmp(text_of(words, "add-borders", "true"), "true") == 0;
+  s->kernel = CHOICE_OF(words, "interpolation", "linear", kernel_names);
+  s->offset_x = number_of(words, "offset-x", "0");
+  s->offset_y = number_of(words, "offset-y", "0");
+  s->fill_color = number_of(words, "fill-color", "0xff000000");
+}
+
+static void parse_input(Settings *s, const GstCaps *caps) {
+  GstVideoInfo info;
+  g_assert_true(gst_video_info_from_caps(&info, caps));
+  s->par_n = info.par_n;
+  s->par_d = info.par_d;
+  s->colorimetry = info.colorimetry;
+
+  const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "chroma-site");
+  GstVideoChromaSite site = name                ? gst_video_chroma_site_from_string(name)
+                            : info.height > 576 ? GST_VIDEO_CHROMA_SITE_MPEG2
+                                                : GST_VIDEO_CHROMA_SITE_JPEG;
+  s->cosited_x = (site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0;
+  s->cosited_y = (site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
+}
+
+static void parse_downstream(Settings *s, const char *fields) {
+  g_autofree char *text = g_strconcat("fields,", fields, NULL);
+  g_autoptr(GstStructure) structure = gst_structure_new_from_string(text);
+  g_assert_nonnull(structure);
+  gst_structure_get_int(structure, "width", &s->out_width);
+  gst_structure_get_int(structure, "height", &s->out_height);
+  gst_structure_get_fraction(structure, "pixel-aspect-ratio", &s->out_par_n, &s->out_par_d);
+}
+
+Settings settings_parse(const GstCaps *input, const char *properties, const char *downstream) {
+  Settings settings = {0};
+  parse_properties(&settings, properties);
+  parse_input(&settings, input);
+  if (downstream && *downstream)
+    parse_downstream(&settings, downstream);
+  return settings;
+}
