@@ -2,7 +2,7 @@
 
 #include "cpu/backend.h"
 #include "gst/common/interop.h"
-#include "gst/filter/filter.h"
+#include "gst/common/transform/transform.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,7 +91,7 @@ Prepared work_prepare(Work work) {
   g_autofree char *line = g_strconcat("cudaimgfilter ", work.properties, NULL);
   g_autoptr(GstElement) filter = gst_object_ref_sink(gst_parse_launch(line, NULL));
   Prepared prepared = {
-      .settings = GST_CUDA_IMG_FILTER(filter)->properties.settings,
+      .settings = CIF_TRANSFORM(filter)->properties.settings,
       .input = video_of(work.format, work.width, work.height),
   };
   CifGeometry geometry;
@@ -99,7 +99,7 @@ Prepared work_prepare(Work work) {
   if (work.out_width)
     cif_geometry_scale_to(&geometry, &prepared.settings,
                           (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
-  const GArray *patches = GST_CUDA_IMG_FILTER(filter)->properties.regions;
+  const GArray *patches = CIF_TRANSFORM(filter)->properties.regions.boxes;
   prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
   prepared.plan =
       cif_plan_new(&prepared.settings, &geometry, (CifRect *)patches->data, patches->len);

@@ -1,22 +1,26 @@
-#include "gst/filter/filter.h"
+#include "gst/common/transform/negotiation.h"
 
 #include "gst/common/caps.h"
 #include "gst/common/interop.h"
-#include "gst/common/pools.h"
+#include "gst/common/transform/delivery.h"
+
+gboolean cif_transform_follows_tags(CifTransform *self) {
+  GST_OBJECT_LOCK(self);
+  gboolean follows = self->properties.settings.direction == GST_VIDEO_ORIENTATION_AUTO;
+  GST_OBJECT_UNLOCK(self);
+  return follows;
+}
 
 /* The properties as they are now, with `auto` direction and canvas decided where they can be.
  * `regions`, unless NULL, is replaced by those of the same moment. */
-static CifSettings read_settings(GstCudaImgFilter *self, GArray **regions) {
-  const CifStream *stream = &self->stream;
+static CifSettings read_settings(CifTransform *self, GArray **regions) {
   GST_OBJECT_LOCK(self);
   CifSettings settings = self->properties.settings;
   if (settings.direction == GST_VIDEO_ORIENTATION_AUTO)
-    settings.direction = stream->stream_orientation != GST_VIDEO_ORIENTATION_AUTO
-                             ? stream->stream_orientation
-                             : stream->global_orientation;
+    settings.direction = cif_tags_orientation(&self->tags);
   if (regions) {
     g_clear_pointer(regions, g_array_unref);
-    *regions = g_array_ref(self->properties.regions);
+    *regions = g_array_ref(self->properties.regions.boxes);
   }
   GST_OBJECT_UNLOCK(self);
 
@@ -30,15 +34,11 @@ static CifSettings read_settings(GstCudaImgFilter *self, GArray **regions) {
   return settings;
 }
 
-static gboolean is_idle(const CifStream *stream) {
-  return cif_plan_is_idle(&stream->settings, &stream->geometry) &&
-         stream->input.is_cuda_memory == stream->output.is_cuda_memory;
-}
-
 /* Completes the geometry of the settings in force with the negotiated output, and publishes all. */
-static gboolean put_in_force(GstCudaImgFilter *self, CifGeometry geometry, const CifVideo *input,
+static gboolean put_in_force(CifTransform *self, CifGeometry geometry, const CifVideo *input,
                              const CifVideo *output, GError **error) {
   CifStream *stream = &self->stream;
+  const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
   const GstVideoInfo *info = &output->info;
   stream->wanted_shape = geometry.output;
   g_clear_pointer(&stream->plan, cif_plan_unref);
@@ -51,22 +51,17 @@ static gboolean put_in_force(GstCudaImgFilter *self, CifGeometry geometry, const
   stream->geometry = geometry;
   stream->input = *input;
   stream->output = *output;
-  stream->is_idle = is_idle(stream);
+  stream->is_idle = klass->is_idle && klass->is_idle(stream);
   stream->is_negotiated = TRUE;
   GST_OBJECT_UNLOCK(self);
   return TRUE;
 }
 
-static GstCaps *choose_output(GstCudaImgFilter *self, GstCaps *input, const CifGeometry *geometry,
-                              GError **error) {
-  return cif_caps_negotiate(GST_BASE_TRANSFORM_SRC_PAD(self), input, &self->stream.settings,
-                            geometry, cif_engine_takes_cuda_memory(&self->engine), error);
-}
-
-static gboolean keeps_caps(GstCudaImgFilter *self, const CifGeometry *geometry) {
+static gboolean keeps_caps(CifTransform *self, const CifGeometry *geometry) {
   g_autoptr(GstCaps) input = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SINK_PAD(self));
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SRC_PAD(self));
-  g_autoptr(GstCaps) next = input ? choose_output(self, input, geometry, NULL) : NULL;
+  g_autoptr(GstCaps) next =
+      input ? CIF_TRANSFORM_GET_CLASS(self)->choose_output(self, input, geometry, NULL) : NULL;
   return current && next && gst_caps_is_subset(current, next);
 }
 
@@ -75,7 +70,7 @@ static int scale_mode(const CifSettings *settings) {
   return settings->ops & CIF_OP_SCALE ? 1 + (settings->scale_factor > 0) : 0;
 }
 
-gboolean cif_filter_follow_settings(GstCudaImgFilter *self, GError **error) {
+gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
   CifStream *stream = &self->stream;
   CifSettings old = stream->settings;
   stream->settings = read_settings(self, &stream->regions);
@@ -98,21 +93,22 @@ gboolean cif_filter_follow_settings(GstCudaImgFilter *self, GError **error) {
   return is_valid;
 }
 
-static GstCaps *negotiate(GstCudaImgFilter *self, GstCaps *caps, GError **error) {
+static GstCaps *negotiate(CifTransform *self, GstCaps *caps, GError **error) {
   CifVideo input, output;
   CifGeometry geometry;
   if (!cif_video_from_caps(&input, caps, "input", error) ||
       !cif_geometry_init(&geometry, &self->stream.settings, &input.info, error))
     return NULL;
   g_autoptr(GError) refusal = NULL;
-  g_autoptr(GstCaps) chosen = choose_output(self, caps, &geometry, &refusal);
+  g_autoptr(GstCaps) chosen =
+      CIF_TRANSFORM_GET_CLASS(self)->choose_output(self, caps, &geometry, &refusal);
   if (!chosen) {
     /* Not an error yet: upstream may try other caps, or the application link another sink. */
     if (!GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)))
       GST_ELEMENT_WARNING(self, CORE, NEGOTIATION, ("%s", refusal->message), (NULL));
     return NULL;
   }
-  if (!cif_video_from_caps(&output, chosen, "output", error) ||
+  if (!CIF_TRANSFORM_GET_CLASS(self)->read_output(self, chosen, &output, error) ||
       !put_in_force(self, geometry, &input, &output, error))
     return NULL;
   return g_steal_pointer(&chosen);
@@ -120,9 +116,9 @@ static GstCaps *negotiate(GstCudaImgFilter *self, GstCaps *caps, GError **error)
 
 /* Caps queries are answered below, so the base class calls this only to negotiate: from the
  * streaming thread, with fixed input caps, on a caps event or a reconfigure. */
-GstCaps *cif_filter_negotiate(GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps,
-                              GstCaps *filter) {
-  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
+GstCaps *cif_transform_negotiate(GstBaseTransform *transform, GstPadDirection direction,
+                                 GstCaps *caps, GstCaps *filter) {
+  CifTransform *self = CIF_TRANSFORM(transform);
   CifStream *stream = &self->stream;
   cif_frame_queue_drain(self->queue);
   GST_OBJECT_LOCK(self);
@@ -134,7 +130,7 @@ GstCaps *cif_filter_negotiate(GstBaseTransform *transform, GstPadDirection direc
   g_autoptr(GError) error = NULL;
   GstCaps *output = negotiate(self, caps, &error);
   if (error)
-    cif_filter_fail(self, error);
+    cif_delivery_fail(self, self->queue, error);
   if (!output)
     return gst_caps_new_empty();
   stream->needs_pool |= !stream->is_idle || stream->settings.ops & CIF_OP_REDACT;
@@ -142,10 +138,10 @@ GstCaps *cif_filter_negotiate(GstBaseTransform *transform, GstPadDirection direc
   return output;
 }
 
-gboolean cif_filter_accept_caps(GstBaseTransform *transform, GstPadDirection direction,
-                                GstCaps *caps) {
+gboolean cif_transform_accept_caps(GstBaseTransform *transform, GstPadDirection direction,
+                                   GstCaps *caps) {
   g_autoptr(GstCaps) usable =
-      cif_engine_pad_caps(&GST_CUDA_IMG_FILTER(transform)->engine, transform->sinkpad);
+      cif_engine_pad_caps(&CIF_TRANSFORM(transform)->engine, transform->sinkpad);
   return gst_caps_can_intersect(caps, usable);
 }
 
@@ -154,8 +150,9 @@ static gboolean starts_with_cuda(const GstCaps *caps) {
          gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_CUDA_MEMORY);
 }
 
-GstCaps *cif_filter_query_caps(GstCudaImgFilter *self, GstPad *pad, GstCaps *filter) {
-  gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn = cif_filter_follows_tags(self);
+GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
+  const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
+  gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn = cif_transform_follows_tags(self);
   CifSettings settings = read_settings(self, NULL);
   GstPad *other = is_sink ? GST_BASE_TRANSFORM_SRC_PAD(self) : GST_BASE_TRANSFORM_SINK_PAD(self);
   g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, pad);
@@ -165,50 +162,10 @@ GstCaps *cif_filter_query_caps(GstCudaImgFilter *self, GstPad *pad, GstCaps *fil
   /* Input is best on the GPU already, unless it only passes through to system memory. */
   gboolean has_work = settings.ops || settings.direction != GST_VIDEO_ORIENTATION_IDENTITY;
   GstCaps *caps = cif_caps_in_any_memory(
-      (is_sink ? cif_caps_upstream : cif_caps_downstream)(&settings, may_turn, common),
+      (is_sink ? klass->inputs_for : klass->outputs_for)(&settings, may_turn, common),
       cif_engine_takes_cuda_memory(&self->engine),
       is_sink && (has_work || starts_with_cuda(common)));
   if (filter)
     gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));
   return caps;
-}
-
-guint cif_filter_depth(const GstCudaImgFilter *self, gsize frame_bytes) {
-  enum { MAX_BYTES_IN_FLIGHT = 1 << 30 };
-  return CLAMP(MAX_BYTES_IN_FLIGHT / MAX(frame_bytes, 1), 1, self->stream.max_in_flight);
-}
-
-gboolean cif_filter_decide_allocation(GstBaseTransform *transform, GstQuery *query) {
-  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
-  self->stream.downstream_takes_meta =
-      gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
-  /* The base class is about to stop the old pool, which downstream may be offering again. */
-  g_autoptr(GstBufferPool) old = gst_base_transform_get_buffer_pool(transform);
-  if (old)
-    gst_buffer_pool_set_active(old, FALSE);
-  g_autoptr(GError) error = NULL;
-  if (!cif_pools_decide(&self->engine, query, &error))
-    cif_filter_fail(self, error);
-  return error == NULL;
-}
-
-gboolean cif_filter_offer_pool(GstCudaImgFilter *self, GstQuery *query) {
-  g_autoptr(GstBufferPool) output = gst_base_transform_get_buffer_pool(GST_BASE_TRANSFORM(self));
-  GstCaps *caps = NULL;
-  CifVideo video;
-  gst_query_parse_allocation(query, &caps, NULL);
-  if (!caps || !cif_video_from_caps(&video, caps, "input", NULL))
-    return FALSE;
-  self->stream.offered_video_meta = TRUE;
-  return cif_pools_propose(&self->engine, query, cif_filter_depth(self, 2 * video.info.size),
-                           output);
-}
-
-gboolean cif_filter_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
-                                       GstQuery *query) {
-  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
-  if (!self->stream.is_negotiated)
-    return FALSE;
-  return decided ? cif_filter_offer_pool(self, query)
-                 : gst_pad_peer_query(transform->srcpad, query);
 }

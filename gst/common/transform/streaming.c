@@ -1,75 +1,14 @@
-#include "gst/filter/filter.h"
+#include "gst/common/transform/streaming.h"
 
 #include "core/error.h"
 #include "gst/common/metas.h"
 #include "gst/common/pools.h"
-
-/* A frame in the queue: one that a back end is working on, or one that needs no work. */
-typedef struct {
-  CifRun *run;
-  GstBuffer *untouched;
-} Frame;
-
-static void append_value(GValue *array, GType type, double number) {
-  GValue value = G_VALUE_INIT;
-  g_value_init(&value, type);
-  if (type == G_TYPE_INT)
-    g_value_set_int(&value, (int)number);
-  else
-    g_value_set_double(&value, number);
-  gst_value_array_append_and_take_value(array, &value);
-}
-
-static void post_stats(GstCudaImgFilter *self, const CifJob *job, GstClockTime timestamp) {
-  GValue means = G_VALUE_INIT, minima = G_VALUE_INIT, maxima = G_VALUE_INIT;
-  g_value_init(&means, GST_TYPE_ARRAY);
-  g_value_init(&minima, GST_TYPE_ARRAY);
-  g_value_init(&maxima, GST_TYPE_ARRAY);
-  for (int i = 0; i < job->plan->n_measured; i++) {
-    const CifComponent *component = &job->plan->measured[i];
-    append_value(&means, G_TYPE_DOUBLE,
-                 (double)job->stats[i].sum / ((double)component->width * component->height));
-    append_value(&minima, G_TYPE_INT, job->stats[i].min);
-    append_value(&maxima, G_TYPE_INT, job->stats[i].max);
-  }
-  GstStructure *stats =
-      gst_structure_new("cudaimgfilter", "timestamp", G_TYPE_UINT64, timestamp, NULL);
-  gst_structure_take_value(stats, "mean", &means);
-  gst_structure_take_value(stats, "min", &minima);
-  gst_structure_take_value(stats, "max", &maxima);
-  gst_element_post_message(GST_ELEMENT(self), gst_message_new_element(GST_OBJECT(self), stats));
-}
-
-static GstBuffer *finish_frame(gpointer data, gboolean is_wanted, gpointer self) {
-  g_autofree Frame *frame = data;
-  if (!frame->run)
-    return frame->untouched;
-  g_autoptr(GError) error = NULL;
-  GstBuffer *buffer = cif_run_finish(frame->run, &error);
-  if (is_wanted && !buffer)
-    cif_post_error(self, error);
-  else if (is_wanted && frame->run->job.plan->n_measured > 0)
-    post_stats(self, &frame->run->job, GST_BUFFER_PTS(buffer));
-  cif_run_free(frame->run);
-  return buffer;
-}
-
-static GstFlowReturn push_frame(GstBuffer *buffer, gpointer self) {
-  return gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
-}
-
-CifFrameQueue *cif_filter_queue_new(GstCudaImgFilter *self) {
-  return cif_frame_queue_new((CifFrameCallbacks){finish_frame, push_frame, self});
-}
-
-GstFlowReturn cif_filter_fail(GstCudaImgFilter *self, const GError *error) {
-  if (cif_frame_queue_fail(self->queue))
-    cif_post_error(self, error);
-  return GST_FLOW_ERROR;
-}
+#include "gst/common/transform/allocation.h"
+#include "gst/common/transform/delivery.h"
+#include "gst/common/transform/negotiation.h"
 
 /* For a frame whose caps or pool could not be settled. */
-static GstFlowReturn refused_flow(GstCudaImgFilter *self) {
+static GstFlowReturn refused_flow(CifTransform *self) {
   return GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)) ? GST_FLOW_FLUSHING
                                                                : GST_FLOW_NOT_NEGOTIATED;
 }
@@ -87,7 +26,7 @@ static void follow_controllers(GstBaseTransform *transform, GstBuffer *input) {
         start + (GST_BUFFER_DURATION_IS_VALID(input) ? GST_BUFFER_DURATION(input) : 0);
 }
 
-static void follow_context(GstCudaImgFilter *self, GstBuffer *input) {
+static void follow_context(CifTransform *self, GstBuffer *input) {
   CifContext *context = cif_engine_better_context(&self->engine, input);
   if (!context)
     return;
@@ -96,35 +35,36 @@ static void follow_context(GstCudaImgFilter *self, GstBuffer *input) {
   gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
 }
 
-GstFlowReturn cif_filter_submit_input(GstBaseTransform *transform, gboolean is_discont,
-                                      GstBuffer *input) {
-  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
+GstFlowReturn cif_transform_submit_input(GstBaseTransform *transform, gboolean is_discont,
+                                         GstBuffer *input) {
+  CifTransform *self = CIF_TRANSFORM(transform);
   g_autoptr(GError) error = NULL;
   follow_context(self, input);
-  if (!cif_filter_catch_up_events(self)) {
+  if (!cif_tags_catch_up(&self->tags, self->queue, cif_transform_follows_tags(self))) {
     gst_buffer_unref(input);
     return refused_flow(self);
   }
   follow_controllers(transform, input);
-  if (!cif_filter_follow_settings(self, &error)) {
+  if (!cif_transform_follow_settings(self, &error)) {
     gst_buffer_unref(input);
-    return cif_filter_fail(self, error);
+    return cif_delivery_fail(self, self->queue, error);
   }
   /* The base class renegotiates if it must, and drops the frame if QoS says so. */
-  GstFlowReturn flow = CIF_FILTER_PARENT->submit_input_buffer(transform, is_discont, input);
+  GstFlowReturn flow =
+      CIF_BASE_TRANSFORM_METHODS->submit_input_buffer(transform, is_discont, input);
   self->stream.is_after_drop |= flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
   return flow;
 }
 
-static gboolean collect_boxes(GstCudaImgFilter *self, GstBuffer *input, GError **error) {
+static gboolean collect_boxes(CifTransform *self, GstBuffer *input, GError **error) {
   CifStream *stream = &self->stream;
   g_array_set_size(stream->boxes, 0);
   if (!(stream->settings.ops & CIF_OP_REDACT))
     return TRUE;
   g_array_append_vals(stream->boxes, stream->regions->data, stream->regions->len);
   GST_OBJECT_LOCK(self);
-  if (self->bad_regions)
-    *error = g_error_copy(self->bad_regions);
+  if (self->properties.regions.error)
+    *error = g_error_copy(self->properties.regions.error);
   GST_OBJECT_UNLOCK(self);
   cif_metas_collect_boxes(input, stream->settings.region_type, stream->boxes);
   return *error == NULL;
@@ -150,7 +90,7 @@ static gboolean can_pass_through(const CifStream *stream, const CifPlacement *pl
 }
 
 /* The first frame that needs work after a start in passthrough has the pools decided. */
-static GstBufferPool *output_pool(GstCudaImgFilter *self) {
+static GstBufferPool *output_pool(CifTransform *self) {
   GstBaseTransform *transform = GST_BASE_TRANSFORM(self);
   if (!self->stream.needs_pool) {
     self->stream.needs_pool = TRUE;
@@ -170,7 +110,7 @@ static gboolean are_equal(const GArray *a, const GArray *b) {
          (a->len == 0 || memcmp(a->data, b->data, a->len * sizeof(CifRect)) == 0);
 }
 
-static CifPlan *current_plan(GstCudaImgFilter *self, gboolean only_measures) {
+static CifPlan *current_plan(CifTransform *self, gboolean only_measures) {
   CifStream *stream = &self->stream;
   if (stream->plan && are_equal(stream->boxes, stream->plan_boxes) &&
       only_measures == (stream->plan->output.n_planes == 0))
@@ -178,10 +118,9 @@ static CifPlan *current_plan(GstCudaImgFilter *self, gboolean only_measures) {
   GArray *boxes = stream->boxes;
   const CifGeometry *geometry = &stream->geometry;
   g_clear_pointer(&stream->plan, cif_plan_unref);
-  stream->plan =
-      only_measures
-          ? cif_plan_new_measure(&geometry->format, geometry->input.width, geometry->input.height)
-          : cif_plan_new(&stream->settings, geometry, (CifRect *)boxes->data, boxes->len);
+  stream->plan = only_measures ? cif_plan_new_measure(&geometry->format, geometry->input.width,
+                                                      geometry->input.height)
+                               : CIF_TRANSFORM_GET_CLASS(self)->new_plan(self);
   g_array_append_vals(g_array_set_size(stream->plan_boxes, 0), boxes->data, boxes->len);
   if (gst_debug_category_get_threshold(cif_debug) >= GST_LEVEL_DEBUG) {
     g_autofree char *text = cif_plan_to_string(stream->plan);
@@ -190,7 +129,7 @@ static CifPlan *current_plan(GstCudaImgFilter *self, gboolean only_measures) {
   return stream->plan;
 }
 
-static GstFlowReturn acquire_output(GstCudaImgFilter *self, GstBuffer **output, GError **error) {
+static GstFlowReturn acquire_output(CifTransform *self, GstBuffer **output, GError **error) {
   g_autoptr(GstBufferPool) pool = output_pool(self);
   if (!pool)
     return refused_flow(self);
@@ -205,7 +144,7 @@ static GstFlowReturn acquire_output(GstCudaImgFilter *self, GstBuffer **output, 
 }
 
 /* Takes over the reference to the input. */
-static GstFlowReturn start_frame(GstCudaImgFilter *self, GstBuffer *buffer, Frame *frame,
+static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueuedFrame *frame,
                                  GError **error) {
   CifStream *stream = &self->stream;
   g_autoptr(GstBuffer) input = buffer;
@@ -223,7 +162,7 @@ static GstFlowReturn start_frame(GstCudaImgFilter *self, GstBuffer *buffer, Fram
     GstFlowReturn flow = acquire_output(self, &output, error);
     if (flow != GST_FLOW_OK)
       return flow;
-    cif_metas_copy(output, &stream->output, input, &stream->input, &stream->geometry);
+    CIF_TRANSFORM_GET_CLASS(self)->annotate(self, output, input);
   }
   frame->run = cif_engine_run(&self->engine, current_plan(self, passes), g_steal_pointer(&input),
                               &stream->input, output, &stream->output, error);
@@ -231,8 +170,8 @@ static GstFlowReturn start_frame(GstCudaImgFilter *self, GstBuffer *buffer, Fram
 }
 
 /* Frames are pushed by the queue, so the base class is given none. */
-GstFlowReturn cif_filter_generate_output(GstBaseTransform *transform, GstBuffer **output) {
-  GstCudaImgFilter *self = GST_CUDA_IMG_FILTER(transform);
+GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuffer **output) {
+  CifTransform *self = CIF_TRANSFORM(transform);
   CifStream *stream = &self->stream;
   g_autoptr(GstBuffer) input = g_steal_pointer(&transform->queued_buf);
   g_autoptr(GError) error = NULL;
@@ -240,21 +179,21 @@ GstFlowReturn cif_filter_generate_output(GstBaseTransform *transform, GstBuffer 
   if (!stream->is_negotiated)
     return GST_FLOW_NOT_NEGOTIATED;
   if (!check_interlacing(stream, input, &error))
-    return cif_filter_fail(self, error);
+    return cif_delivery_fail(self, self->queue, error);
   if (stream->is_after_drop) {
     input = gst_buffer_make_writable(input);
     GST_BUFFER_FLAG_SET(input, GST_BUFFER_FLAG_DISCONT);
     stream->is_after_drop = FALSE;
   }
 
-  guint depth = cif_filter_depth(self, stream->input.info.size + stream->output.info.size);
+  guint depth = cif_transform_depth(self, stream->input.info.size + stream->output.info.size);
   self->engine.max_active = (int)depth;
   GstFlowReturn flow = cif_frame_queue_wait_for_room(self->queue, depth + 1);
-  g_autofree Frame *frame = g_new0(Frame, 1);
+  g_autofree CifQueuedFrame *frame = g_new0(CifQueuedFrame, 1);
   if (flow == GST_FLOW_OK)
     flow = start_frame(self, g_steal_pointer(&input), frame, &error);
   if (flow != GST_FLOW_OK)
-    return error ? cif_filter_fail(self, error) : flow;
+    return error ? cif_delivery_fail(self, self->queue, error) : flow;
   stream->n_processed++;
   gst_base_transform_set_passthrough(transform,
                                      stream->is_idle && !(stream->settings.ops & CIF_OP_REDACT));

@@ -1,0 +1,35 @@
+/* A property that shapes a frame, as data. Its kind names the functions that read and write it. */
+#pragma once
+
+#include <glib-object.h>
+
+typedef struct CifParameter CifParameter;
+
+typedef struct {
+  GParamSpec *(*new_spec)(const CifParameter *parameter);
+  void (*read)(gpointer field, const GValue *value);
+  void (*write)(gconstpointer field, GValue *value);
+} CifParameterKind;
+
+struct CifParameter {
+  const char *name, *nick, *blurb;
+  const CifParameterKind *kind;
+  gsize offset; /* of its field */
+  double min, max, initial;
+  const char *type_name; /* of an enum or flags */
+  gconstpointer values;  /* their GEnumValue or GFlagsValue */
+  guint ops;             /* it acts only with one of these; 0 if it needs none */
+};
+
+/* A malformed value leaves the old boxes and an error, so that it cannot go unnoticed. */
+typedef struct {
+  GArray *boxes; /* CifRect; replaced, never changed */
+  GError *error;
+} CifBoxList;
+
+/* Fields of these types. */
+extern const CifParameterKind CIF_BOOLEAN, CIF_INT, CIF_UINT, CIF_DOUBLE, CIF_FLAGS, CIF_ENUM;
+
+extern const CifParameterKind CIF_DIRECTION; /* a GstVideoOrientationMethod */
+extern const CifParameterKind CIF_LABEL;     /* a GQuark; 0 for none */
+extern const CifParameterKind CIF_BOXES;     /* a CifBoxList */

@@ -1,0 +1,25 @@
+/* The properties that shape a frame, `op` to `post-stats`. */
+#pragma once
+
+#include "core/settings.h"
+#include "gst/common/parameter.h"
+
+/* It starts zeroed. */
+typedef struct {
+  CifSettings settings;
+  CifBoxList regions;
+  guint64 given; /* a bit for each property that has been set */
+} CifProperties;
+
+/* Their ids count up from 1. */
+void cif_properties_install(GObjectClass *klass);
+
+/* Gives the class's defaults to those that have not been set. */
+void cif_properties_take_defaults(CifProperties *properties, GObjectClass *klass);
+void cif_properties_clear(CifProperties *properties);
+
+void cif_properties_set(CifProperties *properties, guint id, const GValue *value);
+void cif_properties_get(const CifProperties *properties, guint id, GValue *value);
+
+/* A warning about parameters that were set although `op` is none; NULL if there are none. */
+char *cif_properties_find_unused(const CifProperties *properties);

@@ -1,0 +1,44 @@
+#include "gst/common/transform/allocation.h"
+
+#include "gst/common/pools.h"
+#include "gst/common/transform/delivery.h"
+
+guint cif_transform_depth(const CifTransform *self, gsize frame_bytes) {
+  enum { MAX_BYTES_IN_FLIGHT = 1 << 30 };
+  return CLAMP(MAX_BYTES_IN_FLIGHT / MAX(frame_bytes, 1), 1, self->stream.max_in_flight);
+}
+
+gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *query) {
+  CifTransform *self = CIF_TRANSFORM(transform);
+  self->stream.downstream_takes_meta =
+      gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+  /* The base class is about to stop the old pool, which downstream may be offering again. */
+  g_autoptr(GstBufferPool) old = gst_base_transform_get_buffer_pool(transform);
+  if (old)
+    gst_buffer_pool_set_active(old, FALSE);
+  g_autoptr(GError) error = NULL;
+  if (!cif_pools_decide(&self->engine, query, &error))
+    cif_delivery_fail(self, self->queue, error);
+  return error == NULL;
+}
+
+gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query) {
+  g_autoptr(GstBufferPool) output = gst_base_transform_get_buffer_pool(GST_BASE_TRANSFORM(self));
+  GstCaps *caps = NULL;
+  CifVideo video;
+  gst_query_parse_allocation(query, &caps, NULL);
+  if (!caps || !cif_video_from_caps(&video, caps, "input", NULL))
+    return FALSE;
+  self->stream.offered_video_meta = TRUE;
+  return cif_pools_propose(&self->engine, query, cif_transform_depth(self, 2 * video.info.size),
+                           output);
+}
+
+gboolean cif_transform_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
+                                          GstQuery *query) {
+  CifTransform *self = CIF_TRANSFORM(transform);
+  if (!self->stream.is_negotiated)
+    return FALSE;
+  return decided ? cif_transform_offer_pool(self, query)
+                 : gst_pad_peer_query(transform->srcpad, query);
+}

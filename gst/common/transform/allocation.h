@@ -1,0 +1,14 @@
+/* Allocation queries, and the frames in flight that they must allow for. */
+#pragma once
+
+#include "gst/common/transform/transform.h"
+
+/* `max-in-flight`, or fewer where frames of this many bytes would take too much memory. */
+guint cif_transform_depth(const CifTransform *self, gsize frame_bytes);
+
+gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query);
+
+/* GstBaseTransform's methods of these names. */
+gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *query);
+gboolean cif_transform_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
+                                          GstQuery *query);

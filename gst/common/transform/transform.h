@@ -1,0 +1,89 @@
+/* The base class of elements that run a plan on each frame. It owns the settings, the back end,
+ * the pools and the frames in flight; an element adds caps and a plan.
+ *
+ * Each file here calls only those below it:
+ *
+ *   transform.c    the class, properties, start and stop
+ *   streaming.c    each frame's way in
+ *   events.c       events and queries
+ *   allocation.c   allocation queries
+ *   negotiation.c  the settings and caps in force
+ *   tags.c         orientation tags, and the events that wait for them
+ *   delivery.c     each frame's way out */
+#pragma once
+
+#include "gst/common/engine.h"
+#include "gst/common/properties.h"
+#include "gst/common/transform/tags.h"
+#include "gst/plugin.h"
+
+/* What holds from start to stop. It is the streaming thread's, except where noted. */
+typedef struct {
+  CifSettings settings;
+  GArray *regions;       /* CifRect */
+  CifShape wanted_shape; /* that those settings gave before downstream had its say */
+  guint max_in_flight;
+
+  /* Written under the object lock. */
+  gboolean is_negotiated, is_idle;
+  CifVideo input, output;
+  CifGeometry geometry;
+
+  gboolean needs_pool;            /* a frame has needed work, so keep a pool through idle times */
+  gboolean offered_video_meta;    /* to upstream */
+  gboolean downstream_takes_meta; /* known only with a pool */
+
+  CifPlan *plan; /* NULL when out of date */
+  GArray *plan_boxes, *boxes;
+
+  gboolean is_amid_frame; /* a negotiation must keep the settings that the frame has started with */
+  gboolean is_after_drop;
+  guint64 n_processed;
+} CifStream;
+
+typedef struct {
+  GstBaseTransform parent;
+  CifEngine engine;
+  CifFrameQueue *queue;
+  CifTags tags;
+
+  /* Under the object lock. */
+  CifProperties properties;
+  guint max_in_flight;
+
+  CifStream stream;
+} CifTransform;
+
+typedef struct {
+  GstBaseTransformClass parent;
+
+  /* For caps queries: what one pad can have, in system memory, given the caps on the other side.
+   * If `may_turn`, an orientation tag may yet swap the sides. */
+  GstCaps *(*inputs_for)(const CifSettings *settings, gboolean may_turn, const GstCaps *output);
+  GstCaps *(*outputs_for)(const CifSettings *settings, gboolean may_turn, const GstCaps *input);
+
+  /* The fixed caps to send for fixed input caps; NULL, with the cause, if downstream takes none. */
+  GstCaps *(*choose_output)(CifTransform *self, GstCaps *input, const CifGeometry *geometry,
+                            GError **error);
+
+  /* Says what the buffers under such caps hold. */
+  gboolean (*read_output)(CifTransform *self, const GstCaps *caps, CifVideo *output,
+                          GError **error);
+
+  /* Whether input buffers can stand for output buffers, given no boxes. NULL for never. */
+  gboolean (*is_idle)(const CifStream *stream);
+
+  CifPlan *(*new_plan)(CifTransform *self);
+
+  /* Gives an output buffer its timestamps, flags and metas. */
+  void (*annotate)(CifTransform *self, GstBuffer *output, GstBuffer *input);
+} CifTransformClass;
+
+GType cif_transform_get_type(void);
+#define CIF_TYPE_TRANSFORM (cif_transform_get_type())
+#define CIF_TRANSFORM(object) ((CifTransform *)(object))
+#define CIF_TRANSFORM_GET_CLASS(object) ((CifTransformClass *)G_OBJECT_GET_CLASS(object))
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CifTransform, gst_object_unref)
+
+/* Gives an element's class the properties that shape a frame. */
+void cif_transform_class_install_settings(CifTransformClass *klass);
