@@ -11,18 +11,20 @@ programs = {
   'no-device': ['no-device.c'],
   'ptx': ['ptx.c'],
 }
-check_deps = [test_support_dep, gst_controller_dep, gst_analytics_dep]
+program_deps = [test_support_dep, gst_controller_dep, gst_analytics_dep]
 if gst_cuda_dep.found()
   programs += {'cuda-memory': ['cuda-memory.c'], 'nvcodec': ['nvcodec.c']}
-  check_deps += gst_cuda_dep
+  program_deps += gst_cuda_dep
 endif
 
-check_args = [
+program_args = [
   '-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / 'data' / 'clip.h264'),
   '-DWITH_ANALYTICS=@0@'.format(gst_analytics_dep.found().to_int()),
 ]
 foreach name, sources : programs
-  program = executable('check-' + name, sources, c_args: check_args, dependencies: check_deps)
+  program = executable('elements-' + name, sources,
+    c_args: program_args, dependencies: program_deps)
   # The programs time each test out themselves.
-  test(name, program, env: test_env, depends: plugin, suite: 'check', timeout: 0)
+  test(name, program, env: test_env, depends: plugin, suite: 'elements', timeout: 0,
+    protocol: 'tap')
 endforeach

@@ -11,5 +11,5 @@ foreach name : ['scripts', 'manual']
       'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
       'GST_REGISTRY': meson.current_build_dir() / name + '-registry.bin',
     },
-    depends: [plugin, live_preview], suite: 'examples', timeout: 900)
+    depends: [plugin, live_preview], suite: 'examples', timeout: 900, protocol: 'tap')
 endforeach

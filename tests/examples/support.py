@@ -1,4 +1,4 @@
-"""A scratch directory with sample files for each test, and a runner that prints totals."""
+"""A scratch directory with sample files for each test, and a runner that speaks TAP."""
 
 import functools
 import os
@@ -133,8 +133,25 @@ class Case(unittest.TestCase):
         return self.call(GST_LAUNCH, *line.split())
 
 
+class TapResult(unittest.TextTestResult):
+    """One line of TAP for each test, however many of its subtests fail or are skipped."""
+
+    def startTest(self, test):
+        super().startTest(test)
+        self.n_problems, self.n_skipped = len(self.failures + self.errors), len(self.skipped)
+
+    def stopTest(self, test):
+        super().stopTest(test)
+        line = f"ok {self.testsRun} {test.id().removeprefix('__main__.')}"
+        if len(self.failures + self.errors) > self.n_problems:
+            line = f"not {line}"
+        elif len(self.skipped) > self.n_skipped:
+            line += f" # SKIP {self.skipped[-1][1]}"
+        print(line, flush=True)
+
+    def stopTestRun(self):
+        print(f"1..{self.testsRun}", flush=True)
+
+
 def main():
-    result = unittest.main(exit=False, verbosity=2).result
-    failed, skipped = len(result.failures) + len(result.errors), len(result.skipped)
-    print(f"{result.testsRun - failed - skipped} passed, {failed} failed, {skipped} skipped")
-    sys.exit(failed > 0)
+    unittest.main(testRunner=unittest.TextTestRunner(verbosity=0, resultclass=TapResult))

@@ -27,12 +27,12 @@ foreach name, sources : programs
   program = executable('robustness-' + name, sources,
     c_args: program_args, dependencies: linked_dep)
   # The programs time each test out themselves.
-  test(name, program, env: test_env, timeout: 0,
+  test(name, program, env: test_env, timeout: 0, protocol: 'tap',
     suite: name == 'limits' ? ['robustness', 'capped'] : 'robustness')
 endforeach
 
 benchmark('growth', executable('robustness-growth', 'growth.c', dependencies: linked_dep),
-  env: test_env, timeout: 0)
+  env: test_env, timeout: 0, protocol: 'tap')
 
 # It links only with clang; scripts/sanitize builds it.
 executable('robustness-fuzz', 'fuzz.c',

@@ -1,5 +1,6 @@
 #include "tests/support/runner.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,13 +19,15 @@ typedef struct {
 
 /* Shared with the worker, so that it outlives a crash. */
 typedef struct {
-  guint current, passed, failed, skipped;
+  guint current, n_reported, n_failed;
   char note[4096];
 } Progress;
 
 static GArray *tests;
 static Progress own_progress, *progress = &own_progress;
 static gboolean on_cuda;
+static FILE *tap;
+static char skip_reason[256]; /* empty unless the current test has asked to be skipped */
 
 static gboolean is_selected(const char *name) {
   const char *selection = g_getenv("GST_CHECKS");
@@ -89,6 +92,13 @@ void test_fail(const char *format, ...) {
   abort();
 }
 
+void test_skip(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_vsnprintf(skip_reason, sizeof skip_reason, format, arguments);
+  va_end(arguments);
+}
+
 void assert_contains(const char *text, const char *part) {
   if (!text || !strstr(text, part))
     test_fail("expected \"%s\" in \"%s\"", part, text ? text : "(nothing)");
@@ -103,21 +113,32 @@ static gboolean filter_starts_on_cuda(void) {
   return starts;
 }
 
+static void report_skip(const char *name, const char *reason) {
+  (void)fprintf(tap, "ok %u %s # SKIP %s\n", ++progress->n_reported, name, reason);
+}
+
+/* The cause goes with the tests' own output, which is all that Meson shows of a failure. */
+static void report_failure(const char *name, const char *cause) {
+  (void)fprintf(tap, "not ok %u %s\n", ++progress->n_reported, name);
+  printf("FAIL %s: %s\n", name, cause);
+  progress->n_failed++;
+}
+
 static void report_no_gpu(const Test *test) {
   gboolean required = test_env_number("CUDAIMGFILTER_REQUIRE_GPU", 0) != 0;
-  printf("%s %s: no usable GPU\n", required ? "FAIL" : "skip", test->name);
-  if (required)
-    progress->failed++;
-  else
-    progress->skipped++;
+  (required ? report_failure : report_skip)(test->name, "no usable GPU");
 }
 
 static void run_test(const Test *test) {
   gint64 start = g_get_monotonic_time();
   on_cuda = test->on_cuda;
+  *skip_reason = '\0';
   test->run();
-  printf("ok   %s (%.2f s)\n", test->name, (g_get_monotonic_time() - start) / 1e6);
-  progress->passed++;
+  if (*skip_reason)
+    report_skip(test->name, skip_reason);
+  else
+    (void)fprintf(tap, "ok %u %s\n# %.2f s\n", ++progress->n_reported, test->name,
+                  (g_get_monotonic_time() - start) / 1e6);
 }
 
 static void run_remaining_tests(void) {
@@ -126,8 +147,7 @@ static void run_remaining_tests(void) {
   gst_init(NULL, NULL);
   g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
   if (!gst_registry_check_feature_version(gst_registry_get(), "cudaimgfilter", 0, 0, 0)) {
-    printf("FAIL every test: cudaimgfilter is not on GST_PLUGIN_PATH, or does not load\n");
-    progress->failed += tests->len - progress->current;
+    report_failure("starting up", "cudaimgfilter is not on GST_PLUGIN_PATH, or does not load");
     progress->current = tests->len;
   }
   for (; progress->current < tests->len; progress->current++) {
@@ -152,10 +172,9 @@ static void report_death(int status) {
   const char *cause = !WIFSIGNALED(status)          ? "exited"
                       : WTERMSIG(status) == SIGALRM ? "timed out"
                                                     : g_strsignal(WTERMSIG(status));
-  printf("FAIL %s: %s\n", name, cause);
+  report_failure(name, cause);
   if (*progress->note)
     printf("     during: %s\n", progress->note);
-  progress->failed++;
   progress->current++;
 }
 
@@ -177,17 +196,30 @@ static void supervise_workers(void) {
   }
 }
 
-int test_run_all(void) {
+/* Whatever else is printed goes to the standard error, as GLib's "Bail out!" after an assertion
+ * must, or it would be read as TAP. */
+static void keep_standard_output_for_tap(void) {
+  tap = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+  g_assert_nonnull(tap);
+  g_assert_no_errno(dup2(STDERR_FILENO, STDOUT_FILENO));
+  setvbuf(tap, NULL, _IOLBF, 0);
   setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+static void default_to_this_builds_plugin(void) {
+  g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+  g_autofree char *plugins = g_canonicalize_filename("../../../gst", program);
+  g_setenv("GST_PLUGIN_PATH", plugins, FALSE);
+}
+
+int test_run_all(void) {
+  keep_standard_output_for_tap();
+  default_to_this_builds_plugin();
   if (g_strcmp0(g_getenv("CK_FORK"), "no") == 0)
     run_remaining_tests();
   else
     supervise_workers();
-  printf("%u passed, %u failed, %u skipped\n", progress->passed, progress->failed,
-         progress->skipped);
-
-  enum { MESON_SKIP = 77 };
-  if (progress->failed)
-    return EXIT_FAILURE;
-  return progress->skipped && !progress->passed ? MESON_SKIP : EXIT_SUCCESS;
+  /* The plan comes last, since a failure while shutting down is one more result. */
+  (void)fprintf(tap, "1..%u\n", progress->n_reported);
+  return progress->n_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

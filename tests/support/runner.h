@@ -1,9 +1,10 @@
-/* Declares and runs tests.
+/* Declares and runs tests, and reports them in TAP on the standard output.
  *
  * One worker process runs a program's tests in turn, since starting CUDA takes a second. A failed
  * assertion, a critical, a crash or a hang ends the worker, and a new one goes on with the next
  * test. (Check itself can only time a test out by forking for each.)
  *
+ *   GST_PLUGIN_PATH                  where the plugin is, if not in the program's build folder
  *   GST_CHECKS=cuda/blur*,*negate*   runs the tests that match
  *   CK_FORK=no                       runs them in this process, for a debugger
  *   CK_TIMEOUT_MULTIPLIER=10         allows for a slow host or a sanitizer
@@ -43,6 +44,8 @@ void test_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Restarts the timeout, with a longer one for a step that is known to be slow. */
 void test_allow_seconds(guint seconds);
 G_GNUC_NORETURN void test_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Reports the test as skipped when it returns. */
+void test_skip(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The number in an environment variable, or `fallback` when it is unset. */
 guint64 test_env_number(const char *name, guint64 fallback);

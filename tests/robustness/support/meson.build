@@ -13,7 +13,8 @@ if cudart_dep.found()
   wrapped += runtime_calls + ['__cudaRegisterFunction', 'g_module_symbol']
   ledger_sources += ['wrap-driver.c', 'wrap-runtime.c']
   test('every-call-is-wrapped', find_program('unwrapped-calls'),
-    args: [meson.project_source_root() / 'cuda', runtime_calls], suite: 'robustness')
+    args: [meson.project_source_root() / 'cuda', runtime_calls], suite: 'robustness',
+    protocol: 'tap')
 endif
 
 linked_dep = declare_dependency(
