@@ -161,13 +161,8 @@ CPU_TEST(instruction_sets_give_the_same_bytes) {
       const Job *job = JOB(*format, 203, 37, *op);
       g_autoptr(Image) input = job_input(job);
       g_autoptr(Image) expected = job_check_image(job, input);
-      FOR_EACH (isa, cpu_isas) {
-        force_cpu_isa(*isa);
-        g_autoptr(GstSample) output = job_run(job, input, "cpu");
-        g_autoptr(Image) got = image_from_sample(output);
-        assert_image_matches(got, expected);
-      }
-      force_cpu_isa(NULL);
+      FOR_EACH (isa, cpu_isas)
+        assert_isa_agrees(job, input, *isa, expected);
     }
 }
 

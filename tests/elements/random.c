@@ -246,13 +246,6 @@ static void draw_options(Draw *draw) {
     add_int(draw, "n-threads", between(draw, 1, 7));
 }
 
-static void assert_baseline_agrees(const Job *job, const Image *input, const Image *got) {
-  force_cpu_isa("baseline");
-  g_autoptr(GstSample) output = job_run(job, input, "cpu");
-  g_autoptr(Image) baseline = image_from_sample(output);
-  assert_image_matches(got, baseline);
-}
-
 static void check_case(guint32 seed) {
   static const Pattern patterns[] = {PATTERN_NOISE, PATTERN_NOISE, PATTERN_EXTREMES,
                                      PATTERN_BLOCKS};
@@ -280,13 +273,14 @@ static void check_case(guint32 seed) {
   job.output = draw_layout(&draw);
   job.offered_pool = one_in(&draw, 3);
   job.own_output = one_in(&draw, 3);
-  force_cpu_isa(PICK(&draw, cpu_isas));
+  /* On the CPU the result is held against the baseline's, so it must come from wider code. */
+  force_cpu_isa(cpu_isas[between(&draw, test_on_cuda() ? 0 : 1, G_N_ELEMENTS(cpu_isas) - 1)]);
   force_kernels(one_in(&draw, 4) ? "general" : NULL);
 
   g_autoptr(Image) input = job_input(&job);
   g_autoptr(Image) got = job_check_image(&job, input);
   if (!test_on_cuda())
-    assert_baseline_agrees(&job, input, got);
+    assert_isa_agrees(&job, input, "baseline", got);
 }
 
 TEST(random_cases_match_the_reference) {

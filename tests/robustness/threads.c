@@ -12,7 +12,9 @@ enum { N_FRAMES = 20000, DEPTH = 4 };
 typedef struct {
   CifFrameQueue *queue;
   GstBuffer *buffer;
-  int n_finished, n_pushed;
+  int n_finished;
+  int unflushed_from; /* the first frame since the latest flush ended */
+  gboolean is_flushed, was_refused[N_FRAMES], was_pushed[N_FRAMES];
   atomic_int n_unfinished;
   atomic_bool is_over;
   pthread_mutex_t stream_lock;
@@ -27,26 +29,50 @@ static GstBuffer *finish(gpointer frame, gboolean is_wanted, gpointer data) {
 }
 
 static GstFlowReturn push(GstBuffer *buffer, gpointer data) {
-  ((Stream *)data)->n_pushed++;
+  Stream *stream = data;
+  int number = stream->n_finished - 1;
+  g_assert_false(stream->was_refused[number]);
+  g_assert_false(stream->was_pushed[number]);
+  stream->was_pushed[number] = TRUE;
   gst_buffer_unref(buffer);
   return GST_FLOW_OK;
+}
+
+/* These two need the stream lock, so no flush can end meanwhile. */
+static void drain_and_check(Stream *stream, int n_added) {
+  cif_frame_queue_drain(stream->queue);
+  g_assert_cmpint(stream->n_finished, ==, n_added);
+  if (!cif_frame_queue_is_flushing(stream->queue))
+    for (int i = stream->unflushed_from; i < n_added; i++)
+      g_assert_true(stream->was_pushed[i]);
+}
+
+static void end_flush(Stream *stream) {
+  cif_frame_queue_drain(stream->queue);
+  stream->unflushed_from = stream->n_finished;
+  cif_frame_queue_set_flushing(stream->queue, FALSE);
 }
 
 static void add_frames(Stream *stream) {
   for (int i = 0; i < N_FRAMES; i++) {
     pthread_mutex_lock(&stream->stream_lock);
-    if (cif_frame_queue_wait_for_room(stream->queue, DEPTH) == GST_FLOW_OK)
+    /* Some frames are refused however the other thread is scheduled. */
+    gboolean starts_flush = stream->is_flushed && i % 1000 == 490;
+    if (starts_flush)
+      cif_frame_queue_set_flushing(stream->queue, TRUE);
+    stream->was_refused[i] = cif_frame_queue_wait_for_room(stream->queue, DEPTH) != GST_FLOW_OK;
+    if (starts_flush || !stream->is_flushed)
+      g_assert_cmpint(stream->was_refused[i], ==, starts_flush);
+    if (!stream->was_refused[i])
       g_assert_cmpint(stream->n_unfinished, <, DEPTH);
     stream->n_unfinished++;
     (i % 7 ? cif_frame_queue_add : cif_frame_queue_deliver)(stream->queue, g_memdup2(&i, sizeof i));
-    if (i % 11 == 0) {
-      cif_frame_queue_drain(stream->queue);
-      g_assert_cmpint(stream->n_finished, ==, i + 1);
-    }
+    if (i % 11 == 0)
+      drain_and_check(stream, i + 1);
     if (i % 1000 == 500) {
-      cif_frame_queue_drain(stream->queue);
+      drain_and_check(stream, i + 1);
       cif_frame_queue_stop(stream->queue);
-      cif_frame_queue_set_flushing(stream->queue, FALSE);
+      end_flush(stream);
     }
     cif_frame_queue_take_flow(stream->queue);
     pthread_mutex_unlock(&stream->stream_lock);
@@ -59,40 +85,37 @@ static void *flush_again_and_again(void *data) {
     cif_frame_queue_forget_refusal(stream->queue);
     cif_frame_queue_set_flushing(stream->queue, TRUE);
     pthread_mutex_lock(&stream->stream_lock);
-    cif_frame_queue_drain(stream->queue);
-    g_assert_cmpint(stream->n_pushed, <=, stream->n_finished);
-    cif_frame_queue_set_flushing(stream->queue, FALSE);
+    end_flush(stream);
     pthread_mutex_unlock(&stream->stream_lock);
     g_usleep(50);
   }
   return NULL;
 }
 
-/* Returns how many frames were pushed. */
-static int run_stream(gboolean is_flushed) {
-  Stream stream = {
-      .buffer = gst_buffer_new(), .is_over = !is_flushed, .stream_lock = PTHREAD_MUTEX_INITIALIZER};
+static void run_stream(gboolean is_flushed) {
+  Stream stream = {.buffer = gst_buffer_new(),
+                   .is_flushed = is_flushed,
+                   .is_over = !is_flushed,
+                   .stream_lock = PTHREAD_MUTEX_INITIALIZER};
   stream.queue = cif_frame_queue_new((CifFrameCallbacks){finish, push, &stream});
   pthread_t flusher;
   g_assert_cmpint(pthread_create(&flusher, NULL, flush_again_and_again, &stream), ==, 0);
   add_frames(&stream);
   stream.is_over = TRUE;
   pthread_join(flusher, NULL);
-  cif_frame_queue_drain(stream.queue);
+  drain_and_check(&stream, N_FRAMES);
   cif_frame_queue_stop(stream.queue);
   cif_frame_queue_free(stream.queue);
-  g_assert_cmpint(stream.n_finished, ==, N_FRAMES);
   g_assert_true(gst_buffer_is_writable(stream.buffer));
   gst_buffer_unref(stream.buffer);
-  return stream.n_pushed;
 }
 
 CPU_TEST(the_queue_pushes_every_frame_in_order) {
-  g_assert_cmpint(run_stream(FALSE), ==, N_FRAMES);
+  run_stream(FALSE);
 }
 
-CPU_TEST(a_flushed_queue_still_finishes_every_frame_in_order) {
-  g_assert_cmpint(run_stream(TRUE), <=, N_FRAMES);
+CPU_TEST(a_flush_discards_its_own_frames_and_no_others) {
+  run_stream(TRUE);
 }
 
 enum { MAX_THREADS = 5, MAX_TASKS = 13 };

@@ -96,3 +96,11 @@ void job_check(const Job *job) {
   g_autoptr(Image) input = job_input(job);
   image_free(job_check_image(job, input));
 }
+
+void assert_isa_agrees(const Job *job, const Image *input, const char *isa, const Image *expected) {
+  force_cpu_isa(isa);
+  g_autoptr(GstSample) output = job_run(job, input, "cpu");
+  force_cpu_isa(NULL);
+  g_autoptr(Image) got = image_from_sample(output);
+  assert_image_matches(got, expected);
+}

@@ -32,4 +32,6 @@ void job_check(const Job *job);
 /* Forces a code path in the elements that start from now on; NULL lets them choose. */
 void force_cpu_isa(const char *isa);
 void force_kernels(const char *kernels);
-extern const char *const cpu_isas[3];
+extern const char *const cpu_isas[3]; /* the baseline first */
+/* Fails unless the CPU back end, limited to `isa`, gives exactly `expected`. */
+void assert_isa_agrees(const Job *job, const Image *input, const char *isa, const Image *expected);
