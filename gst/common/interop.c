@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "cuda/runtime/context.h"
+#include "gst/common/stand-in.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
 #include <gst/cuda/gstcudaloader.h>
@@ -148,26 +149,10 @@ gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMap
   return TRUE;
 }
 
-/* GStreamer's allocator aborts on some formats, and misplaces the chroma of 4:2:0 frames of odd
- * height. Those are allocated as a frame that it gets right, with the same planes and more bytes.
- */
-static gboolean find_stand_in(const GstVideoInfo *info, GstVideoInfo *stand_in) {
-  GstVideoFormat format = GST_VIDEO_INFO_FORMAT(info);
-  if (GST_VIDEO_INFO_IS_GRAY(info) || format == GST_VIDEO_FORMAT_xRGB ||
-      format == GST_VIDEO_FORMAT_xBGR)
-    return gst_video_info_set_format(stand_in, GST_VIDEO_FORMAT_RGBA, info->stride[0] / 4,
-                                     info->height);
-  return info->finfo->h_sub[1] > 0 && info->height % 2 &&
-         gst_video_info_set_format(stand_in, format, info->width, info->height + 1);
-}
-
 void cif_interop_describe(GstBuffer *buffer, const GstVideoInfo *info) {
   GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
-  if (!meta || !cuda_memory_of(buffer))
-    return;
-  meta->format = GST_VIDEO_INFO_FORMAT(info);
-  meta->width = info->width;
-  meta->height = info->height;
+  if (meta && meta->format != GST_VIDEO_INFO_FORMAT(info) && cuda_memory_of(buffer))
+    cif_stand_in_describe(meta, info);
 }
 
 /* Neighbours on one stream need no waits between them. */
@@ -189,9 +174,10 @@ static void choose_stream(GstStructure *config, CifContext *context, GstBufferPo
 GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBufferPool *like,
                                     guint min, guint max, gboolean for_others) {
   GstVideoInfo info, stand_in;
-  if (!gst_video_info_from_caps(&info, caps))
+  if (!gst_video_info_from_caps(&info, caps) || GST_VIDEO_INFO_N_PLANES(&info) == 0 ||
+      !cif_stand_in_find(&info, &stand_in))
     return NULL;
-  gboolean stands_in = find_stand_in(&info, &stand_in);
+  gboolean stands_in = stand_in.finfo != info.finfo;
   if (stands_in && for_others)
     return NULL;
   g_autoptr(GstCaps) allocated = stands_in ? gst_video_info_to_caps(&stand_in) : gst_caps_ref(caps);

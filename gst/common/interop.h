@@ -25,7 +25,7 @@ gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMap
 
 /* A configured pool of CUDA memory, on the stream of `like` if that is such a pool and has one.
  * NULL if it cannot be made, or if it is `for_others` and only cif_interop_describe() makes it
- * usable. */
+ * usable. GStreamer cannot describe Bayer frames, so there is none for them. */
 GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBufferPool *like,
                                     guint min, guint max, gboolean for_others);
 
