@@ -48,7 +48,17 @@ struct CifBackend {
 /* Where a pass's surface is, given the frames and the back end's scratch memory. */
 static inline CifRows cif_surface_rows(CifSurface surface, const CifFrame *input,
                                        const CifFrame *output, uint8_t *scratch) {
-  if (surface.store == CIF_STORE_SCRATCH)
-    return (CifRows){scratch + surface.offset, surface.stride};
-  return (surface.store == CIF_STORE_INPUT ? input : output)->planes[surface.plane];
+  CifRows rows = surface.store == CIF_STORE_SCRATCH
+                     ? (CifRows){scratch + surface.offset, surface.stride}
+                     : (surface.store == CIF_STORE_INPUT ? input : output)->planes[surface.plane];
+  if (surface.field == CIF_FIELD_BOTH)
+    return rows;
+  return (CifRows){rows.data + (surface.field == CIF_FIELD_BOTTOM) * rows.stride, 2 * rows.stride};
+}
+
+static inline void cif_measured_rows(const CifPlan *plan, const CifFrame *input,
+                                     const CifFrame *output, uint8_t *scratch,
+                                     CifRows rows[CIF_MAX_PLANES]) {
+  for (const CifComponent *at = plan->measured; at < plan->measured + plan->n_measured; at++)
+    rows[at->plane] = cif_surface_rows(plan->measured_planes[at->plane], input, output, scratch);
 }

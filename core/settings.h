@@ -27,7 +27,7 @@ typedef struct {
   double scale_factor;
   guint ops; /* CifOp */
   int crop_left, crop_right, crop_top, crop_bottom;
-  guint white_level;
+  guint black_level, white_level;
   GstVideoOrientationMethod direction; /* `auto` is the caller's to resolve; here it does nothing */
   CifFlip flip;
   CifCanvas canvas;
@@ -37,4 +37,5 @@ typedef struct {
   guint fill_color; /* ARGB */
   gboolean post_stats;
   GQuark region_type; /* 0 takes every label */
+  guint unused;       /* in place of padding */
 } CifSettings;

@@ -12,7 +12,7 @@ sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
-  'kernels/convert/packing.c',
+  'kernels/convert/convert.c',
   'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
   'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
   'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',

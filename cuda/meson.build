@@ -46,11 +46,11 @@ if nvcc.found()
   cuda_sources = files(
     'kernels/separable/choice.c', 'kernels/separable/matrices.c',
     'runtime/context.c', 'runtime/transfer.c',
-    'schedule/backend.c', 'schedule/packed-filter.c', 'schedule/portions.c', 'schedule/program.c',
+    'schedule/backend.c', 'schedule/portions.c', 'schedule/program.c',
     'schedule/tables.c')
   kernels = [
     'mandelbrot', 'stats',
-    'convert/packing',
+    'convert/convert',
     'move/move',
     'separable/general', 'separable/long', 'separable/short',
     'warp/warp',

@@ -41,20 +41,18 @@ void cif_affine_apply(CifAffine map, double *x, double *y) {
   *x = new_x;
 }
 
-gboolean cif_check_size(const GstVideoFormatInfo *info, double width, double height,
-                        const char *what, GError **error) {
+gboolean cif_check_size(const CifFormat *format, double width, double height, const char *what,
+                        GError **error) {
   if (!(width <= CIF_MAX_SIDE && height <= CIF_MAX_SIDE))
     return cif_fail(error, CIF_ERROR_INPUT, "The %s is %.10gx%.10g; the limit is %d pixels a side",
                     what, width, height, CIF_MAX_SIDE);
-  GstVideoInfo video = {.finfo = info};
-  CifFormat format = cif_format_from_video(&video);
   gint64 bytes = 0;
-  for (const CifPlane *plane = format.planes; plane < format.planes + format.n_planes; plane++)
-    bytes += (gint64)cif_plane_width(plane, (int)width) * cif_pixel_bytes(plane->layout) *
+  for (const CifPlane *plane = format->planes; plane < format->planes + format->n_planes; plane++)
+    bytes += (gint64)cif_row_bytes(plane->layout, cif_plane_width(plane, (int)width)) *
              cif_plane_height(plane, (int)height);
   if (bytes > CIF_MAX_FRAME_BYTES)
     return cif_fail(error, CIF_ERROR_INPUT, "The %s is %.0fx%.0f %s; the limit is 2 GiB a frame",
-                    what, width, height, info->name);
+                    what, width, height, format->name);
   return TRUE;
 }
 
@@ -141,7 +139,7 @@ static CifAffine rotation(const CifGeometry *geometry) {
   return (CifAffine){cosine, sine / aspect, 0, -sine * aspect, cosine, 0};
 }
 
-static gboolean turn(CifGeometry *geometry, const CifSettings *settings, GError **error) {
+static gboolean rotate(CifGeometry *geometry, const CifSettings *settings, GError **error) {
   /* Keeps a warp's steps within what its fixed-point positions hold. */
   enum { MAX_ASPECT = 2048 };
   CifShape from = geometry->rotated = geometry->oriented;
@@ -153,15 +151,16 @@ static gboolean turn(CifGeometry *geometry, const CifSettings *settings, GError 
                     "Cannot rotate pixels of aspect ratio %d/%d; the limit is %d to 1", from.par_n,
                     from.par_d, MAX_ASPECT);
   if (settings->canvas != CIF_CANVAS_EXPAND)
-    return TRUE;
+    return cif_check_size(&geometry->output_format, from.width, from.height, "rotated picture",
+                          error);
 
   CifAffine map = rotation(geometry);
-  int sub_x = geometry->format.sub_x, sub_y = geometry->format.sub_y;
+  int sub_x = geometry->output_format.sub_x, sub_y = geometry->output_format.sub_y;
   double width = fabs(map.xx) * from.width + fabs(map.xy) * from.height;
   double height = fabs(map.yx) * from.width + fabs(map.yy) * from.height;
   width = ceil(width / sub_x - SLACK) * sub_x;
   height = ceil(height / sub_y - SLACK) * sub_y;
-  if (!cif_check_size(geometry->format.info, width, height, "rotated picture", error))
+  if (!cif_check_size(&geometry->output_format, width, height, "rotated picture", error))
     return FALSE;
   geometry->rotated.width = (int)width;
   geometry->rotated.height = (int)height;
@@ -178,7 +177,7 @@ static gboolean scale_by_factor(CifGeometry *geometry, const CifSettings *settin
   if (settings->ops & CIF_OP_SCALE && settings->scale_factor > 0) {
     double width = round_side(output.width * settings->scale_factor);
     double height = round_side(output.height * settings->scale_factor);
-    if (!cif_check_size(geometry->format.info, width, height, "scaled picture", error))
+    if (!cif_check_size(&geometry->output_format, width, height, "scaled picture", error))
       return FALSE;
     output.width = (int)width;
     output.height = (int)height;
@@ -188,24 +187,38 @@ static gboolean scale_by_factor(CifGeometry *geometry, const CifSettings *settin
   return TRUE;
 }
 
+CifShape cif_shape_from_video(const GstVideoInfo *video) {
+  bool knows_aspect = video->par_n > 0 && video->par_d > 0;
+  return (CifShape){video->width, video->height, knows_aspect ? video->par_n : 1,
+                    knows_aspect ? video->par_d : 1};
+}
+
+static gboolean check_levels(const CifGeometry *geometry, const CifSettings *settings,
+                             GError **error) {
+  const CifFormat *input = &geometry->input_format;
+  guint white = (guint)cif_format_white(input, settings->white_level);
+  return !cif_format_uses_levels(input, &geometry->output_format) ||
+         settings->black_level < white ||
+         cif_fail(error, CIF_ERROR_INPUT, "black-level is %u; it must be below white, which is %u",
+                  settings->black_level, white);
+}
+
 gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
-                           const GstVideoInfo *input, GError **error) {
-  bool knows_aspect = input->par_n > 0 && input->par_d > 0;
-  *geometry = (CifGeometry){
-      .format = cif_format_from_video(input),
-      .input = {input->width, input->height, knows_aspect ? input->par_n : 1,
-                knows_aspect ? input->par_d : 1},
-  };
+                           const CifFormat *input_format, CifShape input,
+                           const CifFormat *output_format, GError **error) {
+  *geometry =
+      (CifGeometry){.input_format = *input_format, .output_format = *output_format, .input = input};
   if (settings->ops & CIF_OP_TRANSLATE) {
     /* Anything further also leaves only fill, and could overflow. */
     geometry->offset_x = CLAMP(settings->offset_x, -2 * CIF_MAX_SIDE, 2 * CIF_MAX_SIDE);
     geometry->offset_y = CLAMP(settings->offset_y, -2 * CIF_MAX_SIDE, 2 * CIF_MAX_SIDE);
   }
-  if (!cif_check_size(input->finfo, input->width, input->height, "input", error) ||
-      !crop(geometry, settings, error))
+  if (!cif_check_size(input_format, input.width, input.height, "input", error) ||
+      !cif_check_conversion(input_format, output_format, error) ||
+      !check_levels(geometry, settings, error) || !crop(geometry, settings, error))
     return FALSE;
   orient(geometry, settings);
-  return turn(geometry, settings, error) && scale_by_factor(geometry, settings, error);
+  return rotate(geometry, settings, error) && scale_by_factor(geometry, settings, error);
 }
 
 static double display_aspect(CifShape shape) {
@@ -231,14 +244,14 @@ static CifRect letterbox(const CifGeometry *geometry) {
     return inner;
   inner.width = MIN(width, frame.width);
   inner.height = MIN(height, frame.height);
-  inner.x = GST_ROUND_DOWN_N((frame.width - inner.width) / 2, geometry->format.sub_x);
-  inner.y = GST_ROUND_DOWN_N((frame.height - inner.height) / 2, geometry->format.sub_y);
+  inner.x = GST_ROUND_DOWN_N((frame.width - inner.width) / 2, geometry->output_format.sub_x);
+  inner.y = GST_ROUND_DOWN_N((frame.height - inner.height) / 2, geometry->output_format.sub_y);
   return inner;
 }
 
 gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *settings, CifShape output,
                                GError **error) {
-  if (!cif_check_size(geometry->format.info, output.width, output.height, "output", error))
+  if (!cif_check_size(&geometry->output_format, output.width, output.height, "output", error))
     return FALSE;
   if (output.par_n <= 0 || output.par_d <= 0)
     output.par_n = output.par_d = 1;
@@ -253,19 +266,18 @@ gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *setting
   return TRUE;
 }
 
-bool cif_geometry_keeps_rows(const CifGeometry *geometry) {
-  return geometry->crop.y == 0 && !geometry->orientation.transpose &&
-         !geometry->orientation.flip_y && geometry->angle == 0 &&
-         geometry->scaled.height == geometry->rotated.height && geometry->scaled.y == 0 &&
-         geometry->offset_y == 0;
+bool cif_geometry_scales(const CifGeometry *geometry) {
+  return geometry->scaled.width != geometry->rotated.width ||
+         geometry->scaled.height != geometry->rotated.height;
 }
 
 bool cif_geometry_keeps_pixels(const CifGeometry *geometry) {
-  CifShape input = geometry->input, output = geometry->output;
-  return cif_geometry_keeps_rows(geometry) && !geometry->orientation.flip_x &&
-         geometry->crop.width == input.width && geometry->crop.height == input.height &&
-         geometry->scaled.width == input.width && geometry->offset_x == 0 &&
-         output.width == input.width && output.height == input.height;
+  CifAffine map = cif_geometry_source(geometry);
+  return map.xx == 1 && map.xy == 0 && map.x0 == 0 && map.yx == 0 && map.yy == 1 && map.y0 == 0 &&
+         geometry->crop.width == geometry->input.width &&
+         geometry->crop.height == geometry->input.height &&
+         geometry->output.width == geometry->input.width &&
+         geometry->output.height == geometry->input.height;
 }
 
 CifAffine cif_orientation_source(CifOrientation orientation, int width, int height) {
@@ -289,7 +301,7 @@ CifAffine cif_geometry_rotation_source(const CifGeometry *geometry) {
   return cif_affine_then(map, translation(from.width / 2.0, from.height / 2.0));
 }
 
-static CifRect placed(const CifGeometry *geometry) {
+CifRect cif_geometry_placed(const CifGeometry *geometry) {
   CifRect rect = geometry->scaled;
   rect.x += geometry->offset_x;
   rect.y += geometry->offset_y;
@@ -297,7 +309,7 @@ static CifRect placed(const CifGeometry *geometry) {
 }
 
 CifAffine cif_geometry_source(const CifGeometry *geometry) {
-  CifRect rect = placed(geometry), picture = geometry->crop;
+  CifRect rect = cif_geometry_placed(geometry), picture = geometry->crop;
   CifAffine unscale = {.xx = (double)geometry->rotated.width / rect.width,
                        .yy = (double)geometry->rotated.height / rect.height};
   CifAffine map = cif_affine_then(translation(-rect.x, -rect.y), unscale);
@@ -324,5 +336,5 @@ CifRect cif_geometry_map_box(const CifGeometry *geometry, CifRect box) {
   int top = limit_edge(floor(y - reach_y)), bottom = limit_edge(ceil(y + reach_y));
   CifRect frame = {0, 0, geometry->output.width, geometry->output.height};
   return cif_rect_intersect((CifRect){left, top, right - left, bottom - top},
-                            cif_rect_intersect(placed(geometry), frame));
+                            cif_rect_intersect(cif_geometry_placed(geometry), frame));
 }

@@ -1,7 +1,7 @@
 /* Where pixels go. One geometry serves caps, plans, boxes and pointer events. */
 #pragma once
 
-#include "core/format/format.h"
+#include "core/format/colour.h"
 #include "core/settings.h"
 
 enum { CIF_MAX_SIDE = 32768 };
@@ -19,7 +19,7 @@ typedef struct {
 
 /* In the order in which the steps run. */
 typedef struct {
-  CifFormat format;
+  CifFormat input_format, output_format;
   CifShape input;
   CifRect crop;
   CifOrientation orientation; /* direction, reflection and an exact turn, as one */
@@ -32,8 +32,8 @@ typedef struct {
 } CifGeometry;
 
 /* Fails, naming the limit, if a frame of this size is too large. `what` says which frame. */
-gboolean cif_check_size(const GstVideoFormatInfo *info, double width, double height,
-                        const char *what, GError **error);
+gboolean cif_check_size(const CifFormat *format, double width, double height, const char *what,
+                        GError **error);
 
 /* The direction, the reflection and, if it is an exact move, the rotation. */
 CifOrientation cif_settings_orientation(const CifSettings *settings);
@@ -41,9 +41,13 @@ CifOrientation cif_settings_orientation(const CifSettings *settings);
 /* The angle of the rotation if that is not an exact move, else 0. */
 double cif_settings_free_angle(const CifSettings *settings);
 
-/* Works out the steps for frames of `input`. The output has the size that the settings ask for. */
+CifShape cif_shape_from_video(const GstVideoInfo *video);
+
+/* Works out the steps for frames of `input`. The output has the size that the settings ask for.
+ * Fails, naming the cause, if the steps or the conversion cannot be done. */
 gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
-                           const GstVideoInfo *input, GError **error);
+                           const CifFormat *input_format, CifShape input,
+                           const CifFormat *output_format, GError **error);
 
 /* Scales to a negotiated output instead. */
 gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *settings, CifShape output,
@@ -54,8 +58,13 @@ gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *setting
 int cif_shape_width_for(CifShape picture, CifShape frame);
 int cif_shape_height_for(CifShape picture, CifShape frame);
 
-/* Whether every row stays where it is, unmixed with others; the same for every pixel. */
-bool cif_geometry_keeps_rows(const CifGeometry *geometry);
+/* Whether the picture is resampled to another size; borders alone do not count. */
+bool cif_geometry_scales(const CifGeometry *geometry);
+
+/* Where the picture is in the output, perhaps in part outside it. */
+CifRect cif_geometry_placed(const CifGeometry *geometry);
+
+/* Whether every pixel stays where it is. */
 bool cif_geometry_keeps_pixels(const CifGeometry *geometry);
 
 /* Maps the result of moving a width x height picture back to that picture. */

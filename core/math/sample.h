@@ -11,15 +11,30 @@
 #define CIF_INLINE static inline __attribute__((always_inline))
 #endif
 
-enum { CIF_MAX_PLANES = 3, CIF_MAX_CHANNELS = 4 };
+enum { CIF_MAX_PLANES = 4, CIF_MAX_CHANNELS = 4 };
+
+typedef struct {
+  int x, y, width, height;
+} CifRect;
+
+typedef enum {
+  CIF_PACKING_BYTES,      /* each sample has bytes of its own */
+  CIF_PACKING_10_10_10_2, /* a pixel is a little-endian word, with its first channel lowest */
+  CIF_PACKING_THREES,     /* a row's samples go three to such a word, in groups of four words */
+} CifPacking;
 
 /* How the pixels of one plane are stored. */
 typedef struct {
   int channels;    /* samples in a pixel, 1 to 4 */
-  int bytes;       /* of a sample, 1 or 2 */
-  int depth;       /* bits of a sample that hold its value: 8, 10 or 16 */
+  int bytes;       /* of a sample, 1 or 2; 1 where samples share bytes */
+  int depth;       /* bits of a sample that hold its value: 8 to 16 */
   int shift;       /* unused bits below the value */
   bool big_endian; /* of two-byte samples */
+
+  /* A bit for each channel that holds one of two neighbouring samples of a component; the other is
+   * two channels away. Mirroring a pixel swaps them. */
+  uint8_t paired;
+  uint8_t packing; /* CifPacking */
 } CifLayout;
 
 CIF_INLINE int cif_min(int a, int b) {
@@ -39,8 +54,32 @@ CIF_INLINE int cif_divide_up(int count, int divisor) {
   return (count + divisor - 1) / divisor;
 }
 
+/* Not for CIF_PACKING_THREES. */
 CIF_INLINE int cif_pixel_bytes(CifLayout layout) {
   return layout.channels * layout.bytes;
+}
+
+CIF_INLINE int cif_row_bytes(CifLayout layout, int width) {
+  return layout.packing == CIF_PACKING_THREES ? cif_divide_up(width * layout.channels, 12) * 16
+                                              : width * cif_pixel_bytes(layout);
+}
+
+/* Whether every kind of pass takes the layout. Others are only converted from and to. */
+CIF_INLINE bool cif_layout_is_plain(CifLayout layout) {
+  return layout.packing == CIF_PACKING_BYTES && !layout.paired && cif_pixel_bytes(layout) <= 4;
+}
+
+CIF_INLINE bool cif_channel_is_paired(CifLayout layout, int channel) {
+  return layout.paired >> channel & 1;
+}
+
+CIF_INLINE int cif_channel_depth(CifLayout layout, int channel) {
+  return layout.packing == CIF_PACKING_10_10_10_2 && channel == 3 ? 2 : layout.depth;
+}
+
+/* Filters and warps need wider numbers for such samples. */
+CIF_INLINE bool cif_layout_is_deep(CifLayout layout) {
+  return layout.depth > 10;
 }
 
 CIF_INLINE int cif_sample_max(CifLayout layout) {
@@ -77,9 +116,9 @@ CIF_INLINE int cif_round_shift(int64_t sum, int bits) {
  *   between = cif_separable_between(sum of across taps x samples)
  *   sample  = cif_separable_result(sum of down taps x between)
  *
- * Up to 10 bits of depth `between` fits an int16_t, overshoot included. */
+ * Unless the layout is deep, `between` fits an int16_t, overshoot included. */
 CIF_INLINE int cif_between_bits(CifLayout layout) {
-  return cif_max(14 - layout.depth, 0);
+  return cif_layout_is_deep(layout) ? 0 : 14 - layout.depth;
 }
 
 CIF_INLINE int cif_separable_between(CifLayout layout, int tap_bits, int64_t sum) {
@@ -107,6 +146,22 @@ CIF_INLINE int64_t cif_warp_row_part(CifWarpAxis axis, int row) {
   return (axis.origin + axis.per_row * row + (1 << 15)) >> 16;
 }
 
+/* The least position, and the greatest, within a rectangle. Both parts are monotonic. */
+CIF_INLINE int64_t cif_warp_least(CifWarpAxis axis, CifRect rect) {
+  return cif_warp_column_part(axis, axis.per_column < 0 ? rect.x + rect.width - 1 : rect.x) +
+         cif_warp_row_part(axis, axis.per_row < 0 ? rect.y + rect.height - 1 : rect.y);
+}
+
+CIF_INLINE int64_t cif_warp_greatest(CifWarpAxis axis, CifRect rect) {
+  return cif_warp_column_part(axis, axis.per_column < 0 ? rect.x : rect.x + rect.width - 1) +
+         cif_warp_row_part(axis, axis.per_row < 0 ? rect.y : rect.y + rect.height - 1);
+}
+
+/* The first of the `taps` pixels that are read for a position. */
+CIF_INLINE int cif_warp_first_tap(int64_t position, int taps) {
+  return (int)((position + (2 - taps) * (CIF_POSITION_ONE / 2)) >> CIF_POSITION_BITS);
+}
+
 /* Weights of the four pixels around a position; they sum to 1 << CIF_LINEAR_BITS. The sample is
  * cif_round_shift(weighted sum, CIF_LINEAR_BITS). */
 typedef struct {
@@ -129,7 +184,7 @@ typedef struct {
 } CifCubicWeights;
 
 CIF_INLINE int cif_cubic_bits(CifLayout layout) {
-  return layout.depth == 16 ? 16 : 14;
+  return cif_layout_is_deep(layout) ? 16 : 14;
 }
 
 CIF_INLINE CifCubicWeights cif_cubic_weights(int fraction, int bits) {

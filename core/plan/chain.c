@@ -2,18 +2,6 @@
 
 #include <math.h>
 
-CifSurface cif_plan_add_scratch(CifPlan *plan, CifLayout layout, int width, int height) {
-  CifSurface surface = {
-      .store = CIF_STORE_SCRATCH,
-      .offset = plan->scratch_bytes,
-      .stride = GST_ROUND_UP_N(width * cif_pixel_bytes(layout), CIF_SCRATCH_ALIGNMENT),
-      .width = width,
-      .height = height,
-  };
-  plan->scratch_bytes += (size_t)surface.stride * height;
-  return surface;
-}
-
 static void continue_from(CifChain *chain, CifSurface surface) {
   chain->surface = surface;
   chain->picture = (CifRect){0, 0, surface.width, surface.height};
@@ -21,9 +9,8 @@ static void continue_from(CifChain *chain, CifSurface surface) {
   chain->orientation = (CifOrientation){0};
 }
 
-void cif_chain_init(CifChain *chain, CifPlan *plan, CifLayout layout, CifSurface source,
-                    int stage) {
-  *chain = (CifChain){.plan = plan, .layout = layout, .stage = stage};
+void cif_chain_init(CifChain *chain, CifPlan *plan, CifSurface source, int stage) {
+  *chain = (CifChain){.plan = plan, .stage = stage};
   continue_from(chain, source);
 }
 
@@ -38,7 +25,8 @@ static CifPass *hold_pass(CifChain *chain, CifPassKind kind, int width, int heig
   chain->held = (CifPass){
       .kind = kind,
       .stage = chain->stage++,
-      .layout = chain->layout,
+      .n_sources = 1,
+      .n_targets = 1,
       .source = chain->surface,
       .picture = chain->picture,
       .negates = chain->negates,
@@ -48,7 +36,8 @@ static CifPass *hold_pass(CifChain *chain, CifPassKind kind, int width, int heig
   if (chain->negates)
     memcpy(chain->held.pivot, chain->pivot, sizeof chain->pivot);
   chain->has_held_pass = true;
-  continue_from(chain, (CifSurface){.width = width, .height = height});
+  continue_from(chain,
+                (CifSurface){.layout = chain->surface.layout, .width = width, .height = height});
   return &chain->held;
 }
 
@@ -91,7 +80,6 @@ static void emit_held_pass(CifChain *chain, CifSurface target, int x, int y) {
     pass->kind = CIF_PASS_MOVE;
     pass->picture = window;
     pass->orientation = (CifOrientation){0};
-    pass->move.swaps_luma = false;
   }
   pass->target = target;
   pass->window = window;
@@ -100,22 +88,21 @@ static void emit_held_pass(CifChain *chain, CifSurface target, int x, int y) {
   chain->surface = target;
 }
 
-/* Gives the held pass, if there is one, a place in scratch, so that another can read its result. */
-static void settle(CifChain *chain) {
+void cif_chain_settle(CifChain *chain) {
   if (chain->has_held_pass)
     emit_held_pass(chain,
-                   cif_plan_add_scratch(chain->plan, chain->layout, chain->surface.width,
+                   cif_plan_add_scratch(chain->plan, chain->surface.layout, chain->surface.width,
                                         chain->surface.height),
                    0, 0);
 }
 
 void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down) {
-  settle(chain);
+  cif_chain_settle(chain);
   if (chain->orientation.transpose) {
     hold_move(chain);
-    settle(chain);
+    cif_chain_settle(chain);
   }
-  cif_taps_new_pair(across, down, chain->layout, &chain->across, &chain->down);
+  cif_taps_new_pair(across, down, chain->surface.layout, &chain->across, &chain->down);
   g_ptr_array_add(chain->plan->taps, chain->across);
   g_ptr_array_add(chain->plan->taps, chain->down);
   if (chain->orientation.flip_x)
@@ -127,10 +114,14 @@ void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down) {
   pass->separable.down = chain->down;
 }
 
+static CifAxis linear_axis(int from, int to) {
+  return cif_axis_scale(CIF_INTERPOLATION_LINEAR, cif_grid_axis(1, false, from), from,
+                        cif_grid_axis(1, false, to), to);
+}
+
 static void scale_linear(CifChain *chain, int width, int height) {
-  CifRect from = chain->picture;
-  cif_chain_separable(chain, cif_axis_scale(CIF_INTERPOLATION_LINEAR, from.width, width, 1, false),
-                      cif_axis_scale(CIF_INTERPOLATION_LINEAR, from.height, height, 1, false));
+  cif_chain_separable(chain, linear_axis(chain->picture.width, width),
+                      linear_axis(chain->picture.height, height));
 }
 
 void cif_chain_redact(CifChain *chain, CifRect box) {
@@ -151,7 +142,7 @@ static CifWarpAxis warp_axis(double per_column, double per_row, double origin) {
 
 void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine source, int width,
                     int height) {
-  settle(chain);
+  cif_chain_settle(chain);
   CifAffine map =
       cif_affine_then(source, cif_orientation_source(chain->orientation, chain->picture.width,
                                                      chain->picture.height));
@@ -162,15 +153,22 @@ void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine s
   pass->warp.y = warp_axis(map.yx, map.yy, map.y0);
 }
 
-void cif_chain_write(CifChain *chain, CifSurface target, int x, int y) {
+void cif_chain_orient(CifChain *chain) {
   CifOrientation waiting = chain->orientation;
   if (chain->has_held_pass && chain->held.kind == CIF_PASS_SEPARABLE && !waiting.transpose) {
     chain->held.orientation.flip_x ^= waiting.flip_x;
     chain->held.orientation.flip_y ^= waiting.flip_y;
-  } else if (!chain->has_held_pass || waiting.transpose || waiting.flip_x || waiting.flip_y) {
-    settle(chain);
+    chain->orientation = (CifOrientation){0};
+  } else if (waiting.transpose || waiting.flip_x || waiting.flip_y) {
+    cif_chain_settle(chain);
     hold_move(chain);
   }
+}
+
+void cif_chain_write(CifChain *chain, CifSurface target, int x, int y) {
+  cif_chain_orient(chain);
+  if (!chain->has_held_pass)
+    hold_move(chain);
   emit_held_pass(chain, target, x, y);
   continue_from(chain, target);
 }

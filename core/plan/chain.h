@@ -7,7 +7,6 @@
 
 typedef struct {
   CifPlan *plan;
-  CifLayout layout;
   int fill[CIF_MAX_CHANNELS];
   int stage; /* of the next pass */
 
@@ -24,9 +23,13 @@ typedef struct {
   CifTaps *across, *down; /* if that is a filter */
 } CifChain;
 
-CifSurface cif_plan_add_scratch(CifPlan *plan, CifLayout layout, int width, int height);
+void cif_chain_init(CifChain *chain, CifPlan *plan, CifSurface source, int stage);
 
-void cif_chain_init(CifChain *chain, CifPlan *plan, CifLayout layout, CifSurface source, int stage);
+/* Gives the held pass, if there is one, a place in scratch, so that another can read its result. */
+void cif_chain_settle(CifChain *chain);
+
+/* Makes the orientation that is waiting, if there is one, part of a held pass. */
+void cif_chain_orient(CifChain *chain);
 
 /* Shrinks a box of `surface` to a few pixels and enlarges it again, in place. */
 void cif_chain_redact(CifChain *chain, CifRect box);

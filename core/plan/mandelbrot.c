@@ -21,7 +21,7 @@ static gpointer palettes_new(const CifFormat *format) {
     guint32 argb = entry == 0 ? 0xff000000 : loop_colour(entry - 1);
     for (int plane = 0; plane < format->n_planes; plane++) {
       int values[CIF_MAX_CHANNELS] = {0};
-      cif_format_colour(format, &format->planes[plane], argb, 0, values);
+      cif_format_fill(format, &format->planes[plane], argb, 0, values);
       for (int channel = 0; channel < CIF_MAX_CHANNELS; channel++)
         palettes[plane * CIF_PALETTE_SIZE + entry][channel] = (uint8_t)values[channel];
     }
@@ -41,7 +41,7 @@ CifPlan *cif_plan_new_mandelbrot(const CifMandelbrotSettings *settings, const Ci
     double site_y = format->cosited_y ? 0.5 : plane->sub_y / 2.0;
     CifPass pass = {
         .kind = CIF_PASS_MANDELBROT,
-        .layout = plane->layout,
+        .n_targets = 1,
         .target = cif_frame_surface(CIF_STORE_OUTPUT, format, i, width, height),
         .mandelbrot.view = {.left = settings->center_x + (site_x - width / 2.0) * step,
                             .top = settings->center_y - (site_y - height / 2.0) * step,

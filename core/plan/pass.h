@@ -1,12 +1,9 @@
-/* A pass: one sweep over one plane, with every decision made. Back ends execute these. */
+/* A pass: one sweep over some planes, with every decision made. Back ends execute these. */
 #pragma once
 
+#include "core/math/conversion.h"
 #include "core/math/mandelbrot.h"
 #include "core/math/sample.h"
-
-typedef struct {
-  int x, y, width, height;
-} CifRect;
 
 /* An exact move: swap the axes first, then reverse the result's columns and rows. */
 typedef struct {
@@ -31,12 +28,16 @@ typedef enum { CIF_STORE_NONE, CIF_STORE_INPUT, CIF_STORE_OUTPUT, CIF_STORE_SCRA
 /* Scratch offsets and strides are multiples of this many bytes. */
 enum { CIF_SCRATCH_ALIGNMENT = 128 };
 
+typedef enum { CIF_FIELD_BOTH, CIF_FIELD_TOP, CIF_FIELD_BOTTOM } CifField;
+
 /* A plane of the input frame, of the output frame, or in the back end's scratch memory. */
 typedef struct {
   CifStore store;
-  int plane;         /* of a frame */
-  size_t offset;     /* in scratch, bytes */
-  int stride;        /* in scratch, bytes */
+  int plane;      /* of a frame; in scratch, a number that no other plane of the plan has */
+  size_t offset;  /* in scratch, bytes; planes that are not in use together may overlap */
+  int stride;     /* in scratch, bytes */
+  CifField field; /* conversions only: every other row */
+  CifLayout layout;
   int width, height; /* pixels */
 } CifSurface;
 
@@ -66,12 +67,11 @@ typedef enum {
   CIF_PASS_MOVE,
   CIF_PASS_SEPARABLE,
   CIF_PASS_WARP,
-  CIF_PASS_UNPACK,
-  CIF_PASS_PACK,
+  CIF_PASS_CONVERT,
   CIF_PASS_MANDELBROT,
 } CifPassKind;
 
-/* Move, filter and warp passes share this frame:
+/* Each source and each target of a pass is like this:
  *
  *     source                       target
  *     +---------------+            +-----------------+
@@ -80,33 +80,43 @@ typedef enum {
  *     |  +---------+  |   resample |      +--------+ |
  *     +---------------+            +-----------------+
  *
- * Coordinates in tables and warps count from the corners of `picture` and `window`. */
+ * Coordinates in tables and warps count from the corners of `picture` and `window`. Moves, filters
+ * and warps have one source and one target, of one plain layout; a move's may also be paired. */
 typedef struct {
   CifPassKind kind;
   int stage; /* passes of one stage are independent of each other */
-  CifLayout layout;
-  CifSurface source, target;
-  CifRect picture;
-  CifRect window;     /* only a move's can be empty, and then so is its picture */
+  int n_sources, n_targets;
+  union {
+    CifSurface source, sources[CIF_MAX_PLANES];
+  };
+  union {
+    CifRect picture, pictures[CIF_MAX_PLANES];
+  };
+  union {
+    CifSurface target, targets[CIF_MAX_PLANES];
+  };
+
+  /* On the first target. Only a move's can be empty, and then so is its picture. A conversion's is
+   * all of the frame that it writes, in pixels; its mixes have their own windows and fills. */
+  CifRect window;
   bool keeps_outside; /* filters only: the target around the window stays as it is */
   bool negates;
   int pivot[CIF_MAX_CHANNELS]; /* for cif_negate(); all 0 unless `negates`; equal if 3 channels */
   int fill[CIF_MAX_CHANNELS];  /* sample values */
 
   /* Moves: from picture to window; without `negates`, unused bits are copied too. Filters: never a
-   * transpose, and a flip reverses the order in which the tap entries land in the window. */
+   * transpose, and a flip reverses the order in which the tap entries land in the window.
+   * Conversions: never a transpose, and the pictures are flipped as they are read. */
   CifOrientation orientation;
 
   union {
     struct {
-      /* Packed 4:2:2, moved as four-channel pixels: flip_x also swaps channels `luma_channel` and
-       * `luma_channel + 2`. Never with a transpose. */
-      bool swaps_luma;
-      int luma_channel;
-    } move;
-
-    struct {
       const CifTaps *across, *down; /* both narrow, or neither */
+
+      /* Only in a plan's shortcut: the layout's paired channels have their own taps, and their own
+       * corners, counted in their samples. */
+      const CifTaps *paired_across;
+      int paired_picture_x, paired_window_x;
     } separable;
 
     /* Pixels beyond the picture count as `fill`, which is not negated. `nearest` takes the pixel at
@@ -116,13 +126,7 @@ typedef struct {
       CifWarpAxis x, y;
     } warp;
 
-    /* Between 8-bit packed 4:2:2, whose surface counts four-byte pairs of pixels, and a luma plane
-     * (the other surface) with a two-channel `chroma` plane. Packing an odd width repeats the last
-     * luma sample. The common fields from `layout` on, but for the surfaces, are unused. */
-    struct {
-      CifSurface chroma;
-      int luma_channel; /* 0 or 1 */
-    } packing;
+    const CifConversion *conversion;
 
     /* Each target pixel is the first bytes of its cif_mandelbrot_entry() in the palette. */
     struct {
@@ -137,10 +141,10 @@ CIF_INLINE int cif_warp_taps(const CifPass *pass) {
   return 1 << pass->warp.interpolation;
 }
 
-/* The samples of one colour component within a frame's plane. */
+/* The samples of one colour component within a plane. */
 typedef struct {
   CifLayout layout;
-  int plane;
+  int plane;         /* among the plan's `measured_planes` */
   int offset, step;  /* bytes to the first sample of a row, and between samples */
   int width, height; /* samples */
 } CifComponent;

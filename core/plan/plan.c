@@ -1,5 +1,6 @@
 #include "core/plan/plan.h"
 
+#include "core/error.h"
 #include "core/plan/taps.h"
 
 CifPlan *cif_plan_new_empty(void) {
@@ -8,7 +9,20 @@ CifPlan *cif_plan_new_empty(void) {
   plan->id = (guint)g_atomic_int_add(&plans_made, 2) + 1;
   plan->passes = g_array_new(FALSE, FALSE, sizeof(CifPass));
   plan->taps = g_ptr_array_new_with_free_func((GDestroyNotify)cif_taps_free);
+  plan->kept = g_ptr_array_new_with_free_func(g_free);
   return plan;
+}
+
+gpointer cif_plan_keep(CifPlan *plan, gpointer memory) {
+  g_ptr_array_add(plan->kept, memory);
+  return memory;
+}
+
+int cif_plan_next_stage(const CifPlan *plan) {
+  int stage = 0;
+  for (guint i = 0; i < plan->passes->len; i++)
+    stage = MAX(stage, cif_plan_pass(plan, i)->stage + 1);
+  return stage;
 }
 
 CifPlan *cif_plan_ref(CifPlan *plan) {
@@ -19,6 +33,7 @@ static void clear_plan(gpointer data) {
   CifPlan *plan = data;
   g_array_unref(plan->passes);
   g_ptr_array_unref(plan->taps);
+  g_ptr_array_unref(plan->kept);
   g_clear_pointer(&plan->palette, g_atomic_rc_box_release);
 }
 
@@ -30,6 +45,7 @@ CifSurface cif_frame_surface(CifStore store, const CifFormat *format, int plane,
                              int height) {
   return (CifSurface){.store = store,
                       .plane = plane,
+                      .layout = format->planes[plane].layout,
                       .width = cif_plane_width(&format->planes[plane], width),
                       .height = cif_plane_height(&format->planes[plane], height)};
 }
@@ -38,49 +54,24 @@ CifFrameSize cif_frame_size(const CifFormat *format, int width, int height) {
   CifFrameSize size = {.n_planes = format->n_planes};
   for (int i = 0; i < format->n_planes; i++) {
     const CifPlane *plane = &format->planes[i];
-    size.planes[i].row_bytes = cif_plane_width(plane, width) * cif_pixel_bytes(plane->layout);
+    size.planes[i].row_bytes = cif_row_bytes(plane->layout, cif_plane_width(plane, width));
     size.planes[i].rows = cif_plane_height(plane, height);
   }
   return size;
 }
 
-static void print_surface(GString *text, CifSurface surface) {
-  if (surface.store == CIF_STORE_SCRATCH)
-    g_string_append(text, " scratch");
-  else
-    g_string_append_printf(text, " %s%d", surface.store == CIF_STORE_INPUT ? "in" : "out",
-                           surface.plane);
+static bool suits(CifPassKind kind, CifLayout layout) {
+  layout.paired = kind == CIF_PASS_MOVE ? 0 : layout.paired;
+  return kind == CIF_PASS_CONVERT || cif_layout_is_plain(layout);
 }
 
-static void print_rect(GString *text, CifRect rect) {
-  g_string_append_printf(text, " %dx%d+%d+%d", rect.width, rect.height, rect.x, rect.y);
-}
-
-static void print_pass(GString *text, const CifPass *pass) {
-  static const char *const kinds[] = {"move", "filter", "warp", "unpack", "pack", "mandelbrot"};
-  g_string_append_printf(text, "%d: %s", pass->stage, kinds[pass->kind]);
-  if (pass->source.store != CIF_STORE_NONE) {
-    print_surface(text, pass->source);
-    print_rect(text, pass->picture);
+gboolean cif_plan_check(const CifPlan *plan, GError **error) {
+  for (guint i = 0; i < plan->passes->len; i++) {
+    const CifPass *pass = cif_plan_pass(plan, i);
+    CifLayout layout = pass->target.layout;
+    if (!suits(pass->kind, layout))
+      return cif_fail(error, CIF_ERROR_INPUT, "No kernel takes pixels of %d samples of %d bits",
+                      layout.channels, layout.depth);
   }
-  g_string_append(text, " ->");
-  print_surface(text, pass->target);
-  print_rect(text, pass->window);
-  g_string_append_printf(text, "%s%s%s%s", pass->negates ? " negate" : "",
-                         pass->orientation.transpose ? " transpose" : "",
-                         pass->orientation.flip_x ? " flip-x" : "",
-                         pass->orientation.flip_y ? " flip-y" : "");
-  if (pass->kind == CIF_PASS_SEPARABLE)
-    g_string_append_printf(text, " %dx%d taps of %d bits", pass->separable.across->count,
-                           pass->separable.down->count, pass->separable.across->bits);
-  g_string_append_c(text, '\n');
-}
-
-char *cif_plan_to_string(const CifPlan *plan) {
-  GString *text = g_string_new(NULL);
-  for (guint i = 0; i < plan->passes->len; i++)
-    print_pass(text, &g_array_index(plan->passes, CifPass, i));
-  if (plan->n_measured)
-    g_string_append_printf(text, "measure %d components\n", plan->n_measured);
-  return g_string_free(text, FALSE);
+  return TRUE;
 }

@@ -17,23 +17,32 @@ typedef struct {
   size_t scratch_bytes;
   GArray *passes; /* CifPass, by rising stage; together they write all of the output */
 
+  /* One separable pass with the same result as all of those, or NULL. Its layout is paired, so a
+   * back end runs it only if that is no trouble. */
+  CifPass *shortcut;
+
   /* Components to measure after the passes: of the output or, if there is none, of the input. */
   int n_measured;
   CifComponent measured[CIF_MAX_CHANNELS];
+  CifSurface measured_planes[CIF_MAX_PLANES];
 
-  GPtrArray *taps; /* owns what the passes point to */
+  int n_scratch_planes;
+  GPtrArray *taps, *kept; /* own what the passes point to */
   uint8_t (*palette)[4];
 } CifPlan;
 
-/* Whether the settings leave every frame as it is, given no boxes to redact. */
-bool cif_plan_is_idle(const CifSettings *settings, const CifGeometry *geometry);
+static inline const CifPass *cif_plan_pass(const CifPlan *plan, guint index) {
+  return &g_array_index(plan->passes, CifPass, index);
+}
 
-/* Whether the settings suit interlaced frames. */
-bool cif_plan_keeps_rows(const CifSettings *settings, const CifGeometry *geometry);
+static inline bool cif_is_same_scratch(CifSurface a, CifSurface b) {
+  return a.store == CIF_STORE_SCRATCH && b.store == CIF_STORE_SCRATCH && a.plane == b.plane;
+}
 
-/* Redacts `boxes`, in input pixels, and does the rest of what the settings say. */
+/* Redacts `boxes`, in input pixels, and does the rest of what the settings say. Interlaced frames
+ * need cif_ops_keep_rows(). */
 CifPlan *cif_plan_new(const CifSettings *settings, const CifGeometry *geometry,
-                      const CifRect *boxes, guint n_boxes);
+                      const CifRect *boxes, guint n_boxes, bool is_interlaced);
 
 /* Only measures the input. */
 CifPlan *cif_plan_new_measure(const CifFormat *format, int width, int height);
@@ -48,8 +57,16 @@ typedef struct {
 CifPlan *cif_plan_new_mandelbrot(const CifMandelbrotSettings *settings, const CifFormat *format,
                                  int width, int height, const CifPlan *previous);
 
-/* For the functions above: a plan with no frames and no passes. */
+/* Fails if a pass has a layout that its kind does not take. Back ends ask before they run a plan.
+ */
+gboolean cif_plan_check(const CifPlan *plan, GError **error);
+
+/* For those that make plans. They start from one with no frames and no passes, and complete it. */
 CifPlan *cif_plan_new_empty(void);
+CifSurface cif_plan_add_scratch(CifPlan *plan, CifLayout layout, int width, int height);
+gpointer cif_plan_keep(CifPlan *plan, gpointer memory); /* until the plan is freed */
+int cif_plan_next_stage(const CifPlan *plan);
+CifPlan *cif_plan_complete(CifPlan *plan);
 
 CifPlan *cif_plan_ref(CifPlan *plan);
 void cif_plan_unref(CifPlan *plan);

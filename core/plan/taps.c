@@ -12,22 +12,21 @@ typedef struct {
   GArray *weights; /* double; each row sums to 1 */
 } ExactTaps;
 
-CifAxis cif_axis_scale(CifInterpolation interpolation, int from, int to, int sub, bool cosited) {
-  gint64 site = cosited ? 1 : sub; /* of the plane's first pixel, in halves of a frame pixel */
+CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, int from_pixels,
+                       CifGridAxis to, int to_pixels) {
+  bool copies = from_pixels == to_pixels && from.sub == to.sub && from.site == to.site;
   return (CifAxis){
-      .source_length = cif_divide_up(from, sub),
-      .length = cif_divide_up(to, sub),
-      .interpolation = from == to ? CIF_INTERPOLATION_NEAREST : interpolation,
-      .start = site * from + (sub - site) * to,
-      .step = (gint64)2 * sub * from,
-      .unit = (gint64)2 * sub * to,
+      .source_length = from.count,
+      .length = to.count,
+      .interpolation = copies ? CIF_INTERPOLATION_NEAREST : interpolation,
+      .start = (gint64)to.site * from_pixels + (gint64)(from.sub - from.site) * to_pixels,
+      .step = (gint64)2 * to.sub * from_pixels,
+      .unit = (gint64)2 * from.sub * to_pixels,
   };
 }
 
 CifAxis cif_axis_blur(int length, double sigma) {
-  CifAxis axis = cif_axis_scale(CIF_INTERPOLATION_NEAREST, length, length, 1, false);
-  axis.sigma = sigma;
-  return axis;
+  return (CifAxis){.source_length = length, .length = length, .sigma = sigma};
 }
 
 static ExactTaps exact_new(int length, int count) {
@@ -145,6 +144,11 @@ static ExactTaps exact_resample(CifAxis axis) {
     double *row = add_row(exact, i);
     for (int k = MAX(reach.low, 0); k < MIN(reach.high, source_length); k++)
       row[k - taps->first[i]] = kernel(axis.interpolation, fabs(k + 0.5 - centre) / widening);
+    /* Flipped chroma can leave a site a whole sample from the nearest, where every weight is 0. */
+    if (fabs(centre - CLAMP(centre, 0.5, source_length - 0.5)) / widening >= 1) {
+      memset(row, 0, count * sizeof *row);
+      row[centre < 0 ? 0 : count - 1] = 1;
+    }
     normalise(row, count);
   }
   return exact;

@@ -1,6 +1,7 @@
 /* Integer tap tables for the separable filters. */
 #pragma once
 
+#include "core/geometry/grid.h"
 #include "core/plan/pass.h"
 
 #include <glib.h>
@@ -17,8 +18,9 @@ typedef struct {
   gint64 start, step, unit;
 } CifAxis;
 
-/* Scaling a plane with `sub` frame pixels to each of its own, from one frame side to another. */
-CifAxis cif_axis_scale(CifInterpolation interpolation, int from, int to, int sub, bool cosited);
+/* From a plane's samples in a picture of `from_pixels` to others in one of `to_pixels`. */
+CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, int from_pixels,
+                       CifGridAxis to, int to_pixels);
 
 CifAxis cif_axis_blur(int length, double sigma);
 

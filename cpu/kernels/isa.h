@@ -15,6 +15,6 @@
 #endif
 
 extern const CifKernel ISA(move), ISA(transpose), ISA(border), ISA(separable), ISA(warp),
-    ISA(unpack), ISA(pack), ISA(mandelbrot);
+    ISA(convert), ISA(mandelbrot);
 
 void ISA(measure)(const CifComponent *component, CifRows rows, int count, CifComponentStats *stats);

@@ -84,8 +84,8 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
       for (int column = 0; column < count; column += COLUMNS)
         iterate_block(pass->mandelbrot.view, x + column, y, &orbits, column);
       for (int row = 0; row < cif_min(ROWS, tile.y + tile.height - y); row++) {
-        uint8_t *to = cif_row(sweep->target, y + row) + x * cif_pixel_bytes(pass->layout);
-        WITH_PIXEL(pass->layout, paint_span, pass, &orbits, row, to, count);
+        uint8_t *to = cif_row(sweep->target, y + row) + x * cif_pixel_bytes(pass->target.layout);
+        WITH_PIXEL(pass->target.layout, paint_span, pass, &orbits, row, to, count);
       }
     }
 }

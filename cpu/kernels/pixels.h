@@ -26,7 +26,7 @@ typedef struct {
                             : function((Pixel){4, 1}, __VA_ARGS__))
 
 CIF_INLINE Pixel pixel_of(const CifPass *pass) {
-  return (Pixel){pass->layout.channels, pass->layout.bytes};
+  return (Pixel){pass->target.layout.channels, pass->target.layout.bytes};
 }
 
 /* A pixel's bytes in a frame, and in a vector, where three are padded to four. */
@@ -68,7 +68,7 @@ typedef struct {
 } Codec;
 
 CIF_INLINE Codec codec_new(Pixel pixel, const CifPass *pass) {
-  int max = cif_sample_max(pass->layout);
+  int max = cif_sample_max(pass->target.layout);
   int invert[CIF_MAX_CHANNELS] = {0}, cut[CIF_MAX_CHANNELS] = {0}, lift[CIF_MAX_CHANNELS] = {0};
   for (int i = 0; i < pixel.channels; i++) {
     if (pass->pivot[i] == 0)
@@ -79,8 +79,8 @@ CIF_INLINE Codec codec_new(Pixel pixel, const CifPass *pass) {
   }
   return (Codec){
       .negates = pass->negates,
-      .big_endian = pass->layout.big_endian,
-      .shift = pass->layout.shift,
+      .big_endian = pass->target.layout.big_endian,
+      .shift = pass->target.layout.shift,
       .max = splat_pixel(pixel, (int[]){max, max, max, max}),
       .invert = splat_pixel(pixel, invert),
       .cut = splat_pixel(pixel, cut),

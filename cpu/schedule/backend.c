@@ -50,6 +50,8 @@ static gboolean reserve(Arena *arena, size_t size, GError **error) {
 
 static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error) {
   self->plan_id = 0;
+  if (!cif_plan_check(plan, error))
+    return FALSE;
   g_array_set_size(self->parts, 0);
   for (guint i = 0; i < plan->passes->len; i++)
     cif_parts_add(self->parts, self->kernels, &g_array_index(plan->passes, CifPass, i),
@@ -138,7 +140,7 @@ static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) 
 typedef struct {
   const CifKernels *kernels;
   const CifPlan *plan;
-  const CifFrame *frame;
+  CifRows planes[CIF_MAX_PLANES];
   int n_bands;
   CifComponentStats (*stats)[CIF_MAX_CHANNELS]; /* for each thread */
 } Survey;
@@ -152,8 +154,7 @@ static void measure_band(int band, int worker, void *data) {
     int bottom = (band + 1) * component->height / survey->n_bands;
     CifComponentStats stats = survey->stats[worker][i];
     survey->kernels->measure(
-        component,
-        cif_rows_from(survey->frame->planes[component->plane], component->layout, 0, top),
+        component, cif_rows_from(survey->planes[component->plane], component->layout, 0, top),
         bottom - top, &stats);
     survey->stats[worker][i] = stats;
   }
@@ -164,8 +165,9 @@ static gboolean measure(CpuBackend *self, CifJob *job, GError **error) {
   const CifComponent *first = &plan->measured[0];
   CifTiling tiling = cif_tiling_by_rows(first->width, first->height, first->step);
   int n_threads = cif_useful_threads(tiling.nanoseconds, self->n_threads);
-  Survey survey = {self->kernels, plan, plan->output.n_planes ? &job->output : &job->input,
-                   cif_divide_up(first->height, tiling.tile_height), NULL};
+  Survey survey = {self->kernels, plan,
+                   .n_bands = cif_divide_up(first->height, tiling.tile_height)};
+  cif_measured_rows(plan, &job->input, &job->output, self->scratch.data, survey.planes);
   if (!reserve(&self->work, n_threads * sizeof *survey.stats, error))
     return FALSE;
   survey.stats = (void *)self->work.data;

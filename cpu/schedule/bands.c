@@ -11,30 +11,16 @@ static Span span_union(Span a, Span b) {
   return (Span){MIN(a.top, b.top), MAX(a.bottom, b.bottom)};
 }
 
-static bool is_same_scratch(CifSurface a, CifSurface b) {
-  return a.store == CIF_STORE_SCRATCH && b.store == CIF_STORE_SCRATCH && a.offset == b.offset;
-}
-
 /* -1 if no buffer stands in for the surface. */
 static int buffer_of(const CifBands *bands, CifSurface surface) {
   int i = bands->n_buffers - 1;
-  while (i >= 0 && !is_same_scratch(bands->buffers[i].surface, surface))
+  while (i >= 0 && !cif_is_same_scratch(bands->buffers[i].surface, surface))
     i--;
   return i;
 }
 
-/* The chroma plane if the pass is of this kind, and else the other surface once more. */
-static CifSurface chroma_or(const CifPass *pass, CifPassKind kind, CifSurface other) {
-  return pass->kind == kind ? pass->packing.chroma : other;
-}
-
 static bool feeds(const CifPass *writer, const CifPass *reader) {
-  CifSurface written[] = {writer->target, chroma_or(writer, CIF_PASS_UNPACK, writer->target)};
-  CifSurface read[] = {reader->source, chroma_or(reader, CIF_PASS_PACK, reader->source)};
-  for (int i = 0; i < 4; i++)
-    if (is_same_scratch(written[i / 2], read[i % 2]))
-      return true;
-  return false;
+  return cif_is_same_scratch(writer->target, reader->source);
 }
 
 /* Whether a few rows of the target need only a few of the source. */
@@ -62,18 +48,16 @@ static void add_buffer(CifBands *bands, CifSurface surface) {
 static void choose_buffers(CifBands *bands) {
   /* Redaction writes surfaces more than once. */
   for (int i = 0; i < bands->n_parts; i++)
-    if (bands->parts[i].pass->keeps_outside)
+    if (bands->parts[i].pass->keeps_outside || bands->parts[i].pass->kind == CIF_PASS_CONVERT)
       return;
   for (int i = bands->n_parts - 1; i >= 0 && bands->n_buffers + 2 <= CIF_MAX_BUFFERS; i--)
     if (can_be_buffered(bands, &bands->parts[i])) {
       add_buffer(bands, bands->parts[i].pass->target);
-      add_buffer(bands, cif_pass_chroma(bands->parts[i].pass));
     }
 }
 
 static bool uses_buffer(const CifBands *bands, const CifPass *pass) {
-  return buffer_of(bands, pass->source) >= 0 || buffer_of(bands, pass->target) >= 0 ||
-         buffer_of(bands, cif_pass_chroma(pass)) >= 0;
+  return buffer_of(bands, pass->source) >= 0 || buffer_of(bands, pass->target) >= 0;
 }
 
 /* The rows of a part's tiles, for a band whose buffers hold the rows `held`. */
@@ -112,13 +96,9 @@ static void trace(const CifBands *bands, int band, Span held[CIF_MAX_BUFFERS]) {
     const CifPass *pass = part->pass;
     if (!part->in_bands || part->is_border)
       continue;
-    /* Unpacking writes the same rows of both planes. */
-    if (pass->kind == CIF_PASS_UNPACK)
-      hold(bands, pass->target, held[buffer_of(bands, pass->packing.chroma)], held);
     Span rows = part_rows(bands, part, band, held);
     if (rows.top < rows.bottom) {
       hold(bands, pass->source, source_rows(pass, rows), held);
-      hold(bands, cif_pass_chroma(pass), rows, held);
     }
   }
 }
@@ -206,9 +186,8 @@ void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *
       continue;
     const CifPass *pass = part->pass;
     CifPlaces places = cif_places_in_job(pass, job, scratch);
-    redirect(bands, pass->source, held, work, &places.source);
-    redirect(bands, cif_pass_chroma(pass), held, work, &places.chroma);
-    places.target_is_reused = redirect(bands, pass->target, held, work, &places.target);
+    redirect(bands, pass->source, held, work, places.sources);
+    places.target_is_reused = redirect(bands, pass->target, held, work, places.targets);
     run_rows(part, cif_part_sweep(part, places), part_rows(bands, part, band, held), work);
   }
 }

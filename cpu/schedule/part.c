@@ -3,7 +3,8 @@
 void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass, int n_threads) {
   CifRect window = pass->window;
   CifSurface target = pass->target;
-  if (!pass->keeps_outside && (window.width < target.width || window.height < target.height)) {
+  if (!pass->keeps_outside && pass->kind != CIF_PASS_CONVERT &&
+      (window.width < target.width || window.height < target.height)) {
     CifPart border = {pass,         kernels->border, kernels->border->tiling(pass, n_threads),
                       target.width, target.height,   .is_border = true};
     g_array_append_val(parts, border);
@@ -17,21 +18,13 @@ void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass
   }
 }
 
-CifSurface cif_pass_chroma(const CifPass *pass) {
-  bool has_chroma = pass->kind == CIF_PASS_UNPACK || pass->kind == CIF_PASS_PACK;
-  return has_chroma ? pass->packing.chroma : (CifSurface){.store = CIF_STORE_NONE};
-}
-
-static CifRows rows_in_job(CifSurface surface, const CifJob *job, uint8_t *scratch) {
-  return surface.store == CIF_STORE_NONE
-             ? (CifRows){0}
-             : cif_surface_rows(surface, &job->input, &job->output, scratch);
-}
-
 CifPlaces cif_places_in_job(const CifPass *pass, const CifJob *job, uint8_t *scratch) {
-  return (CifPlaces){.source = rows_in_job(pass->source, job, scratch),
-                     .target = rows_in_job(pass->target, job, scratch),
-                     .chroma = rows_in_job(cif_pass_chroma(pass), job, scratch)};
+  CifPlaces places = {0};
+  for (int i = 0; i < pass->n_sources; i++)
+    places.sources[i] = cif_surface_rows(pass->sources[i], &job->input, &job->output, scratch);
+  for (int i = 0; i < pass->n_targets; i++)
+    places.targets[i] = cif_surface_rows(pass->targets[i], &job->input, &job->output, scratch);
+  return places;
 }
 
 /* One core of an Intel server writes to the last cache more slowly than past it; AMD's do not. */
@@ -47,7 +40,7 @@ static bool has_slow_last_cache(void) {
  * cache, which saves reading it first. */
 static bool outgrows_cache(const CifPass *pass) {
   enum { CACHE_BYTES = 12 << 20 }; /* with its source, most of a typical last-level cache */
-  int pixel_bytes = pass->kind == CIF_PASS_PACK ? 4 : cif_pixel_bytes(pass->layout);
+  int pixel_bytes = cif_pixel_bytes(pass->target.layout);
   int64_t bytes = (int64_t)pass->window.width * pass->window.height * pixel_bytes;
   bool only_copies = pass->kind == CIF_PASS_MOVE && !pass->orientation.transpose;
   /* A mirror writes backwards, and CPUs fetch ahead badly for that. */
@@ -59,15 +52,18 @@ static bool outgrows_cache(const CifPass *pass) {
 
 CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
   const CifPass *pass = part->pass;
-  CifSweep sweep = {.pass = pass, .target = places.target, .tables = part->tables};
+  CifSweep sweep = {.pass = pass, .target = places.targets[0], .tables = part->tables};
   if (part->is_border)
     return sweep;
-  sweep.target = cif_rows_from(places.target, pass->layout, pass->window.x, pass->window.y);
+  sweep.target =
+      cif_rows_from(places.targets[0], pass->target.layout, pass->window.x, pass->window.y);
   if (pass->orientation.flip_y)
     sweep.target = (CifRows){cif_row(sweep.target, part->height - 1), -sweep.target.stride};
   if (pass->source.store != CIF_STORE_NONE)
-    sweep.source = cif_rows_from(places.source, pass->layout, pass->picture.x, pass->picture.y);
-  sweep.chroma = places.chroma;
+    sweep.source =
+        cif_rows_from(places.sources[0], pass->target.layout, pass->picture.x, pass->picture.y);
+  memcpy(sweep.sources, places.sources, sizeof sweep.sources);
+  memcpy(sweep.targets, places.targets, sizeof sweep.targets);
   sweep.streams = !places.target_is_reused && outgrows_cache(pass);
   return sweep;
 }

@@ -16,15 +16,12 @@ typedef struct {
 
 /* Where a pass's surfaces are, from their corners. */
 typedef struct {
-  CifRows source, target, chroma;
+  CifRows sources[CIF_MAX_PLANES], targets[CIF_MAX_PLANES];
   bool target_is_reused; /* so soon that it must stay in the cache */
 } CifPlaces;
 
 /* Appends the pass's parts to an array of CifPart. They have no tables yet. */
 void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass, int n_threads);
-
-/* The pass's chroma plane; its store is CIF_STORE_NONE if it has none. */
-CifSurface cif_pass_chroma(const CifPass *pass);
 
 CifPlaces cif_places_in_job(const CifPass *pass, const CifJob *job, uint8_t *scratch);
 

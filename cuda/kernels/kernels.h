@@ -30,24 +30,23 @@ typedef struct {
   size_t first, row, weights;
 } CifTapOffsets;
 
-/* The two filters behind a pass over packed 4:2:2; see packed-filter.h. */
-typedef struct {
-  const CifPass *luma, *chroma;
-  int luma_channel;
-} CifPackedFilter;
-
 /* A pass, with where its data is. */
 typedef struct {
   const CifPass *pass;
-  CifRows source, target, chroma;
-  int top, bottom;            /* the target rows to make; a kernel may make more, or all */
+  union {
+    CifRows source, sources[CIF_MAX_PLANES];
+  };
+  union {
+    CifRows target, targets[CIF_MAX_PLANES];
+  };
+  int top, bottom;            /* the first target's rows to make; a kernel may make more, or all */
   CifMmaTiling tiling;        /* for the tensor-core filters */
-  CifPackedFilter packed;     /* likewise; else zeros */
   CifTapOffsets across, down; /* for the general filter */
-  size_t palette;             /* offset in the tables */
+  size_t table;               /* the offset of its palette or its light */
 } CifWork;
 
-/* Passes of one stage and kind, on planes with samples of one size. They take one launch. */
+/* Passes of one stage and kind, on planes with samples of one size. They take one launch,
+ * which a conversion has to itself. */
 typedef struct {
   const CifGpu *gpu;
   cudaStream_t stream;
@@ -67,7 +66,7 @@ cudaError_t cif_kernels_init(CifGpu *gpu);
 cudaError_t cif_launch_move(const CifLaunch *launch);
 cudaError_t cif_launch_transpose(const CifLaunch *launch);
 cudaError_t cif_launch_warp(const CifLaunch *launch);
-cudaError_t cif_launch_packing(const CifLaunch *launch);
+cudaError_t cif_launch_convert(const CifLaunch *launch);
 cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
 
 cudaError_t cif_launch_short_separable(const CifLaunch *launch);

@@ -36,8 +36,8 @@ cudaError_t cif_launch_mandelbrot(const CifLaunch *launch) {
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
     const CifPass &pass = *work->pass;
     planes.add({pass.mandelbrot.view,
-                reinterpret_cast<const uint32_t *>(launch->tables + work->palette), work->target,
-                pass.target.width, pass.target.height, cif_pixel_bytes(pass.layout)},
+                reinterpret_cast<const uint32_t *>(launch->tables + work->table), work->target,
+                pass.target.width, pass.target.height, cif_pixel_bytes(pass.target.layout)},
                cif_divide_up(pass.target.width, BLOCK_WIDTH),
                cif_divide_up(pass.target.height, BLOCK_HEIGHT));
   }

@@ -330,6 +330,8 @@ static gboolean submit(CifBackend *backend, CifJob *job, GError **error) {
   Backend *self = (Backend *)backend;
   const CifPlan *plan = job->plan;
   if (!self->program || self->program->plan != plan) {
+    if (!cif_plan_check(plan, error))
+      return FALSE;
     g_clear_pointer(&self->program, cif_program_free);
     self->program = cif_program_new(job->plan, &self->gpu);
   }

@@ -29,17 +29,19 @@ static int reach(const CifPass *pass, CifRect rows) {
   int end = pass->orientation.flip_y ? window.height - top : bottom;
   if (pass->kind == CIF_PASS_SEPARABLE)
     end = pass->separable.down->first[end - 1] + pass->separable.down->count;
-  return pass->orientation.transpose ? (pass->picture.x + end) * cif_pixel_bytes(pass->layout)
-                                     : pass->picture.y + end;
+  return pass->orientation.transpose
+             ? (pass->picture.x + end) * cif_pixel_bytes(pass->target.layout)
+             : pass->picture.y + end;
 }
 
 /* Each portion uploads what its rows need beyond those before it. */
 static void set_inputs(CifPortions *portions, const CifPass *pass, const CifFrameSize *size) {
   enum { LINE_BYTES = 128 }; /* at which columns are cut */
   int plane = pass->source.plane, row_bytes = size->planes[plane].row_bytes;
-  int done = pass->orientation.transpose
-                 ? GST_ROUND_DOWN_N(pass->picture.x * cif_pixel_bytes(pass->layout), LINE_BYTES)
-                 : pass->picture.y;
+  int done =
+      pass->orientation.transpose
+          ? GST_ROUND_DOWN_N(pass->picture.x * cif_pixel_bytes(pass->target.layout), LINE_BYTES)
+          : pass->picture.y;
   for (int i = 0; i < portions->count; i++) {
     CifPortion *portion = &portions->at[i];
     int end = MAX(done, reach(pass, portion->made.planes[pass->target.plane]));

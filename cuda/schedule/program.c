@@ -1,7 +1,6 @@
 #include "cuda/schedule/program.h"
 
 #include "cuda/kernels/separable/choice.h"
-#include "cuda/schedule/packed-filter.h"
 
 /* One launch; its works still lack their rows. */
 typedef struct {
@@ -22,13 +21,14 @@ static CifLauncher launcher_of(const CifPass *pass) {
   case CIF_PASS_MANDELBROT:
     return cif_launch_mandelbrot;
   default:
-    return cif_launch_packing;
+    return cif_launch_convert;
   }
 }
 
 static void add_pass(GArray *steps, const CifPass *pass) {
   Step *step = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
-  if (!step || step->launcher != launcher_of(pass) || step->works[0].pass->stage != pass->stage) {
+  if (!step || step->launcher != launcher_of(pass) || step->works[0].pass->stage != pass->stage ||
+      pass->kind == CIF_PASS_CONVERT) {
     g_array_set_size(steps, steps->len + 1);
     step = &g_array_index(steps, Step, steps->len - 1);
     step->launcher = launcher_of(pass);
@@ -52,19 +52,19 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
       work->down = cif_tables_add_taps(tables, pass->separable.down);
       scratch_bytes += cif_general_separable_between_bytes(pass);
     } else if (step->launcher == cif_launch_mandelbrot) {
-      work->palette = cif_tables_add(tables, pass->mandelbrot.palette,
-                                     CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
+      work->table = cif_tables_add(tables, pass->mandelbrot.palette,
+                                   CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
     }
   }
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
 }
 
-static bool filter_packed(CifProgram *program, const CifGpu *gpu) {
-  Step step = {.n_works = 1, .works[0].pass = &program->packed_filter};
-  if (!cif_packed_filter_find(program->plan, &program->packed_filter, &step.works->packed) ||
+static bool take_shortcut(CifProgram *program, const CifGpu *gpu) {
+  Step step = {.n_works = 1, .works[0].pass = program->plan->shortcut};
+  if (!step.works->pass ||
       !(step.launcher = cif_choose_mma_kernel(step.works, 1, gpu, program->tables)))
     return false;
-  program->passes = &program->packed_filter;
+  program->passes = step.works->pass;
   program->n_passes = 1;
   g_array_append_val(program->steps, step);
   return true;
@@ -83,7 +83,7 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   *program = (CifProgram){.plan = cif_plan_ref(plan),
                           .steps = g_array_new(FALSE, TRUE, sizeof(Step)),
                           .tables = g_byte_array_new()};
-  if (!filter_packed(program, gpu))
+  if (!take_shortcut(program, gpu))
     follow_plan(program);
   for (guint i = 0; i < program->steps->len; i++)
     prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
@@ -131,16 +131,16 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
     for (int k = 0; k < step->n_works; k++) {
       CifWork *work = &launch.works[k];
       *work = step->works[k];
-      work->source = rows_of(work->pass->source, memory);
-      work->target = rows_of(work->pass->target, memory);
+      for (int i = 0; i < work->pass->n_sources; i++)
+        work->sources[i] = rows_of(work->pass->sources[i], memory);
+      for (int i = 0; i < work->pass->n_targets; i++)
+        work->targets[i] = rows_of(work->pass->targets[i], memory);
       CifSurface target = work->pass->target;
       CifRect made = memory->made && target.store == CIF_STORE_OUTPUT
                          ? memory->made[target.plane]
                          : (CifRect){.height = target.height};
       work->top = made.y;
       work->bottom = made.y + made.height;
-      if (step->launcher == cif_launch_packing)
-        work->chroma = rows_of(work->pass->packing.chroma, memory);
     }
     cudaError_t status = step->launcher(&launch);
     if (status != cudaSuccess)
@@ -148,7 +148,7 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
   }
   if (plan->n_measured == 0)
     return cudaSuccess;
-  const CifFrame *measured = plan->output.n_planes ? &memory->output : &memory->input;
-  return cif_launch_stats(gpu, stream, measured->planes, plan->measured, plan->n_measured,
-                          memory->stats);
+  CifRows planes[CIF_MAX_PLANES];
+  cif_measured_rows(plan, &memory->input, &memory->output, memory->scratch, planes);
+  return cif_launch_stats(gpu, stream, planes, plan->measured, plan->n_measured, memory->stats);
 }

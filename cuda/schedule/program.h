@@ -6,9 +6,8 @@
 
 typedef struct {
   CifPlan *plan;
-  const CifPass *passes; /* the plan's, or `packed_filter` */
+  const CifPass *passes; /* the plan's, or its shortcut */
   guint n_passes;
-  CifPass packed_filter;
   GArray *steps;
   GByteArray *tables;
   size_t scratch_bytes;

@@ -98,11 +98,12 @@ static GstStructure *oriented(const CifSettings *settings, const GstStructure *s
 static void append_outputs(GstCaps *caps, const CifSettings *settings, const GstStructure *input) {
   GstStructure *output = oriented(settings, input);
   GstVideoInfo info = {.finfo = gst_video_format_get_info(GST_VIDEO_FORMAT_GRAY8)};
+  CifFormat grey = cif_format_from_video(&info);
   CifGeometry geometry;
   /* An expanded canvas also depends on the format and the pixels' shape, which may be open. */
   if (!takes_size_from_downstream(settings) && !expands(settings) &&
       get_size(input, &info.width, &info.height) &&
-      cif_geometry_init(&geometry, settings, &info, NULL))
+      cif_geometry_init(&geometry, settings, &grey, cif_shape_from_video(&info), &grey, NULL))
     set_size(output, geometry.output.width, geometry.output.height);
   else if (resizes(settings))
     open_size(output);
@@ -260,7 +261,7 @@ GstCaps *cif_caps_negotiate(GstPad *srcpad, GstCaps *input, const CifSettings *s
   if (!chosen) {
     g_set_error(error, CIF_ERROR, CIF_ERROR_INPUT,
                 "Downstream does not take the %dx%d %s frames that these settings make%s",
-                shape.width, shape.height, geometry->format.info->name,
+                shape.width, shape.height, geometry->output_format.name,
                 scales(settings) ? "" : "; op=scale would fit their size to its caps");
     return NULL;
   }

@@ -11,8 +11,9 @@ gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *w
   if (!format_name || !gst_structure_get(structure, "width", G_TYPE_INT, &width, "height",
                                          G_TYPE_INT, &height, NULL))
     return cif_fail(error, CIF_ERROR_INPUT, "The %s caps lack a format, a width or a height", what);
-  if (!cif_check_size(gst_video_format_get_info(gst_video_format_from_string(format_name)), width,
-                      height, what, error))
+  CifFormat stored = cif_format_from_video(&(GstVideoInfo){
+      .finfo = gst_video_format_get_info(gst_video_format_from_string(format_name))});
+  if (!cif_check_size(&stored, width, height, what, error))
     return FALSE;
   if (!gst_video_info_from_caps(&video->info, caps))
     return cif_fail(error, CIF_ERROR_INPUT, "The %s caps do not describe valid video", what);
@@ -21,8 +22,8 @@ gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *w
   const char *site = gst_structure_get_string(structure, "chroma-site");
   video->info.chroma_site =
       site ? gst_video_chroma_site_from_string(site) : GST_VIDEO_CHROMA_SITE_UNKNOWN;
-  CifFormat format = cif_format_from_video(&video->info);
-  video->size = cif_frame_size(&format, width, height);
+  video->format = cif_format_from_video(&video->info);
+  video->size = cif_frame_size(&video->format, width, height);
   video->is_cuda_memory =
       gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_CUDA_MEMORY);
   return TRUE;

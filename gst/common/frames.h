@@ -6,6 +6,7 @@
 /* What fixed caps say about the frames. */
 typedef struct {
   GstVideoInfo info;
+  CifFormat format;
   CifFrameSize size;
   gboolean is_cuda_memory;
 } CifVideo;

@@ -10,6 +10,7 @@
  * gst-launch-1.0 videotestsrc ! cudaimgfilter op=reflect+blur sigma=3 ! autovideosink
  * ]|
  */
+#include "core/plan/ops.h"
 #include "gst/common/caps.h"
 #include "gst/common/metas.h"
 #include "gst/common/transform/transform.h"
@@ -34,14 +35,14 @@ static gboolean read_output(CifTransform *self, const GstCaps *caps, CifVideo *o
 }
 
 static gboolean is_idle(const CifStream *stream) {
-  return cif_plan_is_idle(&stream->settings, &stream->geometry) &&
+  return cif_ops_are_idle(&stream->settings, &stream->geometry) &&
          stream->input.is_cuda_memory == stream->output.is_cuda_memory;
 }
 
 static CifPlan *new_plan(CifTransform *self) {
   const CifStream *stream = &self->stream;
   return cif_plan_new(&stream->settings, &stream->geometry, (CifRect *)stream->boxes->data,
-                      stream->boxes->len);
+                      stream->boxes->len, false);
 }
 
 static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {

@@ -1,15 +1,30 @@
 #include "tests/backends/cases.h"
 
+#include "core/plan/ops.h"
+
 #include <math.h>
 
 /* Keeps the oracle's time for one case to a fraction of a second. */
 enum { MAX_PIXELS = 600000 };
 
-GstVideoFormat case_format(int round) {
+static GArray *known_formats(void) {
+  static GArray *formats;
+  if (formats)
+    return formats;
+  formats = g_array_new(FALSE, FALSE, sizeof(GstVideoFormat));
   g_auto(GStrv) names = g_strsplit(CIF_FORMATS, ",", 0);
-  char *name = g_strdelimit(names[round % g_strv_length(names)], "{}", ' ');
-  /* GStreamer declares this function const, so it may be called after `names` is freed. */
-  return gst_video_format_from_string(g_intern_string(g_strstrip(name)));
+  for (char **name = names; *name; name++) {
+    /* GStreamer declares this function const, so it may be called after `names` is freed. */
+    GstVideoFormat format =
+        gst_video_format_from_string(g_intern_string(g_strstrip(g_strdelimit(*name, "{}", ' '))));
+    if (format != GST_VIDEO_FORMAT_UNKNOWN)
+      g_array_append_val(formats, format);
+  }
+  return formats;
+}
+
+GstVideoFormat case_format(int round) {
+  return g_array_index(known_formats(), GstVideoFormat, round % known_formats()->len);
 }
 
 static bool one_in(GRand *rand, int n) {
@@ -74,15 +89,28 @@ static CifSettings draw_settings(GRand *rand, const GstVideoInfo *video, guint o
   return settings;
 }
 
-static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops, Sides sides) {
-  GstVideoInfo video = draw_video(rand, format, sides);
+/* Its range, matrix and sites are at random. */
+static CifFormat draw_format(GRand *rand, GstVideoFormat format) {
+  GstVideoInfo video = draw_video(rand, format, small);
+  video.colorimetry.matrix =
+      g_rand_int_range(rand, GST_VIDEO_COLOR_MATRIX_BT709, GST_VIDEO_COLOR_MATRIX_BT601 + 1);
+  if (one_in(rand, 8))
+    video.colorimetry.range = GST_VIDEO_COLOR_RANGE_16_235;
+  video.chroma_site = g_rand_int_range(rand, 0, 4) * GST_VIDEO_CHROMA_SITE_H_COSITED;
+  return cif_format_from_video(&video);
+}
+
+static CifPlan *draw_between(GRand *rand, const CifFormat *from, const CifFormat *to, guint ops,
+                             Sides sides) {
+  GstVideoInfo video = draw_video(rand, GST_VIDEO_FORMAT_GRAY8, sides);
   CifSettings settings = draw_settings(rand, &video, ops);
   CifShape output = draw_shape(rand, sides);
   output.par_n = video.par_n;
   output.par_d = video.par_d;
   settings.add_borders = one_in(rand, 4);
+  settings.black_level = g_rand_boolean(rand) ? 0 : (guint)draw_scale(rand, 1, 1 << from->depth);
   CifGeometry geometry;
-  if (!cif_geometry_init(&geometry, &settings, &video, NULL) ||
+  if (!cif_geometry_init(&geometry, &settings, from, cif_shape_from_video(&video), to, NULL) ||
       (ops & CIF_OP_SCALE && !cif_geometry_scale_to(&geometry, &settings, output, NULL)) ||
       (gint64)geometry.rotated.width * geometry.rotated.height > MAX_PIXELS)
     return NULL;
@@ -94,7 +122,85 @@ static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops, Sides s
     boxes[i].width = g_rand_int_range(rand, 1, video.width + 1);
     boxes[i].height = g_rand_int_range(rand, 1, video.height + 1);
   }
-  return cif_plan_new(&settings, &geometry, boxes, n_boxes);
+  return cif_plan_new(&settings, &geometry, boxes, n_boxes,
+                      cif_ops_keep_rows(&settings, &geometry) && g_rand_boolean(rand));
+}
+
+static CifPlan *draw_plan(GRand *rand, GstVideoFormat format, guint ops, Sides sides) {
+  CifFormat both = draw_format(rand, format);
+  return draw_between(rand, &both, &both, ops, sides);
+}
+
+static GstVideoFormat any_format(GRand *rand) {
+  return case_format(g_rand_int_range(rand, 0, (int)known_formats()->len));
+}
+
+/* Conversions are often alone, and then whole rows take the kernels' aligned paths. */
+static CifPlan *draw_conversion(GRand *rand, const CifFormat *from, const CifFormat *to,
+                                Sides sides) {
+  if (g_rand_boolean(rand))
+    return draw_between(rand, from, to, 0, sides);
+  CifSettings settings = {.ops = g_rand_int(rand) & (CIF_OP_REFLECT | CIF_OP_NEGATE)};
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &settings, from, draw_shape(rand, sides), to, NULL));
+  return cif_plan_new(&settings, &geometry, NULL, 0, one_in(rand, 4));
+}
+
+static CifPlan *draw_pair(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_format(rand, format);
+  CifFormat to = draw_format(rand, case_format(round / (int)known_formats()->len));
+  return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 50});
+}
+
+static CifFormat draw_mosaic(GRand *rand) {
+  static const char *const patterns[] = {"rggb", "grbg", "gbrg", "bggr"};
+  static const char *const depths[] = {"", "", "", "10le", "12le", "12be", "14le", "16le", "16be"};
+  g_autofree char *name =
+      g_strconcat(patterns[g_rand_int_range(rand, 0, 4)],
+                  depths[g_rand_int_range(rand, 0, G_N_ELEMENTS(depths))], NULL);
+  CifFormat format;
+  g_assert_true(cif_format_from_bayer(&format, name));
+  return format;
+}
+
+static CifPlan *draw_demosaic(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_mosaic(rand), to = draw_format(rand, format);
+  return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 70});
+}
+
+static void widen_gamut(GRand *rand, CifFormat *format) {
+  static const GstVideoTransferFunction transfers[] = {
+      GST_VIDEO_TRANSFER_SMPTE2084, GST_VIDEO_TRANSFER_ARIB_STD_B67, GST_VIDEO_TRANSFER_BT2020_10};
+  format->colour.primaries = GST_VIDEO_COLOR_PRIMARIES_BT2020;
+  format->colour.transfer = transfers[g_rand_int_range(rand, 0, G_N_ELEMENTS(transfers))];
+  format->colour.peak_nits = draw_scale(rand, 100, 20000);
+}
+
+static CifPlan *draw_light(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_format(rand, format), to = draw_format(rand, any_format(rand));
+  widen_gamut(rand, &from);
+  return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 70});
+}
+
+/* Any ops with any conversion, sometimes tall enough for bands. */
+static CifPlan *draw_job(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = one_in(rand, 10) ? draw_mosaic(rand) : draw_format(rand, format);
+  CifFormat to = draw_format(rand, any_format(rand));
+  if (one_in(rand, 10))
+    widen_gamut(rand, &from);
+  guint ops = g_rand_int(rand) & g_rand_int(rand) & 0xff;
+  return draw_between(rand, &from, &to, ops | (g_rand_int(rand) & CIF_OP_SCALE),
+                      one_in(rand, 12) ? (Sides){20, 140, 1000, 3000} : (Sides){1, 400, 1, 150});
+}
+
+/* Several tiles each way, streamed stores, and a lone frame's portions on the GPU. */
+static CifPlan *draw_large_conversion(GRand *rand, GstVideoFormat format, int round) {
+  static const char *const pairs[][2] = {
+      {"NV12", "BGRx"}, {"RGB", "P010_10LE"}, {"YUY2", "RGB"}, {"I420", "v210"}};
+  const char *const *pair = pairs[round % G_N_ELEMENTS(pairs)];
+  CifFormat from = draw_format(rand, gst_video_format_from_string(pair[0]));
+  CifFormat to = draw_format(rand, gst_video_format_from_string(pair[1]));
+  return draw_conversion(rand, &from, &to, (Sides){1900, 2100, 900, 1000});
 }
 
 static CifPlan *draw_move(GRand *rand, GstVideoFormat format, int round) {
@@ -195,15 +301,16 @@ static const struct {
 
 static CifPlan *draw_extreme(GRand *rand, GstVideoFormat format, int round) {
   int i = round % (int)G_N_ELEMENTS(extremes);
-  format = extremes[i].format ? gst_video_format_from_string(extremes[i].format)
-                              : case_format(g_rand_int_range(rand, 0, 1000));
+  format = extremes[i].format ? gst_video_format_from_string(extremes[i].format) : any_format(rand);
   GstVideoInfo video = video_of(format, extremes[i].width, extremes[i].height);
   const CifSettings *settings = &extremes[i].settings;
   CifShape output = {extremes[i].to_width, extremes[i].to_height, 1, 1};
   CifGeometry geometry;
-  g_assert_true(cif_geometry_init(&geometry, settings, &video, NULL));
+  CifFormat both = cif_format_from_video(&video);
+  g_assert_true(
+      cif_geometry_init(&geometry, settings, &both, cif_shape_from_video(&video), &both, NULL));
   g_assert_true(!output.width || cif_geometry_scale_to(&geometry, settings, output, NULL));
-  return cif_plan_new(settings, &geometry, NULL, 0);
+  return cif_plan_new(settings, &geometry, NULL, 0, false);
 }
 
 const CaseKind case_kinds[] = {
@@ -214,6 +321,11 @@ const CaseKind case_kinds[] = {
     {"chain", 460, draw_chain},
     {"short-filter", 115, draw_short_filter},
     {"bands", 138, draw_bands},
+    {"pairs", 48 * 48, draw_pair},
+    {"demosaic", 288, draw_demosaic},
+    {"light", 192, draw_light},
+    {"job", 960, draw_job},
+    {"large-conversion", 4, draw_large_conversion},
     {"measure", 115, draw_measure},
     {"mandelbrot", 60, draw_mandelbrot},
     {"extreme", G_N_ELEMENTS(extremes), draw_extreme},

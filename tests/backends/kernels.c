@@ -1,33 +1,53 @@
-/* Runs random plans through the CPU back end with each instruction set, against the oracle. */
+/* Runs random plans through each back end, and each of the CPU's instruction sets, against the
+ * oracle. --case-seed draws other cases, and --effort multiplies their number. */
 #include "cpu/backend.h"
+#include "cuda/backend.h"
 #include "tests/backends/cases.h"
 #include "tests/backends/frame.h"
 #include "tests/backends/oracle.h"
 
 #include <stdio.h>
 
-static const char *const isas[] = {"baseline", "avx2", "avx512"};
-enum { N_ISAS = G_N_ELEMENTS(isas), THREADS = 3 };
+enum { THREADS = 3 };
 
 static int seed = 1;
 static double effort = 1;
-static char *only;
 
-static const GOptionEntry options[] = {
-    {"seed", 0, 0, G_OPTION_ARG_INT, &seed, "Draw other cases", "N"},
-    {"effort", 0, 0, G_OPTION_ARG_DOUBLE, &effort, "Multiply the number of cases", "FACTOR"},
-    {"only", 0, 0, G_OPTION_ARG_STRING, &only, "Run one kind of case", "NAME"},
-    {0},
+/* They all take each case, since the oracle is slower than all of them together. */
+typedef struct {
+  const char *name;
+  CifBackend *backend; /* NULL if this machine cannot run it */
+  const CaseKind *kind;
+  char *fault; /* its first in `kind` */
+} Contender;
+
+static Contender contenders[] = {
+    {.name = "baseline"}, {.name = "avx2"},         {.name = "avx512"},
+    {.name = "cuda"},     {.name = "cuda-general"},
 };
 
-/* NULL if this CPU lacks the instruction set. */
-static CifBackend *backend_for(const char *isa) {
+#define FOR_EACH_CONTENDER(at)                                                                     \
+  for (Contender *at = contenders; (at) < contenders + G_N_ELEMENTS(contenders); (at)++)
+
+static bool is_cuda(const Contender *contender) {
+  return g_str_has_prefix(contender->name, "cuda");
+}
+
+static CifBackend *cpu_backend_new(const char *isa) {
   g_setenv("CUDAIMGFILTER_CPU_ISA", isa, TRUE);
   CifBackend *backend = cif_cpu_backend_new(THREADS);
   if (g_str_equal(cif_cpu_backend_isa(backend), isa))
     return backend;
   backend->free(backend);
   return NULL;
+}
+
+static CifBackend *cuda_backend_new(const char *name) {
+  g_setenv("CUDAIMGFILTER_KERNELS", g_str_has_suffix(name, "general") ? "general" : "", TRUE);
+  CifContext *context = cif_context_get_shared(0, NULL);
+  CifBackend *backend = context ? cif_cuda_backend_new(context, THREADS) : NULL;
+  g_clear_pointer(&context, cif_context_unref);
+  return backend;
 }
 
 static char *find_fault(CifBackend *backend, const CifJob *expected, const TestFrame *wanted,
@@ -45,8 +65,7 @@ static char *find_fault(CifBackend *backend, const CifJob *expected, const TestF
   return test_frame_compare(output, wanted);
 }
 
-/* Reports only the first fault of each instruction set. */
-static void run_case(CifBackend **backends, const CaseKind *kind, int round, bool *failed) {
+static void run_case(const CaseKind *kind, int round) {
   g_autoptr(GRand) rand =
       g_rand_new_with_seed_array((guint32[]){seed, g_str_hash(kind->name), round}, 3);
   g_autoptr(CifPlan) plan = kind->draw(rand, case_format(round), round);
@@ -59,21 +78,60 @@ static void run_case(CifBackend **backends, const CaseKind *kind, int round, boo
   test_frame_make_read_only(&input);
   CifJob expected = {.plan = plan, .input = input.frame, .output = wanted.frame};
   oracle_run(&expected, 1);
-  for (int i = 0; i < N_ISAS; i++) {
-    g_autofree char *fault =
-        backends[i] && !failed[i] ? find_fault(backends[i], &expected, &wanted, &output) : NULL;
-    /* A second frame finds what the back end kept from the first. */
-    if (backends[i] && !failed[i] && !fault && round % 4 == 0)
-      fault = find_fault(backends[i], &expected, &wanted, &output);
-    if (!fault)
+  FOR_EACH_CONTENDER (contender) {
+    if (!contender->backend || contender->fault)
       continue;
-    g_autofree char *passes = cif_plan_to_string(plan);
-    printf("%s, %s, seed %d, case %d: %s\n%s", kind->name, isas[i], seed, round, fault, passes);
-    failed[i] = true;
+    g_autofree char *fault = find_fault(contender->backend, &expected, &wanted, &output);
+    /* A second frame finds what the back end kept from the first. */
+    if (!fault && round % 4 == 0)
+      fault = find_fault(contender->backend, &expected, &wanted, &output);
+    g_autofree char *passes = fault ? cif_plan_to_string(plan) : NULL;
+    if (fault)
+      contender->fault = g_strdup_printf("seed %d, case %d: %s\n%s", seed, round, fault, passes);
+  }
+}
+
+typedef struct {
+  const CaseKind *kind;
+  Contender *contender;
+} Test;
+
+static void run_kind(const CaseKind *kind) {
+  FOR_EACH_CONTENDER (contender) {
+    g_clear_pointer(&contender->fault, g_free);
+    contender->kind = kind;
+  }
+  for (int round = 0; round < kind->rounds * effort; round++)
+    run_case(kind, round);
+}
+
+static void judge(gconstpointer data) {
+  const Test *test = data;
+  Contender *contender = test->contender;
+  if (!contender->backend) {
+    const char *required = g_getenv("CUDAIMGFILTER_REQUIRE_GPU");
+    if (is_cuda(contender) && g_strcmp0(required, "1") == 0)
+      g_test_fail_printf("no usable GPU");
+    else
+      g_test_skip(is_cuda(contender) ? "no usable GPU" : "this CPU lacks it");
+    return;
+  }
+  if (contender->kind != test->kind)
+    run_kind(test->kind);
+  if (contender->fault) {
+    g_test_message("%s", contender->fault);
+    g_test_fail();
   }
 }
 
 int main(int argc, char **argv) {
+  const GOptionEntry options[] = {
+      {"case-seed", 0, 0, G_OPTION_ARG_INT, &seed, "Draw other cases", "N"},
+      {"effort", 0, 0, G_OPTION_ARG_DOUBLE, &effort, "Multiply the number of cases", "FACTOR"},
+      {0},
+  };
+  g_test_init(&argc, &argv, NULL);
+  g_test_set_nonfatal_assertions();
   g_autoptr(GError) error = NULL;
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
   g_option_context_add_main_entries(context, options, NULL);
@@ -84,28 +142,19 @@ int main(int argc, char **argv) {
   g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
   gst_init(NULL, NULL);
 
-  CifBackend *backends[N_ISAS];
-  for (int i = 0; i < N_ISAS; i++)
-    backends[i] = backend_for(isas[i]);
-  int n_passed = 0, n_failed = 0, n_skipped = 0;
-  for (const CaseKind *kind = case_kinds; kind->name; kind++) {
-    if (only && !g_str_equal(only, kind->name))
-      continue;
-    bool failed[N_ISAS] = {false};
-    for (int round = 0; round < kind->rounds * effort; round++)
-      run_case(backends, kind, round, failed);
-    for (int i = 0; i < N_ISAS; i++) {
-      printf("%s %s/%s\n",
-             !backends[i] ? "SKIP"
-             : failed[i]  ? "FAIL"
-                          : "ok  ",
-             kind->name, isas[i]);
-      ++*(!backends[i] ? &n_skipped : failed[i] ? &n_failed : &n_passed);
+  FOR_EACH_CONTENDER (contender) {
+    contender->backend = (is_cuda(contender) ? cuda_backend_new : cpu_backend_new)(contender->name);
+    for (const CaseKind *kind = case_kinds; kind->name; kind++) {
+      g_autofree char *path = g_strdup_printf("/%s/%s", kind->name, contender->name);
+      g_test_add_data_func_full(path, g_memdup2(&(Test){kind, contender}, sizeof(Test)), judge,
+                                g_free);
     }
   }
-  for (int i = 0; i < N_ISAS; i++)
-    if (backends[i])
-      backends[i]->free(backends[i]);
-  printf("%d passed, %d failed, %d skipped\n", n_passed, n_failed, n_skipped);
-  return n_failed > 0;
+  int status = g_test_run();
+  FOR_EACH_CONTENDER (contender) {
+    if (contender->backend)
+      contender->backend->free(contender->backend);
+    g_free(contender->fault);
+  }
+  return status;
 }

@@ -1,10 +1,11 @@
 cpu_oracle_dep = declare_dependency(
-  link_with: static_library('oracle', 'oracle.c',
+  link_with: static_library('oracle', 'oracle.c', 'oracle-convert.c',
     dependencies: core_dep,
     gnu_symbol_visibility: 'hidden'))
 
-test('cpu-kernels',
-  executable('cpu-kernels', 'cases.c', 'frame.c', 'kernels.c',
-    dependencies: [cpu_dep, cpu_oracle_dep]),
-  suite: 'cpu',
-  timeout: 600)
+test('kernels',
+  executable('backends-kernels', 'cases.c', 'frame.c', 'kernels.c',
+    dependencies: [cpu_dep, cuda_dep, cpu_oracle_dep]),
+  protocol: 'tap',
+  suite: 'backends',
+  timeout: 900)

@@ -3,7 +3,7 @@
 
 typedef struct {
   const CifPass *pass;
-  CifRows source, target, chroma;
+  CifRows source, target;
   int column_step;
 } Sweep;
 
@@ -13,7 +13,7 @@ static uint8_t *pixel_at(CifRows rows, CifLayout layout, int x, int y) {
 
 static int picture_sample(const Sweep *sweep, int64_t x, int64_t y, int channel) {
   const CifPass *pass = sweep->pass;
-  CifLayout layout = pass->layout;
+  CifLayout layout = pass->target.layout;
   if (x < 0 || x >= pass->picture.width || y < 0 || y >= pass->picture.height)
     return pass->fill[channel];
   const uint8_t *pixel =
@@ -24,8 +24,8 @@ static int picture_sample(const Sweep *sweep, int64_t x, int64_t y, int channel)
 
 static uint8_t *window_sample(const Sweep *sweep, int x, int y, int channel) {
   const CifPass *pass = sweep->pass;
-  return pixel_at(sweep->target, pass->layout, pass->window.x + x, pass->window.y + y) +
-         channel * pass->layout.bytes;
+  return pixel_at(sweep->target, pass->target.layout, pass->window.x + x, pass->window.y + y) +
+         channel * pass->target.layout.bytes;
 }
 
 static int flipped(bool flip, int index, int length) {
@@ -40,7 +40,7 @@ static bool in_window(const CifPass *pass, int x, int y) {
 
 static void fill(const Sweep *sweep) {
   const CifPass *pass = sweep->pass;
-  CifLayout layout = pass->layout;
+  CifLayout layout = pass->target.layout;
   for (int y = 0; y < pass->target.height && !pass->keeps_outside; y++)
     for (int x = 0; x < pass->target.width; x++)
       for (int channel = 0; channel < layout.channels && !in_window(pass, x, y); channel++)
@@ -50,13 +50,13 @@ static void fill(const Sweep *sweep) {
 
 static void move_sample(const Sweep *sweep, int x, int y, int channel) {
   const CifPass *pass = sweep->pass;
-  CifLayout layout = pass->layout;
+  CifLayout layout = pass->target.layout;
   CifOrientation orientation = pass->orientation;
   uint8_t *to = window_sample(sweep, x, y, channel);
   x = flipped(orientation.flip_x, x, pass->window.width);
   y = flipped(orientation.flip_y, y, pass->window.height);
   int from_x = orientation.transpose ? y : x, from_y = orientation.transpose ? x : y;
-  if (pass->move.swaps_luma && orientation.flip_x && channel % 2 == pass->move.luma_channel)
+  if (orientation.flip_x && cif_channel_is_paired(layout, channel))
     channel ^= 2;
   const uint8_t *from =
       pixel_at(sweep->source, layout, pass->picture.x + from_x, pass->picture.y + from_y);
@@ -76,7 +76,7 @@ static void filter_channel(const Sweep *sweep, int channel) {
       for (int k = 0; k < across->count; k++)
         sum += (int64_t)across->weights[across->row[x] * across->count + k] *
                picture_sample(sweep, across->first[x] + k, y, channel);
-      between[y] = cif_separable_between(pass->layout, across->bits, sum);
+      between[y] = cif_separable_between(pass->target.layout, across->bits, sum);
     }
     for (int y = 0; y < down->length; y++) {
       int64_t sum = 0;
@@ -84,7 +84,8 @@ static void filter_channel(const Sweep *sweep, int channel) {
         sum += (int64_t)down->weights[down->row[y] * down->count + k] * between[down->first[y] + k];
       uint8_t *to = window_sample(sweep, flipped(pass->orientation.flip_x, x, across->length),
                                   flipped(pass->orientation.flip_y, y, down->length), channel);
-      cif_sample_store(pass->layout, to, cif_separable_result(pass->layout, down->bits, sum));
+      cif_sample_store(pass->target.layout, to,
+                       cif_separable_result(pass->target.layout, down->bits, sum));
     }
   }
 }
@@ -101,7 +102,7 @@ static int linear_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int chan
 }
 
 static int cubic_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
-  CifLayout layout = sweep->pass->layout;
+  CifLayout layout = sweep->pass->target.layout;
   int bits = cif_cubic_bits(layout);
   int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS, sum = 0;
   CifCubicWeights across = cif_cubic_weights(at_x & (CIF_POSITION_ONE - 1), bits);
@@ -127,7 +128,7 @@ static void warp_sample(const Sweep *sweep, int x, int y, int channel) {
     value = linear_value(sweep, at_x, at_y, channel);
   else
     value = cubic_value(sweep, at_x, at_y, channel);
-  cif_sample_store(pass->layout, window_sample(sweep, x, y, channel), value);
+  cif_sample_store(pass->target.layout, window_sample(sweep, x, y, channel), value);
 }
 
 static void mandelbrot_sample(const Sweep *sweep, int x, int y, int channel) {
@@ -139,29 +140,8 @@ static void mandelbrot_sample(const Sweep *sweep, int x, int y, int channel) {
 static void each_sample(const Sweep *sweep, void (*make)(const Sweep *, int, int, int)) {
   for (int y = 0; y < sweep->pass->window.height; y++)
     for (int x = 0; x < sweep->pass->window.width; x += sweep->column_step)
-      for (int channel = 0; channel < sweep->pass->layout.channels; channel++)
+      for (int channel = 0; channel < sweep->pass->target.layout.channels; channel++)
         make(sweep, x, y, channel);
-}
-
-static void repack(const Sweep *sweep) {
-  const CifPass *pass = sweep->pass;
-  bool packs = pass->kind == CIF_PASS_PACK;
-  CifRows pairs = packs ? sweep->target : sweep->source;
-  CifRows luma = packs ? sweep->source : sweep->target;
-  int width = packs ? pass->source.width : pass->target.width;
-  for (int y = 0; y < pass->target.height; y++)
-    for (int x = 0; x < GST_ROUND_UP_2(width); x++) {
-      uint8_t *packed = pairs.data + y * pairs.stride + 2 * x;
-      uint8_t *grey = luma.data + y * luma.stride + MIN(x, width - 1);
-      uint8_t *colour = sweep->chroma.data + y * sweep->chroma.stride + x;
-      if (packs) {
-        packed[pass->packing.luma_channel] = *grey;
-        packed[1 - pass->packing.luma_channel] = *colour;
-      } else {
-        *grey = x < width ? packed[pass->packing.luma_channel] : *grey;
-        *colour = packed[1 - pass->packing.luma_channel];
-      }
-    }
 }
 
 static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step) {
@@ -177,13 +157,11 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
     break;
   case CIF_PASS_SEPARABLE:
     fill(&sweep);
-    for (int channel = 0; channel < pass->layout.channels; channel++)
+    for (int channel = 0; channel < pass->target.layout.channels; channel++)
       filter_channel(&sweep, channel);
     break;
-  case CIF_PASS_UNPACK:
-  case CIF_PASS_PACK:
-    sweep.chroma = cif_surface_rows(pass->packing.chroma, &job->input, &job->output, scratch);
-    repack(&sweep);
+  case CIF_PASS_CONVERT:
+    oracle_convert(pass, job, scratch, sweep.column_step);
     break;
   case CIF_PASS_MANDELBROT:
     each_sample(&sweep, mandelbrot_sample);
@@ -191,8 +169,8 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
   }
 }
 
-static CifComponentStats measure(CifComponent component, const CifFrame *frame) {
-  CifRows rows = frame->planes[component.plane];
+static CifComponentStats measure(CifComponent component, const CifRows *planes) {
+  CifRows rows = planes[component.plane];
   CifComponentStats stats = {.min = G_MAXINT};
   for (int y = 0; y < component.height; y++)
     for (int x = 0; x < component.width; x++) {
@@ -208,6 +186,8 @@ void oracle_run(CifJob *job, int column_step) {
   g_autofree uint8_t *scratch = g_malloc0(plan->scratch_bytes + 1);
   for (guint i = 0; i < plan->passes->len; i++)
     run_pass(&g_array_index(plan->passes, CifPass, i), job, scratch, column_step);
+  CifRows planes[CIF_MAX_PLANES];
+  cif_measured_rows(plan, &job->input, &job->output, scratch, planes);
   for (int i = 0; i < plan->n_measured; i++)
-    job->stats[i] = measure(plan->measured[i], plan->output.n_planes ? &job->output : &job->input);
+    job->stats[i] = measure(plan->measured[i], planes);
 }

@@ -5,3 +5,6 @@
 /* Does a job slowly and plainly. With a `column_step` above 1 it skips the output's columns in
  * between, which makes a quick check of a finished frame. */
 void oracle_run(CifJob *job, int column_step);
+
+/* Its part for one conversion pass. */
+void oracle_convert(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step);

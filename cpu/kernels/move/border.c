@@ -3,7 +3,8 @@
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
   CifSurface target = pass->target;
-  CifTiling tiling = cif_tiling_by_rows(target.width, target.height, cif_pixel_bytes(pass->layout));
+  CifTiling tiling =
+      cif_tiling_by_rows(target.width, target.height, cif_pixel_bytes(pass->target.layout));
   tiling.nanoseconds *=
       1 - (double)pass->window.width * pass->window.height / target.width / target.height;
   return tiling;
@@ -24,7 +25,7 @@ CIF_INLINE void fill_rows(Pixel pixel, const CifSweep *sweep, CifRect tile) {
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
-  WITH_PIXEL(sweep->pass->layout, fill_rows, sweep, tile);
+  WITH_PIXEL(sweep->pass->target.layout, fill_rows, sweep, tile);
 }
 
 const CifKernel ISA(border) = {.tiling = tiling, .run = run};

@@ -9,7 +9,7 @@ typedef struct {
 } Move;
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
-  int size = cif_pixel_bytes(pass->layout);
+  int size = cif_pixel_bytes(pass->target.layout);
   CifTiling tiling = cif_tiling_by_rows(pass->window.width, pass->window.height, size);
   tiling.work_bytes = size == 3 ? cif_whole_lines((size_t)size * pass->window.width) : 0;
   return tiling;
@@ -68,10 +68,12 @@ CIF_INLINE void stream_mirrored_rgb(const Move *move, const uint8_t *from, uint8
 CIF_INLINE void move_rows(Pixel pixel, bool mirrors, const CifSweep *sweep, CifRect tile,
                           void *work) {
   const CifPass *pass = sweep->pass;
+  int swapped[CIF_MAX_CHANNELS];
+  for (int i = 0; i < CIF_MAX_CHANNELS; i++)
+    swapped[i] = cif_channel_is_paired(pass->target.layout, i) ? 0xff : 0;
   Move move = {
       .codec = codec_new(pixel, pass),
-      .swapped = vec_shift_left(vec_splat(pass->move.swaps_luma ? 0x00ff00ff : 0),
-                                8 * pass->move.luma_channel),
+      .swapped = splat_pixel(pixel, swapped),
       .width = tile.width,
       .streams = sweep->streams,
   };
@@ -88,7 +90,7 @@ CIF_INLINE void move_rows(Pixel pixel, bool mirrors, const CifSweep *sweep, CifR
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
-  CifLayout layout = sweep->pass->layout;
+  CifLayout layout = sweep->pass->target.layout;
   if (sweep->pass->orientation.flip_x) {
     WITH_PIXEL(layout, move_rows, true, sweep, tile, work);
     return;

@@ -8,7 +8,7 @@ enum { BLOCK_BYTES = 2 * CIF_CACHE_LINE };
 /* A tile is a strip down the target, so that it reads along its source rows. More rows than this
  * overflow the first cache; fewer leave too little of each target row to write at once. */
 static int strip_width(const CifPass *pass) {
-  return cif_pixel_bytes(pass->layout) == 4 ? 64 : 128;
+  return cif_pixel_bytes(pass->target.layout) == 4 ? 64 : 128;
 }
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
@@ -16,7 +16,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   enum { LEAST_BLOCKS = 4 };    /* fewer read too little of each source row */
   CifRect window = pass->window;
   CifTiling copying =
-      cif_tiling_by_rows(window.width, window.height, cif_pixel_bytes(pass->layout));
+      cif_tiling_by_rows(window.width, window.height, cif_pixel_bytes(pass->target.layout));
   return (CifTiling){.tile_width = strip_width(pass),
                      .tile_height = STRIP_HEIGHT,
                      .least_height = LEAST_BLOCKS * BLOCK_BYTES / held_size(pixel_of(pass)),
@@ -95,7 +95,7 @@ CIF_INLINE void transpose_tile(Pixel pixel, const CifSweep *sweep, CifRect tile,
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
-  WITH_PIXEL(sweep->pass->layout, transpose_tile, sweep, tile, work);
+  WITH_PIXEL(sweep->pass->target.layout, transpose_tile, sweep, tile, work);
 }
 
 const CifKernel ISA(transpose) = {.tiling = tiling, .run = run};

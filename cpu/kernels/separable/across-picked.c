@@ -77,7 +77,7 @@ CIF_INLINE void pick_slab(Kind kind, const Separable *self, int top, int sample,
                    .line_vectors = scheme->line_vectors,
                    .ahead = scheme->copy_vectors ? 0 : ahead};
   for (int pair = 0; pair < MAX_PICKED_PAIRS; pair++)
-    picker.pair_offsets[pair] = pair_tap(pass, pair) * cif_pixel_bytes(pass->layout);
+    picker.pair_offsets[pair] = pair_tap(pass, pair) * cif_pixel_bytes(pass->target.layout);
   Extent extent = scheme->copy_vectors ? ISA(picks_extent)(pass, sample, count) : (Extent){0};
 
   for (int y = top; y < top + scheme->slab; y += PICKED_ROWS) {
@@ -101,8 +101,8 @@ CIF_INLINE void pick_slab(Kind kind, const Separable *self, int top, int sample,
 /* The table tells channels apart, so the loops need not. */
 void ISA(separable_pick)(const Separable *self, int top, int x, int count, Vec *lines) {
   const CifPass *pass = self->sweep->pass;
-  int sample = x * pass->layout.channels, samples = count * pass->layout.channels;
-  if (pass->layout.bytes == 1)
+  int sample = x * pass->target.layout.channels, samples = count * pass->target.layout.channels;
+  if (pass->target.layout.bytes == 1)
     pick_slab((Kind){.pixel = {1, 1}}, self, top, sample, samples, lines);
   else if (is_deep(pass))
     pick_slab((Kind){.pixel = {1, 2}, .deep = true}, self, top, sample, samples, lines);

@@ -88,7 +88,7 @@ static __attribute__((noinline)) void load_columns(Separable *self, int first, i
   int unit = unit_pixels(pixel_of(self->sweep->pass)), room = self->scheme.capacity - unit;
   if (first >= self->end || end - self->begin > room)
     self->begin = self->end = first / unit * unit;
-  WITH_PIXEL(self->sweep->pass->layout, transpose_source, self,
+  WITH_PIXEL(self->sweep->pass->target.layout, transpose_source, self,
              cif_min(wanted, self->begin + room));
 }
 
@@ -145,7 +145,7 @@ CIF_INLINE void sum_for_pixel(Pixel pixel, const Separable *self, int entry, int
 
 static __attribute__((noinline)) void sum_entries(const Separable *self, int entry, int end,
                                                   Vec *to, int step) {
-  WITH_PIXEL(self->sweep->pass->layout, sum_for_pixel, self, entry, end, to, step);
+  WITH_PIXEL(self->sweep->pass->target.layout, sum_for_pixel, self, entry, end, to, step);
 }
 
 /* Each sample's results are a lane for each of the slab's `n_lines` lines. */
@@ -168,7 +168,7 @@ void ISA(separable_transpose)(Separable *self, int entry, int count, Vec *lines)
   const CifPass *pass = self->sweep->pass;
   const int32_t *first = pass->separable.across->first + entry;
   int reach = pass->separable.across->count + 1, wanted = first[count - 1] + reach;
-  int step = pass->layout.channels * COLUMN_VECTORS / 2 * self->down.repeat;
+  int step = pass->target.layout.channels * COLUMN_VECTORS / 2 * self->down.repeat;
   bool flips = pass->orientation.flip_x;
   for (int i = 0, end; i < count; i = end) {
     if (first[i] + reach > self->end)
@@ -182,5 +182,5 @@ void ISA(separable_transpose)(Separable *self, int entry, int count, Vec *lines)
   if (is_deep(pass))
     transpose_back(self->results, count, SLAB, lines);
   else
-    transpose_back(self->results, count * pass->layout.channels, SLAB / 2, lines);
+    transpose_back(self->results, count * pass->target.layout.channels, SLAB / 2, lines);
 }

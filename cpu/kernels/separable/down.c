@@ -71,7 +71,7 @@ CIF_INLINE void sum_rows(Kind kind, const Separable *self, const Vec *ring, CifR
 
 /* Down a picture, channels need not be told apart, so from here on `part` counts samples. */
 void ISA(separable_down)(const Separable *self, const Vec *ring, CifRect part, ptrdiff_t ahead) {
-  CifLayout layout = self->sweep->pass->layout;
+  CifLayout layout = self->sweep->pass->target.layout;
   part.x *= layout.channels;
   part.width *= layout.channels;
   if (layout.bytes == 1)

@@ -15,17 +15,18 @@ CIF_INLINE Extent extent_of(Pixel pixel, const CifPass *pass, int sample, int co
 }
 
 Extent ISA(picks_extent)(const CifPass *pass, int sample, int count) {
-  return WITH_PIXEL(pass->layout, extent_of, pass, sample, count);
+  return WITH_PIXEL(pass->target.layout, extent_of, pass, sample, count);
 }
 
 Picking ISA(picking)(const CifPass *pass) {
   const CifTaps *taps = pass->separable.across;
   /* Whole words transpose cheaply, so longer filters gain nothing from picking them. */
-  int most_pairs = pass->layout.channels == 4 ? MAX_PICKED_PAIRS / 2 : MAX_PICKED_PAIRS;
+  int most_pairs = pass->target.layout.channels == 4 ? MAX_PICKED_PAIRS / 2 : MAX_PICKED_PAIRS;
   if (taps->bits > CIF_NARROW_TAP_BITS || picked_pairs(pass) > most_pairs || !VEC_PICKS_QUICKLY)
     return PICKS_NEVER;
   int widest = 0;
-  for (int sample = 0; sample < taps->length * pass->layout.channels; sample += STRETCH_LANES) {
+  for (int sample = 0; sample < taps->length * pass->target.layout.channels;
+       sample += STRETCH_LANES) {
     Extent extent = ISA(picks_extent)(pass, sample, STRETCH_LANES);
     widest = cif_max(widest, extent.end - extent.begin);
   }
@@ -41,7 +42,7 @@ Picking ISA(picking)(const CifPass *pass) {
 /* A load within one cache line takes half the time, and rows mostly start on one. */
 static int stretch_start(const CifPass *pass, Picking picking, Extent extent) {
   int reach = picks_reach(pass, picking), aligned = extent.begin / STRETCH_BYTES * STRETCH_BYTES;
-  int latest = cif_max(pass->picture.width * cif_pixel_bytes(pass->layout) - reach, 0);
+  int latest = cif_max(pass->picture.width * cif_pixel_bytes(pass->target.layout) - reach, 0);
   return cif_min(extent.end <= aligned + reach ? aligned : extent.begin, latest);
 }
 
@@ -71,5 +72,5 @@ CIF_INLINE void write_stretch(Pixel pixel, const CifPass *pass, Picking picking,
 
 void ISA(write_picks)(void *table, const CifPass *pass, Picking picking) {
   for (int sample = 0; sample < (int)recipe_count(pass) * LANES; sample += STRETCH_LANES)
-    WITH_PIXEL(pass->layout, write_stretch, pass, picking, sample, table);
+    WITH_PIXEL(pass->target.layout, write_stretch, pass, picking, sample, table);
 }

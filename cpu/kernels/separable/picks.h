@@ -47,7 +47,7 @@ static inline int pair_tap(const CifPass *pass, int pair) {
 /* Bytes from the start of a recipe's first stretch to the end of its last. */
 static inline int picks_reach(const CifPass *pass, Picking picking) {
   int tap = picking == PICKS_FROM_ONE_STRETCH ? 0 : pair_tap(pass, picked_pairs(pass) - 1);
-  return tap * cif_pixel_bytes(pass->layout) + STRETCH_BYTES;
+  return tap * cif_pixel_bytes(pass->target.layout) + STRETCH_BYTES;
 }
 
 CIF_INLINE size_t recipe_bytes(int pairs) {
@@ -55,7 +55,7 @@ CIF_INLINE size_t recipe_bytes(int pairs) {
 }
 
 static inline size_t recipe_count(const CifPass *pass) {
-  return cif_divide_up(pass->window.width * pass->layout.channels, LANES);
+  return cif_divide_up(pass->window.width * pass->target.layout.channels, LANES);
 }
 
 static inline size_t picks_bytes(const CifPass *pass) {

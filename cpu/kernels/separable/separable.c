@@ -10,7 +10,7 @@ static Scheme transposing_scheme(const CifPass *pass) {
   /* Full columns start again, repeating the work for one entry's taps. This much room beyond them
    * makes that rare, yet leaves most of the first cache to the ring. */
   enum { SPARE_SAMPLES = 128 };
-  int channels = pass->layout.channels;
+  int channels = pass->target.layout.channels;
   int wanted = 3 * pass->separable.across->count + SPARE_SAMPLES / channels;
   int capacity = cif_min(wanted, pass->picture.width) + 3 * unit_pixels(pixel_of(pass));
   return (Scheme){
@@ -25,9 +25,9 @@ static Scheme transposing_scheme(const CifPass *pass) {
 
 /* Rows are copied if their samples need decoding, or if a stretch would overrun them. */
 static int copy_vectors(const CifPass *pass, Picking picking) {
-  int bytes = pass->picture.width * cif_pixel_bytes(pass->layout);
+  int bytes = pass->picture.width * cif_pixel_bytes(pass->target.layout);
   int reach = picks_reach(pass, picking);
-  bool copies = pass->negates || pass->layout.bytes == 2 || bytes < reach;
+  bool copies = pass->negates || pass->target.layout.bytes == 2 || bytes < reach;
   return copies ? cif_divide_up(cif_max(bytes, reach), VEC_BYTES) : 0;
 }
 
@@ -38,8 +38,8 @@ static Scheme picking_scheme(const CifPass *pass, Picking picking) {
     CHUNK_BYTES = 64 << 10, /* a little past the first cache; narrower ones hold back threads */
     LEAST_UNITS = 4,        /* shorter runs cost more than a long ring in the second cache */
   };
-  int units = cif_divide_up(pass->window.width * pass->layout.channels, CHUNK);
-  int source_bytes = cif_taps_span(pass->separable.across) * cif_pixel_bytes(pass->layout);
+  int units = cif_divide_up(pass->window.width * pass->target.layout.channels, CHUNK);
+  int source_bytes = cif_taps_span(pass->separable.across) * cif_pixel_bytes(pass->target.layout);
   size_t ring_bytes = sizeof(Vec) * ring_lines(pass, PICKED_ROWS) * units * LINE_VECTORS;
   size_t bytes = picks_bytes(pass) + ring_bytes + (size_t)PICKED_ROWS * source_bytes;
   int chunks = cif_min((int)(bytes / CHUNK_BYTES) + 1, cif_divide_up(units, LEAST_UNITS));
@@ -64,7 +64,7 @@ static size_t ring_vectors(Scheme scheme) {
 }
 
 static int chunk_pixels(const CifPass *pass, Scheme scheme) {
-  return scheme.line_vectors * LANES / pass->layout.channels;
+  return scheme.line_vectors * LANES / pass->target.layout.channels;
 }
 
 static double nanoseconds(const CifPass *pass, Scheme scheme) {
@@ -77,7 +77,8 @@ static double nanoseconds(const CifPass *pass, Scheme scheme) {
   double taps = (double)cif_taps_span(down) * across->count + (double)down->length * down->count;
   double moves = (double)cif_taps_span(down) * (pass->picture.width + across->length) *
                  (scheme.picking ? PICK_TAPS : TRANSPOSE_TAPS);
-  return (taps * across->length + moves) * cif_pixel_bytes(pass->layout) / TAPS_PER_NANOSECOND;
+  return (taps * across->length + moves) * cif_pixel_bytes(pass->target.layout) /
+         TAPS_PER_NANOSECOND;
 }
 
 /* How many tiles a filter has across and down. */
@@ -160,7 +161,7 @@ static void transpose_slab(Separable *self, Vec *ring, int line, int top, CifRec
     part.width = cif_min(chunk, end - x);
     part.x = flips ? pass->window.width - x - part.width : x;
     ISA(separable_transpose)(self, x, part.width, ring + line * LINE_VECTORS);
-    ISA(separable_down)(self, ring, part, (flips ? -CHUNK : CHUNK) * pass->layout.bytes);
+    ISA(separable_down)(self, ring, part, (flips ? -CHUNK : CHUNK) * pass->target.layout.bytes);
   }
 }
 

@@ -50,7 +50,7 @@ CIF_INLINE int slab_lines(bool deep, int rows) {
 }
 
 CIF_INLINE bool is_deep(const CifPass *pass) {
-  return pass->layout.depth == 16;
+  return pass->target.layout.depth == 16;
 }
 
 /* Calls an inline `function` with the Kind as a constant. Only grey is deep. */

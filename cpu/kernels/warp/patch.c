@@ -72,5 +72,5 @@ CIF_INLINE void copy_for_pixel(Pixel pixel, const Warp *warp) {
 }
 
 void ISA(warp_patch)(const Warp *warp) {
-  WITH_PIXEL(warp->sweep->pass->layout, copy_for_pixel, warp);
+  WITH_PIXEL(warp->sweep->pass->target.layout, copy_for_pixel, warp);
 }

@@ -38,7 +38,7 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
                            const Positions *along_y, int y, uint8_t *to, int width) {
   const uint8_t *patch = warp->patch;
   int size = stored_size(kind.pixel), vectors = cif_divide_up(width, LANES), stride = warp->stride;
-  bool deep = warp->sweep->pass->layout.depth == 16;
+  bool deep = warp->sweep->pass->target.layout.depth == 16;
   int32_t row_x = row_part(along_x, y), row_y = row_part(along_y, y);
   Vec offsets[MAX_VECTORS], steps = vec_splat(stride << 16 | stack_bytes(kind));
   for (int i = 0; i < vectors; i++) {
@@ -83,5 +83,5 @@ CIF_INLINE void sample_for_pixel(Pixel pixel, const Warp *warp, CifRect block) {
 }
 
 void ISA(warp_sample)(const Warp *warp, CifRect block) {
-  WITH_PIXEL(warp->sweep->pass->layout, sample_for_pixel, warp, block);
+  WITH_PIXEL(warp->sweep->pass->target.layout, sample_for_pixel, warp, block);
 }

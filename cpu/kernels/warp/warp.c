@@ -70,7 +70,7 @@ static bool try_block(Warp *warp, CifRect block) {
   Kind kind = {pixel_of(pass), cif_warp_taps(pass)};
   Span x = span_of(pass->warp.x, block, kind.taps), y = span_of(pass->warp.y, block, kind.taps);
   if (misses(x, pass->picture.width) || misses(y, pass->picture.height)) {
-    WITH_PIXEL(pass->layout, fill_block, warp, block);
+    WITH_PIXEL(pass->target.layout, fill_block, warp, block);
     return true;
   }
   warp->footprint = (CifRect){(int)x.first, (int)y.first, (int)(x.last - x.first) + 1,

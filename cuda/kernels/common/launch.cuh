@@ -27,7 +27,7 @@ template <class Plane> struct Planes {
 
   /* The plane that a row of blocks belongs to; `block_row` becomes the row within it. */
   __device__ const Plane &find(int &block_row) const {
-    int index = (block_row >= end[0]) + (block_row >= end[1]);
+    int index = (block_row >= end[0]) + (block_row >= end[1]) + (block_row >= end[2]);
     block_row -= origin[index];
     return at[index];
   }

@@ -14,9 +14,10 @@ struct Picture {
   Picture() = default;
   explicit Picture(const CifWork &work)
       : top(work.source.data + work.pass->picture.y * work.source.stride),
-        stride(work.source.stride), left(work.pass->picture.x * cif_pixel_bytes(work.pass->layout)),
-        bytes(work.pass->picture.width * cif_pixel_bytes(work.pass->layout)),
-        rows(work.pass->picture.height), coding(work.pass->layout), negation(*work.pass) {}
+        stride(work.source.stride),
+        left(work.pass->picture.x * cif_pixel_bytes(work.pass->target.layout)),
+        bytes(work.pass->picture.width * cif_pixel_bytes(work.pass->target.layout)),
+        rows(work.pass->picture.height), coding(work.pass->target.layout), negation(*work.pass) {}
 
   /* Whether its samples need neither decoding nor negating. */
   template <int BYTES> DEVICE bool holds_values() const {
@@ -98,11 +99,11 @@ struct Target {
   Target() = default;
   explicit Target(const CifWork &work)
       : data(work.target.data), stride(work.target.stride),
-        bytes(work.pass->target.width * cif_pixel_bytes(work.pass->layout)),
+        bytes(work.pass->target.width * cif_pixel_bytes(work.pass->target.layout)),
         rows(work.pass->target.height), window(work.pass->window),
-        fill(work.pass->layout, work.pass->fill) {
-    window.x *= cif_pixel_bytes(work.pass->layout);
-    window.width *= cif_pixel_bytes(work.pass->layout);
+        fill(work.pass->target.layout, work.pass->fill) {
+    window.x *= cif_pixel_bytes(work.pass->target.layout);
+    window.width *= cif_pixel_bytes(work.pass->target.layout);
     bool reaches_end = window.x + window.width == bytes;
     /* Memory has to read a sector that is written only in part. */
     if (bytes % CHUNK_BYTES != 0 && (uintptr_t(data) | stride) % SECTOR_BYTES == 0)

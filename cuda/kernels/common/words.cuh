@@ -71,7 +71,7 @@ struct Negation {
 
   Negation() = default;
   explicit Negation(const CifPass &pass) {
-    CifLayout layout = pass.layout;
+    CifLayout layout = pass.target.layout;
     for (int i = 0, max = cif_sample_max(layout); i < 4 / layout.bytes; i++) {
       int pivot = pass.pivot[i % layout.channels], position = 8 * layout.bytes * i;
       if (pivot == 0)

@@ -16,10 +16,10 @@ struct Move {
   Move() = default;
   explicit Move(const CifWork &work)
       : picture(work), target(work), orientation(work.pass->orientation),
-        pixel_bytes(cif_pixel_bytes(work.pass->layout)),
-        has_wide_samples(work.pass->layout.bytes == 2) {
-    if (work.pass->move.swaps_luma)
-      reversal = work.pass->move.luma_channel ? 0x1230 : 0x3012;
+        pixel_bytes(cif_pixel_bytes(work.pass->target.layout)),
+        has_wide_samples(work.pass->target.layout.bytes == 2) {
+    if (int paired = work.pass->target.layout.paired)
+      reversal = 0x3210 ^ (paired & 1 ? 0x0202 : 0x2020);
     else
       reversal = pixel_bytes == 1 ? 0x0123 : pixel_bytes == 2 ? 0x1032 : 0x3210;
   }
@@ -224,7 +224,7 @@ __global__ __launch_bounds__(THREADS,
 
 cudaError_t cif_launch_move(const CifLaunch *launch) {
   const CifPass *pass = launch->works[0].pass;
-  return cif_pixel_bytes(pass->layout) == 3 && pass->orientation.flip_x
+  return cif_pixel_bytes(pass->target.layout) == 3 && pass->orientation.flip_x
              ? launch_move<true>(launch)
              : launch_move<false>(launch);
 }

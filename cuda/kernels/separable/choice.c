@@ -108,7 +108,7 @@ static bool suit_long(const Separables *separables) {
 }
 
 static CifLauncher choose(Separables *separables, GByteArray *tables) {
-  separables->sample_bytes = separables->works->pass->layout.bytes;
+  separables->sample_bytes = separables->works->pass->target.layout.bytes;
   for (int i = 0; i < separables->count; i++) {
     separables->matrices[i] = cif_matrices_new(&separables->works[i]);
     separables->digits = MAX(separables->digits, cif_matrices_digits(separables->matrices[i]));

@@ -54,7 +54,7 @@ struct Separable {
   }
 
   __device__ int across_entry() const {
-    return column() < columns ? entry((first_column + column()) / pass.layout.channels,
+    return column() < columns ? entry((first_column + column()) / pass.target.layout.channels,
                                       pass.window.x, pass.window.width, pass.orientation.flip_x)
                               : -1;
   }
@@ -64,7 +64,7 @@ __global__ void across_kernel(const __grid_constant__ Planes<Separable> planes) 
   int block_row = blockIdx.y;
   const Separable &separable = planes.find(block_row);
   const CifPass &pass = separable.pass;
-  CifLayout layout = pass.layout;
+  CifLayout layout = pass.target.layout;
   int row = block_row * BLOCK_HEIGHT + threadIdx.y, entry = separable.across_entry();
   int channel = (separable.first_column + separable.column()) % layout.channels;
   int pivot = pass.pivot[channel], pixel_bytes = cif_pixel_bytes(layout);
@@ -103,10 +103,11 @@ __global__ void down_kernel(const __grid_constant__ Planes<Separable> planes) {
     return between[(row - separable.first_row) * separable.columns];
   });
   if (separable.leads())
-    cif_sample_store(pass.layout,
-                     separable.target.data + y * separable.target.stride + x * pass.layout.bytes,
-                     entry < 0 ? pass.fill[x % pass.layout.channels]
-                               : cif_separable_result(pass.layout, separable.down.bits, sum));
+    cif_sample_store(
+        pass.target.layout,
+        separable.target.data + y * separable.target.stride + x * pass.target.layout.bytes,
+        entry < 0 ? pass.fill[x % pass.target.layout.channels]
+                  : cif_separable_result(pass.target.layout, separable.down.bits, sum));
 }
 
 CifRect written_part(const CifPass &pass) {
@@ -114,7 +115,7 @@ CifRect written_part(const CifPass &pass) {
 }
 
 int strip_columns(const CifPass &pass) {
-  return cif_min(written_part(pass).width * pass.layout.channels,
+  return cif_min(written_part(pass).width * pass.target.layout.channels,
                  MAX_BETWEEN_SAMPLES / cif_taps_span(pass.separable.down));
 }
 
@@ -150,19 +151,20 @@ cudaError_t cif_launch_general_separable(const CifLaunch *launch) {
       const CifPass &pass = *work->pass;
       CifRect part = written_part(pass);
       int done = strip * strip_columns(pass);
-      Separable separable = {pass,
-                             work->source,
-                             work->target,
-                             on_device(*pass.separable.across, work->across, launch->tables),
-                             on_device(*pass.separable.down, work->down, launch->tables),
-                             between,
-                             pass.separable.down->first[0],
-                             cif_taps_span(pass.separable.down),
-                             part.x * pass.layout.channels + done,
-                             cif_min(strip_columns(pass), part.width * pass.layout.channels - done),
-                             part.y,
-                             part.height,
-                             0};
+      Separable separable = {
+          pass,
+          work->source,
+          work->target,
+          on_device(*pass.separable.across, work->across, launch->tables),
+          on_device(*pass.separable.down, work->down, launch->tables),
+          between,
+          pass.separable.down->first[0],
+          cif_taps_span(pass.separable.down),
+          part.x * pass.target.layout.channels + done,
+          cif_min(strip_columns(pass), part.width * pass.target.layout.channels - done),
+          part.y,
+          part.height,
+          0};
       between += cif_general_separable_between_bytes(&pass) / sizeof *between;
       if (separable.columns <= 0)
         continue;

@@ -31,12 +31,16 @@ static Sum sum_of(const CifTaps *taps, int entry, int origin, int spacing) {
                origin + taps->first[entry] * spacing, (uint16_t)taps->count, (uint16_t)spacing};
 }
 
-/* Sets every `spacing`th sum from `channel` on. */
-static void set_channel(Matrix *matrix, const CifPass *pass, int channel, int spacing) {
-  const CifTaps *taps = pass->separable.across;
-  for (int i = channel, x = -pass->window.x; i < matrix->length; i += spacing, x++)
+/* Sets the sums of a channel, and of the one that it is paired with. */
+static void set_channel(Matrix *matrix, const CifPass *pass, int channel) {
+  bool is_paired = cif_channel_is_paired(pass->target.layout, channel);
+  const CifTaps *taps = is_paired ? pass->separable.paired_across : pass->separable.across;
+  int spacing = pass->target.layout.channels / (is_paired ? 2 : 1);
+  int left = is_paired ? pass->separable.paired_picture_x : pass->picture.x;
+  int x = -(is_paired ? pass->separable.paired_window_x : pass->window.x);
+  for (int i = channel; channel < spacing && i < matrix->length; i += spacing, x++)
     matrix->sums[i] = sum_of(taps, pass->orientation.flip_x ? taps->length - 1 - x : x,
-                             pass->picture.x * spacing + channel, spacing);
+                             left * spacing + channel, spacing);
 }
 
 static Matrix matrix_new(const CifTaps *taps, int length) {
@@ -45,22 +49,15 @@ static Matrix matrix_new(const CifTaps *taps, int length) {
 
 CifMatrices *cif_matrices_new(const CifWork *work) {
   const CifPass *pass = work->pass;
-  int channels = pass->layout.channels, samples = pass->target.width * channels;
+  int channels = pass->target.layout.channels, samples = pass->target.width * channels;
 
   CifMatrices *self = g_new(CifMatrices, 1);
   *self =
-      (CifMatrices){channels == 4 && !work->packed.luma, samples,
+      (CifMatrices){channels == 4 && !pass->target.layout.paired, samples,
                     matrix_new(pass->separable.across, samples + CIF_MMA_MAX_STRIP * TILE),
                     matrix_new(pass->separable.down, GST_ROUND_UP_N(pass->target.height, TILE))};
-  CifPackedFilter packed = work->packed;
-  if (packed.luma) {
-    set_channel(&self->across, packed.luma, packed.luma_channel, 2);
-    set_channel(&self->across, packed.chroma, 1 - packed.luma_channel, 4);
-    set_channel(&self->across, packed.chroma, 3 - packed.luma_channel, 4);
-  } else {
-    for (int channel = 0; channel < channels; channel++)
-      set_channel(&self->across, pass, channel, channels);
-  }
+  for (int channel = 0; channel < channels; channel++)
+    set_channel(&self->across, pass, channel);
 
   int top = cif_mma_rows_before(pass, pass->window.y, pass->window.height);
   for (int y = 0; y < self->down.length; y++)

@@ -19,9 +19,9 @@ struct MmaPass {
   MmaPass(const CifWork &work, const uint8_t *tables)
       : picture(work), target(work), tiling(work.tiling), tables(tables),
         across_shift(cif_mma_tap_bits(tiling.variant.digits, work.pass->separable.across) -
-                     cif_between_bits(work.pass->layout)),
+                     cif_between_bits(work.pass->target.layout)),
         down_shift(cif_mma_tap_bits(tiling.variant.digits, work.pass->separable.down) +
-                   cif_between_bits(work.pass->layout)),
+                   cif_between_bits(work.pass->target.layout)),
         flip_y(work.pass->orientation.flip_y),
         window_top(cif_mma_rows_before(work.pass, work.pass->window.y, work.pass->window.height)),
         half_tile_stride(work.target.stride * (flip_y ? -8 : 8)) {}

@@ -189,7 +189,7 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
   int block_row = blockIdx.y;
   const GeneralWarp &warp = planes.find(block_row);
   const CifPass &pass = warp.pass;
-  CifLayout layout = pass.layout;
+  CifLayout layout = pass.target.layout;
   int x = blockIdx.x * GENERAL_SIDE + threadIdx.x, y = block_row * GENERAL_SIDE + threadIdx.y;
   int column = x - pass.window.x, row = y - pass.window.y;
   auto position = [&](CifWarpAxis axis) {
@@ -241,9 +241,11 @@ int patch_span(CifWarpAxis axis, int width, int taps) {
 
 Warp describe(const CifWork &work) {
   const CifPass &pass = *work.pass;
-  CifLayout as_values = {pass.layout.channels, pass.layout.bytes, pass.layout.depth, 0, false};
-  Warp warp = {{},          Picture(work), Target(work), Fill(as_values, pass.fill),
-               pass.layout, pass.warp.x,   pass.warp.y};
+  CifLayout as_values = {pass.target.layout.channels, pass.target.layout.bytes,
+                         pass.target.layout.depth, 0, false};
+  Warp warp = {
+      {},          Picture(work), Target(work), Fill(as_values, pass.fill), pass.target.layout,
+      pass.warp.x, pass.warp.y};
   warp.x.origin -= pass.window.y * warp.x.per_row;
   warp.y.origin -= pass.window.y * warp.y.per_row;
   return warp;

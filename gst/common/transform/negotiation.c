@@ -81,7 +81,8 @@ gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
 
   CifGeometry geometry;
   CifVideo input = stream->input, output = stream->output;
-  gboolean is_valid = cif_geometry_init(&geometry, &stream->settings, &input.info, error);
+  gboolean is_valid = cif_geometry_init(&geometry, &stream->settings, &input.format,
+                                        cif_shape_from_video(&input.info), &input.format, error);
   if (is_valid && ((memcmp(&geometry.output, &stream->wanted_shape, sizeof(CifShape)) == 0 &&
                     scale_mode(&old) == scale_mode(&stream->settings)) ||
                    keeps_caps(self, &geometry)))
@@ -97,7 +98,8 @@ static GstCaps *negotiate(CifTransform *self, GstCaps *caps, GError **error) {
   CifVideo input, output;
   CifGeometry geometry;
   if (!cif_video_from_caps(&input, caps, "input", error) ||
-      !cif_geometry_init(&geometry, &self->stream.settings, &input.info, error))
+      !cif_geometry_init(&geometry, &self->stream.settings, &input.format,
+                         cif_shape_from_video(&input.info), &input.format, error))
     return NULL;
   g_autoptr(GError) refusal = NULL;
   g_autoptr(GstCaps) chosen =

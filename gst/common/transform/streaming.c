@@ -1,6 +1,7 @@
 #include "gst/common/transform/streaming.h"
 
 #include "core/error.h"
+#include "core/plan/ops.h"
 #include "gst/common/metas.h"
 #include "gst/common/pools.h"
 #include "gst/common/transform/allocation.h"
@@ -75,7 +76,7 @@ static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GEr
   gboolean is_interlaced = mode == GST_VIDEO_INTERLACE_MODE_MIXED
                                ? GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED)
                                : mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-  return !is_interlaced || cif_plan_keeps_rows(&stream->settings, &stream->geometry) ||
+  return !is_interlaced || cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
          cif_fail(error, CIF_ERROR_INPUT,
                   "These settings would move or mix the rows of an interlaced frame; put "
                   "deinterlace before this element");
@@ -118,8 +119,8 @@ static CifPlan *current_plan(CifTransform *self, gboolean only_measures) {
   GArray *boxes = stream->boxes;
   const CifGeometry *geometry = &stream->geometry;
   g_clear_pointer(&stream->plan, cif_plan_unref);
-  stream->plan = only_measures ? cif_plan_new_measure(&geometry->format, geometry->input.width,
-                                                      geometry->input.height)
+  stream->plan = only_measures ? cif_plan_new_measure(&geometry->input_format,
+                                                      geometry->input.width, geometry->input.height)
                                : CIF_TRANSFORM_GET_CLASS(self)->new_plan(self);
   g_array_append_vals(g_array_set_size(stream->plan_boxes, 0), boxes->data, boxes->len);
   if (gst_debug_category_get_threshold(cif_debug) >= GST_LEVEL_DEBUG) {

@@ -38,8 +38,10 @@ static CifSettings settings_from(const GstStructure *fields) {
 static void plan_filter(Ours *ours, const GstStructure *fields) {
   CifSettings settings = settings_from(fields);
   CifGeometry geometry;
-  g_assert_true(cif_geometry_init(&geometry, &settings, &ours->input, NULL));
-  ours->plan = cif_plan_new(&settings, &geometry, NULL, 0);
+  CifFormat format = cif_format_from_video(&ours->input);
+  g_assert_true(cif_geometry_init(&geometry, &settings, &format, cif_shape_from_video(&ours->input),
+                                  &format, NULL));
+  ours->plan = cif_plan_new(&settings, &geometry, NULL, 0, false);
   gst_video_info_set_format(&ours->output, ours->input.finfo->format, geometry.output.width,
                             geometry.output.height);
 }
@@ -88,7 +90,7 @@ double ours_taps(const Ours *ours) {
     const CifTaps *across = pass->separable.across, *down = pass->separable.down;
     double column =
         (double)pass->picture.height * across->count + (double)down->length * down->count;
-    taps += column * across->length * pass->layout.channels *
+    taps += column * across->length * pass->target.layout.channels *
             (across->bits > CIF_NARROW_TAP_BITS ? 2 : 1);
   }
   return taps;

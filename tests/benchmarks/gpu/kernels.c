@@ -190,7 +190,7 @@ static const Row VARIANTS[] = {
     {"blur, sigma 20", {NULL, UHD, "op=blur sigma=20", 0, 0}},
     {"blur, sigma 50", {NULL, UHD, "op=blur sigma=50", 0, 0}},
     {"blur, sigma 100", {NULL, UHD, "op=blur sigma=100", 0, 0}},
-    {"redact 2 patches", {NULL, UHD, "op=redact regions=<<99,99,400,400>,<900,500,90,120>>", 0, 0}},
+    {"redact 2 boxes", {NULL, UHD, "op=redact regions=<<99,99,400,400>,<900,500,90,120>>", 0, 0}},
     {"negate, post-stats", {NULL, UHD, "op=negate post-stats=true", 0, 0}},
 };
 

@@ -95,14 +95,16 @@ Prepared work_prepare(Work work) {
       .input = video_of(work.format, work.width, work.height),
   };
   CifGeometry geometry;
-  g_assert_true(cif_geometry_init(&geometry, &prepared.settings, &prepared.input.info, NULL));
+  g_assert_true(cif_geometry_init(&geometry, &prepared.settings, &prepared.input.format,
+                                  cif_shape_from_video(&prepared.input.info),
+                                  &prepared.input.format, NULL));
   if (work.out_width)
     cif_geometry_scale_to(&geometry, &prepared.settings,
                           (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
-  const GArray *patches = CIF_TRANSFORM(filter)->properties.regions.boxes;
+  const GArray *boxes = CIF_TRANSFORM(filter)->properties.regions.boxes;
   prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
   prepared.plan =
-      cif_plan_new(&prepared.settings, &geometry, (CifRect *)patches->data, patches->len);
+      cif_plan_new(&prepared.settings, &geometry, (CifRect *)boxes->data, boxes->len, false);
   prepared.noise = noise_new(prepared.input.info.size);
   prepared.expected = run_on_cpu(&prepared);
   return prepared;

@@ -1,0 +1,43 @@
+/* The numbers that light.h and demosaic.h compute with: here one at a time, for C and CUDA. To get
+ * the same functions on vectors, define CIF_LANES and all of these names first. */
+#pragma once
+
+#include "core/math/sample.h"
+
+#include <string.h>
+
+#ifndef CIF_LANES
+#define CIF_LANES 1
+
+typedef int32_t CifInts;
+typedef float CifFloats;
+
+CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
+  return cif_max(a, b);
+}
+
+CIF_INLINE CifInts cif_ints_clamp(CifInts value, int low, int high) {
+  return cif_clamp(value, low, high);
+}
+
+CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {
+  return table[index];
+}
+
+/* The lowest byte, with its sign. */
+CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
+  return (int8_t)value;
+}
+
+CIF_INLINE CifInts cif_bits_of(CifFloats value) {
+  CifInts bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+CIF_INLINE CifFloats cif_floats_of(CifInts bits) {
+  CifFloats value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+#endif

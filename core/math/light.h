@@ -1,0 +1,82 @@
+/* From one transfer function and set of primaries to another, by way of linear light. It takes
+ * host-made tables, and IEEE additions and multiplications that neither compiler may fuse, so the
+ * back ends agree exactly. */
+#pragma once
+
+#include "core/math/conversion.h"
+#include "core/math/lanes.h"
+
+/* A curve is a line through each cell of a table. An entry is the line's start, and its own lowest
+ * byte is the slope, so that one load gives both. */
+CIF_INLINE CifInts cif_curve(const int32_t *table, CifInts position, int fraction_bits) {
+  CifInts entry = cif_ints_look_up(table, position >> fraction_bits);
+  return entry + cif_ints_low_byte(entry) * (position & ((1 << fraction_bits) - 1));
+}
+
+enum {
+  /* A signal from 0 to 1, before it is decoded. */
+  CIF_SIGNAL_CELLS = 2048,
+  CIF_SIGNAL_FRACTION_BITS = 11,
+  CIF_SIGNAL_ONE = CIF_SIGNAL_CELLS << CIF_SIGNAL_FRACTION_BITS,
+
+  /* Light is looked up by its float's bits: 32 cells for each of the 32 octaves below 1. */
+  CIF_LIGHT_CELLS = 1024,
+  CIF_LIGHT_FRACTION_BITS = 18,
+  CIF_LIGHT_ONE = 0x3f800000,
+  CIF_LIGHT_LEAST = CIF_LIGHT_ONE - (CIF_LIGHT_CELLS << CIF_LIGHT_FRACTION_BITS),
+
+  CIF_GAIN_SHIFT = 5,     /* a gain's slopes fit their byte once positions lose this many bits */
+  CIF_ENCODED_SHIFT = 15, /* from the encoding curve's results to values */
+};
+
+/* Each table has an entry for 1 itself, and is padded to 16 bytes. */
+struct __attribute__((aligned(16))) CifLight {
+  int32_t decode[CIF_SIGNAL_CELLS + 4]; /* gives the bits of a float, up to 1 */
+  int32_t encode[CIF_LIGHT_CELLS + 4];
+  int32_t tone_gain[CIF_LIGHT_CELLS + 4];    /* by the largest of R, G and B; floats' bits */
+  int32_t display_gain[CIF_LIGHT_CELLS + 4]; /* HLG's, by luminance; floats' bits */
+  struct CifLightSteps {
+    CifMatrix to_signal; /* from a mix's inputs to R'G'B', up to CIF_SIGNAL_ONE */
+    bool has_display_gain, has_tone_gain;
+    float luminance[3];
+    float primaries[3][3]; /* scaled so that white is 1 */
+  } steps;
+};
+
+CIF_INLINE CifInts cif_light_position(CifInts bits) {
+  return cif_ints_clamp(bits, CIF_LIGHT_LEAST, CIF_LIGHT_ONE) - CIF_LIGHT_LEAST;
+}
+
+CIF_INLINE void cif_light_amplify(const int32_t *gains, CifInts by_bits, CifFloats rgb[3]) {
+  CifFloats gain = cif_floats_of(cif_curve(gains, cif_light_position(by_bits) >> CIF_GAIN_SHIFT,
+                                           CIF_LIGHT_FRACTION_BITS - CIF_GAIN_SHIFT));
+  for (int i = 0; i < 3; i++)
+    rgb[i] *= gain;
+}
+
+/* Floats that are not negative sort as their bits do, and negative ones sort below them. */
+CIF_INLINE CifInts cif_light_weigh(const float weights[3], const CifFloats rgb[3]) {
+  return cif_bits_of(weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2]);
+}
+
+/* Makes the rows of `to_signal` into values of full-range R'G'B'. `steps` are the light's own, from
+ * wherever they are quickest to read. */
+CIF_INLINE void cif_light_apply(const CifLight *light, const struct CifLightSteps *steps,
+                                CifInts signals[3]) {
+  CifFloats rgb[3];
+  for (int i = 0; i < 3; i++)
+    rgb[i] = cif_floats_of(cif_curve(light->decode, cif_ints_clamp(signals[i], 0, CIF_SIGNAL_ONE),
+                                     CIF_SIGNAL_FRACTION_BITS));
+  if (steps->has_display_gain)
+    cif_light_amplify(light->display_gain, cif_light_weigh(steps->luminance, rgb), rgb);
+  if (steps->has_tone_gain)
+    cif_light_amplify(
+        light->tone_gain,
+        cif_ints_max(cif_ints_max(cif_bits_of(rgb[0]), cif_bits_of(rgb[1])), cif_bits_of(rgb[2])),
+        rgb);
+  for (int i = 0; i < 3; i++)
+    signals[i] =
+        cif_curve(light->encode, cif_light_position(cif_light_weigh(steps->primaries[i], rgb)),
+                  CIF_LIGHT_FRACTION_BITS) >>
+        CIF_ENCODED_SHIFT;
+}

@@ -1,0 +1,12 @@
+/* What each op does to a draft. */
+#pragma once
+
+#include "core/plan/draft.h"
+
+void cif_step_redact(CifDraft *draft);
+void cif_step_crop(CifDraft *draft);
+void cif_step_negate(CifDraft *draft);
+void cif_step_blur(CifDraft *draft);
+void cif_step_orient(CifDraft *draft);
+void cif_step_rotate(CifDraft *draft);
+void cif_step_scale(CifDraft *draft);
