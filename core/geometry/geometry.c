@@ -86,6 +86,14 @@ double cif_settings_free_angle(const CifSettings *settings) {
   return settings->ops & CIF_OP_ROTATE && !exact ? fmod(settings->angle, 360) : 0;
 }
 
+bool cif_settings_expand_canvas(const CifSettings *settings) {
+  return cif_settings_free_angle(settings) != 0 && settings->canvas == CIF_CANVAS_EXPAND;
+}
+
+bool cif_settings_take_size_from_downstream(const CifSettings *settings) {
+  return settings->ops & CIF_OP_SCALE && settings->scale_factor == 0;
+}
+
 CifOrientation cif_settings_orientation(const CifSettings *settings) {
   CifOrientation orientation = direction_orientation(settings->direction);
   if (settings->ops & CIF_OP_REFLECT)

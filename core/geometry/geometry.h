@@ -41,6 +41,12 @@ CifOrientation cif_settings_orientation(const CifSettings *settings);
 /* The angle of the rotation if that is not an exact move, else 0. */
 double cif_settings_free_angle(const CifSettings *settings);
 
+/* Whether that rotation grows the frame. */
+bool cif_settings_expand_canvas(const CifSettings *settings);
+
+/* Whether the picture is scaled to downstream's caps, not by a factor. */
+bool cif_settings_take_size_from_downstream(const CifSettings *settings);
+
 CifShape cif_shape_from_video(const GstVideoInfo *video);
 
 /* Works out the steps for frames of `input`. The output has the size that the settings ask for.

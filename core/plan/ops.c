@@ -6,10 +6,6 @@ static bool always(const CifSettings *settings) {
   return true;
 }
 
-static bool expands(const CifSettings *settings) {
-  return cif_settings_free_angle(settings) != 0 && settings->canvas == CIF_CANVAS_EXPAND;
-}
-
 static bool crops(const CifSettings *settings, const CifGeometry *geometry) {
   return geometry->crop.width != geometry->input.width ||
          geometry->crop.height != geometry->input.height;
@@ -56,16 +52,123 @@ static bool translates_rows(const CifSettings *settings, const CifGeometry *geom
   return geometry->offset_y != 0;
 }
 
+static const GEnumValue FLIPS[] = {
+    {CIF_FLIP_HORIZONTAL, "Left and right swap", "horizontal"},
+    {CIF_FLIP_VERTICAL, "Top and bottom swap", "vertical"},
+    {CIF_FLIP_BOTH, "Both swap", "both"},
+    {0},
+};
+
+static const GEnumValue CANVASES[] = {
+    {CIF_CANVAS_AUTO, "expand at right angles unless angle has a control binding, else keep",
+     "auto"},
+    {CIF_CANVAS_KEEP, "Keep the frame size", "keep"},
+    {CIF_CANVAS_EXPAND, "Grow to hold the whole picture", "expand"},
+    {0},
+};
+
+static const GEnumValue INTERPOLATIONS[] = {
+    {CIF_INTERPOLATION_NEAREST, "The nearest pixel", "nearest"},
+    {CIF_INTERPOLATION_LINEAR, "Triangle", "linear"},
+    {CIF_INTERPOLATION_CUBIC, "Catmull-Rom", "cubic"},
+    {CIF_INTERPOLATION_LANCZOS, "Lanczos-3; rotation takes cubic instead", "lanczos"},
+    {0},
+};
+
+static const CifParameter REDACT_PARAMETERS[] = {
+    {"regions", "Regions",
+     "op=redact: boxes in input pixels, \"<<x,y,w,h>,<x,y,w,h>>\", besides those of "
+     "region-of-interest and detection metas",
+     &CIF_BOXES, .offset = G_STRUCT_OFFSET(CifValues, regions)},
+    {"region-type", "Region type",
+     "op=redact: take only the metas with this label; unset takes all", &CIF_LABEL,
+     CIF_SETTING(region_type)},
+    {0},
+};
+
+static const CifParameter CROP_PARAMETERS[] = {
+    {"crop-left", "Crop left", "op=crop: pixels removed on the left", &CIF_INT,
+     CIF_SETTING(crop_left), .max = G_MAXINT},
+    {"crop-right", "Crop right", "op=crop: pixels removed on the right", &CIF_INT,
+     CIF_SETTING(crop_right), .max = G_MAXINT},
+    {"crop-top", "Crop top", "op=crop: pixels removed at the top", &CIF_INT, CIF_SETTING(crop_top),
+     .max = G_MAXINT},
+    {"crop-bottom", "Crop bottom", "op=crop: pixels removed at the bottom", &CIF_INT,
+     CIF_SETTING(crop_bottom), .max = G_MAXINT},
+    {0},
+};
+
+static const CifParameter NEGATE_PARAMETERS[] = {
+    {"white-level", "White level",
+     "op=negate, fill-color and conversion of grey or Bayer input: the value of white, such as "
+     "4095 for a 12-bit sensor; 0 is the format's maximum",
+     &CIF_UINT, CIF_SETTING(white_level), .max = G_MAXUINT, .is_level = TRUE},
+    {0},
+};
+
+static const CifParameter BLUR_PARAMETERS[] = {
+    {"sigma", "Sigma", "op=blur: the standard deviation, in input pixels", &CIF_DOUBLE,
+     CIF_SETTING(sigma), .max = 100, .initial = 2},
+    {0},
+};
+
+static const CifParameter REFLECT_PARAMETERS[] = {
+    {"flip", "Flip", "op=reflect: the sides that swap", &CIF_ENUM, CIF_SETTING(flip),
+     .type_name = "GstCudaImgFilterFlip", .values = FLIPS, .initial = CIF_FLIP_HORIZONTAL},
+    {0},
+};
+
+static const CifParameter ROTATE_PARAMETERS[] = {
+    {"angle", "Angle", "op=rotate: degrees, clockwise", &CIF_DOUBLE, CIF_SETTING(angle),
+     .min = -360, .max = 360, .initial = 90},
+    {"canvas", "Canvas", "op=rotate: the size of the rotated frame", &CIF_ENUM, CIF_SETTING(canvas),
+     .type_name = "GstCudaImgFilterCanvas", .values = CANVASES, .initial = CIF_CANVAS_AUTO},
+    {0},
+};
+
+static const CifParameter SCALE_PARAMETERS[] = {
+    {"scale-factor", "Scale factor",
+     "op=scale: multiplies both sides; 0 takes the size from downstream caps", &CIF_DOUBLE,
+     CIF_SETTING(scale_factor), .max = G_MAXDOUBLE},
+    {"add-borders", "Add borders",
+     "op=scale: letterbox, instead of stretching, when downstream's shape differs", &CIF_BOOLEAN,
+     CIF_SETTING(add_borders), .initial = TRUE},
+    {"interpolation", "Interpolation",
+     "op=scale, op=rotate: the filter; all but nearest antialias when shrinking", &CIF_ENUM,
+     CIF_SETTING(interpolation), .type_name = "GstCudaImgFilterInterpolation",
+     .values = INTERPOLATIONS, .initial = CIF_INTERPOLATION_LINEAR, .other_ops = CIF_OP_ROTATE},
+    {0},
+};
+
+static const CifParameter TRANSLATE_PARAMETERS[] = {
+    {"offset-x", "Offset x", "op=translate: pixels to the right", &CIF_INT, CIF_SETTING(offset_x),
+     .min = G_MININT, .max = G_MAXINT},
+    {"offset-y", "Offset y", "op=translate: pixels down", &CIF_INT, CIF_SETTING(offset_y),
+     .min = G_MININT, .max = G_MAXINT},
+    {"fill-color", "Fill colour",
+     "op=rotate, op=scale, op=translate: the colour of what the picture does not cover, as "
+     "0xAARRGGBB",
+     &CIF_UINT, CIF_SETTING(fill_color), .max = G_MAXUINT32, .initial = 0xff000000,
+     .other_ops = CIF_OP_ROTATE | CIF_OP_SCALE},
+    {0},
+};
+
 /* Reflection's row also does `video-direction` and exact turns, which the geometry joins to it. */
 const CifOpRow cif_ops[] = {
-    {CIF_OP_REDACT, "redact", "Make boxes unreadable", NULL, NULL, NULL, cif_step_redact},
-    {CIF_OP_CROP, "crop", "Remove edges", always, crops, crops_top, cif_step_crop},
-    {CIF_OP_NEGATE, "negate", "Invert brightness and colour", NULL, negates, NULL, cif_step_negate},
-    {CIF_OP_BLUR, "blur", "Gaussian blur", NULL, blurs, blurs, cif_step_blur},
-    {CIF_OP_REFLECT, "reflect", "Mirror", NULL, orients, orients_rows, cif_step_orient},
-    {CIF_OP_ROTATE, "rotate", "Turn about the centre", expands, rotates, rotates, cif_step_rotate},
-    {CIF_OP_SCALE, "scale", "Resize", always, scales, scales_rows, cif_step_scale},
-    {CIF_OP_TRANSLATE, "translate", "Move on the canvas", NULL, translates, translates_rows, NULL},
+    {CIF_OP_REDACT, "redact", "Make boxes unreadable", REDACT_PARAMETERS, NULL, NULL, NULL,
+     cif_step_redact},
+    {CIF_OP_CROP, "crop", "Remove edges", CROP_PARAMETERS, always, crops, crops_top, cif_step_crop},
+    {CIF_OP_NEGATE, "negate", "Invert brightness and colour", NEGATE_PARAMETERS, NULL, negates,
+     NULL, cif_step_negate},
+    {CIF_OP_BLUR, "blur", "Gaussian blur", BLUR_PARAMETERS, NULL, blurs, blurs, cif_step_blur},
+    {CIF_OP_REFLECT, "reflect", "Mirror", REFLECT_PARAMETERS, NULL, orients, orients_rows,
+     cif_step_orient},
+    {CIF_OP_ROTATE, "rotate", "Turn about the centre", ROTATE_PARAMETERS,
+     cif_settings_expand_canvas, rotates, rotates, cif_step_rotate},
+    {CIF_OP_SCALE, "scale", "Resize", SCALE_PARAMETERS, always, scales, scales_rows,
+     cif_step_scale},
+    {CIF_OP_TRANSLATE, "translate", "Move on the canvas", TRANSLATE_PARAMETERS, NULL, translates,
+     translates_rows, NULL},
 };
 
 const int cif_n_ops = G_N_ELEMENTS(cif_ops);

@@ -1,11 +1,13 @@
 /* The table of ops: all that the rest of the program knows about each. */
 #pragma once
 
+#include "core/parameter.h"
 #include "core/plan/draft.h"
 
 typedef struct {
   CifOp op;
   const char *nick, *description;
+  const CifParameter *parameters; /* up to one with no name */
 
   /* Each of these may be NULL, for never. */
   bool (*resizes)(const CifSettings *settings);                           /* may, for some input */

@@ -1,24 +1,35 @@
-/* What the filter's settings mean for caps. */
+/* Sets of caps: pad templates, and the same frames in other formats or memory. */
 #pragma once
 
-#include "gst/common/frames.h"
+#include "gst/common/video.h"
 
-/* Pad template caps for a format list; any size, so that one past the limits gets its own error. */
+#define CIF_PAR "pixel-aspect-ratio"
+#define CIF_HDR_FIELDS "mastering-display-info", "content-light-level"
+
+/* Pad template caps for those in a list of formats that GStreamer knows. They have any size, so
+ * that one past the limits gets its own error. */
 GstCaps *cif_caps_template(const char *formats);
+
+/* The same for every format that can be read, Bayer too. */
+GstCaps *cif_caps_input_template(void);
 
 /* Each structure in system memory and, if `with_cuda`, in CUDA memory. Takes over the reference. */
 GstCaps *cif_caps_in_any_memory(GstCaps *caps, gboolean with_cuda, gboolean cuda_first);
+
+/* Each structure without its format and colour, as raw video and then as Bayer, in system memory.
+ */
+GstCaps *cif_caps_in_any_format(const GstCaps *caps);
 
 /* The first of `ours` that `peer` takes, in the peer's order, narrowed to what it takes; NULL if
  * there is none. It is CUDA memory only where the peer asks for that by name. */
 GstCaps *cif_caps_choose(GstCaps *ours, GstCaps *peer);
 
-/* The caps that one pad can have, given those on the other side. If `may_turn`, an orientation tag
- * may yet swap the sides. The result is in system memory. */
-GstCaps *cif_caps_downstream(const CifSettings *settings, gboolean may_turn, const GstCaps *input);
-GstCaps *cif_caps_upstream(const CifSettings *settings, gboolean may_turn, const GstCaps *output);
+/* Goes through a field that is a string or a list of strings; NULL past its end, or if it is NULL.
+ */
+const char *cif_caps_nth_string(const GValue *field, guint index);
 
-/* The fixed caps to send from `srcpad` for fixed input caps and their geometry; NULL, with *error
- * saying what was offered, if downstream takes none. */
-GstCaps *cif_caps_negotiate(GstPad *srcpad, GstCaps *input, const CifSettings *settings,
-                            const CifGeometry *geometry, gboolean with_cuda, GError **error);
+void cif_caps_set_size(GstStructure *structure, int width, int height);
+
+/* Lets "width" or "height" be anything. */
+void cif_caps_open_side(GstStructure *structure, const char *side);
+void cif_caps_open_size(GstStructure *structure);

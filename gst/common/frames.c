@@ -3,35 +3,15 @@
 #include "core/error.h"
 #include "gst/common/interop.h"
 
-gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *what,
-                             GError **error) {
-  const GstStructure *structure = gst_caps_get_structure(caps, 0);
-  const char *format_name = gst_structure_get_string(structure, "format");
-  int width = 0, height = 0;
-  if (!format_name || !gst_structure_get(structure, "width", G_TYPE_INT, &width, "height",
-                                         G_TYPE_INT, &height, NULL))
-    return cif_fail(error, CIF_ERROR_INPUT, "The %s caps lack a format, a width or a height", what);
-  CifFormat stored = cif_format_from_video(&(GstVideoInfo){
-      .finfo = gst_video_format_get_info(gst_video_format_from_string(format_name))});
-  if (!cif_check_size(&stored, width, height, what, error))
-    return FALSE;
-  if (!gst_video_info_from_caps(&video->info, caps))
-    return cif_fail(error, CIF_ERROR_INPUT, "The %s caps do not describe valid video", what);
-
-  /* GStreamer 1.22 loses this field from caps that have no colorimetry. */
-  const char *site = gst_structure_get_string(structure, "chroma-site");
-  video->info.chroma_site =
-      site ? gst_video_chroma_site_from_string(site) : GST_VIDEO_CHROMA_SITE_UNKNOWN;
-  video->format = cif_format_from_video(&video->info);
-  video->size = cif_frame_size(&video->format, width, height);
-  video->is_cuda_memory =
-      gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_CUDA_MEMORY);
-  return TRUE;
+/* v4l2src gives Bayer buffers a meta with no planes, which says nothing. */
+static GstVideoMeta *layout_meta(GstBuffer *buffer, const CifVideo *video) {
+  GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+  return meta && video->format.is_mosaic && meta->n_planes == 0 ? NULL : meta;
 }
 
 GstVideoCropMeta *cif_frame_crop_meta(GstBuffer *buffer, const CifVideo *video) {
   GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
-  GstVideoMeta *meta = crop ? gst_buffer_get_video_meta(buffer) : NULL;
+  GstVideoMeta *meta = crop ? layout_meta(buffer, video) : NULL;
   guint width = video->info.width, height = video->info.height;
   gboolean marks_frame = meta && crop->width == width && crop->height == height &&
                          (guint64)crop->x + width <= meta->width &&
@@ -39,15 +19,23 @@ GstVideoCropMeta *cif_frame_crop_meta(GstBuffer *buffer, const CifVideo *video) 
   return marks_frame ? crop : NULL;
 }
 
-static void apply_crop(CifPlacement *placement, const GstVideoCropMeta *crop,
-                       const CifVideo *video) {
-  CifFormat format = cif_format_from_video(&video->info);
+static gboolean apply_crop(CifPlacement *placement, const GstVideoCropMeta *crop,
+                           const CifVideo *video, GError **error) {
+  enum { V210_GROUP_PIXELS = 6 };
+  if (GST_VIDEO_INFO_FORMAT(&video->info) == GST_VIDEO_FORMAT_v210 && crop->x % V210_GROUP_PIXELS)
+    return cif_fail(error, CIF_ERROR_INPUT,
+                    "A crop meta starts at column %u, inside one of v210's groups of %d", crop->x,
+                    V210_GROUP_PIXELS);
+  if (MAX(crop->x, crop->y) > CIF_MAX_SIDE)
+    return cif_fail(error, CIF_ERROR_INPUT,
+                    "A crop meta starts at %u,%u; the limit is %d pixels a side", crop->x, crop->y,
+                    CIF_MAX_SIDE);
   for (int i = 0; i < video->size.n_planes; i++) {
-    const CifPlane *plane = &format.planes[i];
-    placement->offset[i] +=
-        (gint64)(MIN(crop->y, CIF_MAX_FRAME_BYTES) / plane->sub_y) * placement->stride[i] +
-        (gint64)(crop->x / plane->sub_x) * cif_pixel_bytes(plane->layout);
+    const CifPlane *plane = &video->format.planes[i];
+    placement->offset[i] += (gint64)(crop->y / plane->sub_y) * placement->stride[i] +
+                            cif_row_bytes(plane->layout, (int)crop->x / plane->sub_x);
   }
+  return TRUE;
 }
 
 /* The bytes [*start, *end) of the buffer that a plane spans. */
@@ -73,8 +61,8 @@ static gboolean check_plane(const CifPlacement *placement, GstBuffer *buffer, co
                     "A buffer of %" G_GINT64_FORMAT
                     " bytes is too small for %dx%d %s: with a stride "
                     "of %d, plane %d spans bytes %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT "%s",
-                    size, info->width, info->height, info->finfo->name, stride, plane, start, end,
-                    gst_buffer_get_video_meta(buffer) || stride == row_bytes
+                    size, info->width, info->height, video->format.name, stride, plane, start, end,
+                    layout_meta(buffer, video) || stride == row_bytes
                         ? ""
                         : ". Rows without padding need a GstVideoMeta");
   return TRUE;
@@ -83,21 +71,24 @@ static gboolean check_plane(const CifPlacement *placement, GstBuffer *buffer, co
 gboolean cif_placement_find(CifPlacement *placement, GstBuffer *buffer, const CifVideo *video,
                             GError **error) {
   const GstVideoInfo *info = &video->info;
-  const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
-  if (meta && (meta->format != GST_VIDEO_INFO_FORMAT(info) || meta->width < (guint)info->width ||
-               meta->height < (guint)info->height))
+  const GstVideoMeta *meta = layout_meta(buffer, video);
+  /* No video format names Bayer, so its meta may have any. */
+  gboolean is_other_format =
+      meta && !video->format.is_mosaic && meta->format != GST_VIDEO_INFO_FORMAT(info);
+  if (meta &&
+      (is_other_format || meta->width < (guint)info->width || meta->height < (guint)info->height))
     return cif_fail(error, CIF_ERROR_INPUT,
                     "A buffer's video meta (%ux%u) is too small for its caps (%dx%d %s), or has "
                     "another format",
-                    meta->width, meta->height, info->width, info->height, info->finfo->name);
+                    meta->width, meta->height, info->width, info->height, video->format.name);
   for (int i = 0; i < video->size.n_planes; i++) {
     /* Past any buffer, yet safe to add to. */
     placement->offset[i] = (gint64)MIN(meta ? meta->offset[i] : info->offset[i], G_MAXINT64 / 4);
     placement->stride[i] = meta ? meta->stride[i] : info->stride[i];
   }
   const GstVideoCropMeta *crop = cif_frame_crop_meta(buffer, video);
-  if (crop)
-    apply_crop(placement, crop, video);
+  if (crop && !apply_crop(placement, crop, video, error))
+    return FALSE;
 
   placement->is_default = TRUE;
   for (int i = 0; i < video->size.n_planes; i++) {

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "cuda/backend.h"
-
-/* What fixed caps say about the frames. */
-typedef struct {
-  GstVideoInfo info;
-  CifFormat format;
-  CifFrameSize size;
-  gboolean is_cuda_memory;
-} CifVideo;
-
-gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *what,
-                             GError **error);
+#include "gst/common/video.h"
 
 /* Where a buffer keeps its planes, in bytes from its start. */
 typedef struct {

@@ -4,8 +4,6 @@
 
 #include "cuda/backend.h"
 
-#define CIF_CUDA_MEMORY "memory:CUDAMemory"
-
 gboolean cif_interop_is_built(void);
 
 /* The context that the element's pipeline has on `device` (any, for -1). Failing that, the shared

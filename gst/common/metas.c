@@ -1,5 +1,7 @@
 #include "gst/common/metas.h"
 
+#include "core/format/colour.h"
+
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
 #endif
@@ -183,11 +185,14 @@ void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *
   gboolean moves = !cif_geometry_keeps_pixels(geometry);
   if (moves)
     choose_transform(&move, &input_video->info, &output_video->info);
+  gboolean converts = cif_format_converts(&input_video->format, &output_video->format);
   const GstMeta *used_crop = (GstMeta *)cif_frame_crop_meta(input, input_video);
   gpointer state = NULL;
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta(input, &state));) {
     if (!meta->info->transform_func || meta == used_crop ||
-        has_tag(meta, GST_META_TAG_MEMORY_STR) || has_tag(meta, GST_META_TAG_MEMORY_REFERENCE_STR))
+        has_tag(meta, GST_META_TAG_MEMORY_STR) ||
+        has_tag(meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
+        (converts && has_tag(meta, GST_META_TAG_VIDEO_COLORSPACE_STR)))
       continue;
     if (moves)
       move_meta(&move, meta);

@@ -6,6 +6,7 @@
 /* Appends the boxes of a buffer's regions of interest and detections with a label (any, for 0). */
 void cif_metas_collect_boxes(GstBuffer *buffer, GQuark label, GArray *boxes);
 
-/* Copies timestamps, flags and metas. Those that describe positions follow the picture, or go. */
+/* Copies timestamps, flags and metas. Those that describe positions follow the picture, or go;
+ * those that describe colours go if the colours are converted. */
 void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
                     const CifVideo *input_video, const CifGeometry *geometry);

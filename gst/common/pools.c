@@ -34,8 +34,10 @@ static gboolean configure(GstBufferPool *pool, const Request *request) {
   return FALSE;
 }
 
+/* A video pool would give Bayer buffers a meta with no planes, on which their writers fail. */
 static GstBufferPool *host_pool_new(const Request *request) {
-  GstBufferPool *pool = gst_video_buffer_pool_new();
+  GstBufferPool *pool =
+      request->video.format.is_mosaic ? gst_buffer_pool_new() : gst_video_buffer_pool_new();
   if (!configure(pool, request))
     gst_clear_object(&pool);
   return pool;

@@ -1,128 +1,78 @@
 #include "gst/common/properties.h"
 
-static const GFlagsValue OPS[] = {
-    {0, "Nothing", "none"},
-    {CIF_OP_REDACT, "Make boxes unreadable", "redact"},
-    {CIF_OP_CROP, "Remove edges", "crop"},
-    {CIF_OP_NEGATE, "Invert brightness and colour", "negate"},
-    {CIF_OP_BLUR, "Gaussian blur", "blur"},
-    {CIF_OP_REFLECT, "Mirror", "reflect"},
-    {CIF_OP_ROTATE, "Turn about the centre", "rotate"},
-    {CIF_OP_SCALE, "Resize", "scale"},
-    {CIF_OP_TRANSLATE, "Move on the canvas", "translate"},
-    {0},
-};
+#include "core/plan/ops.h"
 
-static const GEnumValue FLIPS[] = {
-    {CIF_FLIP_HORIZONTAL, "Left and right swap", "horizontal"},
-    {CIF_FLIP_VERTICAL, "Top and bottom swap", "vertical"},
-    {CIF_FLIP_BOTH, "Both swap", "both"},
-    {0},
-};
+enum { MAX_OPS = 32, MAX_PROPERTIES = 64 }; /* the bits of `op` and of `given` */
 
-static const GEnumValue CANVASES[] = {
-    {CIF_CANVAS_AUTO, "expand at right angles unless angle has a control binding, else keep",
-     "auto"},
-    {CIF_CANVAS_KEEP, "Keep the frame size", "keep"},
-    {CIF_CANVAS_EXPAND, "Grow to hold the whole picture", "expand"},
-    {0},
-};
+/* Filled from the table of ops. */
+static GFlagsValue op_flags[1 + MAX_OPS + 1] = {{0, "Nothing", "none"}};
 
-static const GEnumValue INTERPOLATIONS[] = {
-    {CIF_INTERPOLATION_NEAREST, "The nearest pixel", "nearest"},
-    {CIF_INTERPOLATION_LINEAR, "Triangle", "linear"},
-    {CIF_INTERPOLATION_CUBIC, "Catmull-Rom", "cubic"},
-    {CIF_INTERPOLATION_LANCZOS, "Lanczos-3; rotation takes cubic instead", "lanczos"},
-    {0},
-};
-
-#define SETTING(field) G_STRUCT_OFFSET(CifProperties, settings.field)
-
-static const CifParameter PARAMETERS[] = {
+static const CifParameter PARAMETERS_OF_NO_OP[] = {
     {"op", "Operations",
-     "What to do, joined by +. They run in the order redact, crop, negate, blur, "
-     "video-direction, reflect, rotate, scale, translate",
-     &CIF_FLAGS, SETTING(ops), .type_name = "GstCudaImgFilterOp", .values = OPS},
-    {"regions", "Regions",
-     "op=redact: boxes in input pixels, \"<<x,y,w,h>,<x,y,w,h>>\", besides those of "
-     "region-of-interest and detection metas",
-     &CIF_BOXES, G_STRUCT_OFFSET(CifProperties, regions), .ops = CIF_OP_REDACT},
-    {"region-type", "Region type",
-     "op=redact: take only the metas with this label; unset takes all", &CIF_LABEL,
-     SETTING(region_type), .ops = CIF_OP_REDACT},
-    {"crop-left", "Crop left", "op=crop: pixels removed on the left", &CIF_INT, SETTING(crop_left),
-     .max = G_MAXINT, .ops = CIF_OP_CROP},
-    {"crop-right", "Crop right", "op=crop: pixels removed on the right", &CIF_INT,
-     SETTING(crop_right), .max = G_MAXINT, .ops = CIF_OP_CROP},
-    {"crop-top", "Crop top", "op=crop: pixels removed at the top", &CIF_INT, SETTING(crop_top),
-     .max = G_MAXINT, .ops = CIF_OP_CROP},
-    {"crop-bottom", "Crop bottom", "op=crop: pixels removed at the bottom", &CIF_INT,
-     SETTING(crop_bottom), .max = G_MAXINT, .ops = CIF_OP_CROP},
-    {"white-level", "White level",
-     "op=negate and fill-color, grey formats: the value of white, such as 4095 for a 12-bit "
-     "sensor; 0 is the format's maximum",
-     &CIF_UINT, SETTING(white_level), .max = G_MAXUINT, .ops = CIF_OP_NEGATE},
-    {"sigma", "Sigma", "op=blur: the standard deviation, in input pixels", &CIF_DOUBLE,
-     SETTING(sigma), .max = 100, .initial = 2, .ops = CIF_OP_BLUR},
+     "What to do, joined by +. They run in the order of this list, with video-direction just "
+     "before reflect",
+     &CIF_FLAGS, CIF_SETTING(ops), .type_name = "GstCudaImgFilterOp", .values = op_flags},
     {"video-direction", "Video direction",
      "Needs no op: an exact turn or flip, as in videoflip; auto follows the image-orientation "
      "tag, and custom is identity",
-     &CIF_DIRECTION, SETTING(direction), .initial = GST_VIDEO_ORIENTATION_IDENTITY},
-    {"flip", "Flip", "op=reflect: the sides that swap", &CIF_ENUM, SETTING(flip),
-     .type_name = "GstCudaImgFilterFlip", .values = FLIPS, .initial = CIF_FLIP_HORIZONTAL,
-     .ops = CIF_OP_REFLECT},
-    {"angle", "Angle", "op=rotate: degrees, clockwise", &CIF_DOUBLE, SETTING(angle), .min = -360,
-     .max = 360, .initial = 90, .ops = CIF_OP_ROTATE},
-    {"canvas", "Canvas", "op=rotate: the size of the rotated frame", &CIF_ENUM, SETTING(canvas),
-     .type_name = "GstCudaImgFilterCanvas", .values = CANVASES, .initial = CIF_CANVAS_AUTO,
-     .ops = CIF_OP_ROTATE},
-    {"scale-factor", "Scale factor",
-     "op=scale: multiplies both sides; 0 takes the size from downstream caps", &CIF_DOUBLE,
-     SETTING(scale_factor), .max = G_MAXDOUBLE, .ops = CIF_OP_SCALE},
-    {"add-borders", "Add borders",
-     "op=scale: letterbox, instead of stretching, when downstream's shape differs", &CIF_BOOLEAN,
-     SETTING(add_borders), .initial = TRUE, .ops = CIF_OP_SCALE},
-    {"interpolation", "Interpolation",
-     "op=scale, op=rotate: the filter; all but nearest antialias when shrinking", &CIF_ENUM,
-     SETTING(interpolation), .type_name = "GstCudaImgFilterInterpolation", .values = INTERPOLATIONS,
-     .initial = CIF_INTERPOLATION_LINEAR, .ops = CIF_OP_SCALE | CIF_OP_ROTATE},
-    {"offset-x", "Offset x", "op=translate: pixels to the right", &CIF_INT, SETTING(offset_x),
-     .min = G_MININT, .max = G_MAXINT, .ops = CIF_OP_TRANSLATE},
-    {"offset-y", "Offset y", "op=translate: pixels down", &CIF_INT, SETTING(offset_y),
-     .min = G_MININT, .max = G_MAXINT, .ops = CIF_OP_TRANSLATE},
-    {"fill-color", "Fill colour",
-     "op=rotate, op=scale, op=translate: the colour of what the picture does not cover, as "
-     "0xAARRGGBB",
-     &CIF_UINT, SETTING(fill_color), .max = G_MAXUINT32, .initial = 0xff000000,
-     .ops = CIF_OP_ROTATE | CIF_OP_SCALE | CIF_OP_TRANSLATE},
+     &CIF_DIRECTION, CIF_SETTING(direction), .initial = GST_VIDEO_ORIENTATION_IDENTITY},
+    {"black-level", "Black level",
+     "Conversion of grey or Bayer input to another depth or to colour: the value of black",
+     &CIF_UINT, CIF_SETTING(black_level), .max = G_MAXUINT, .is_level = TRUE},
     {"post-stats", "Post statistics",
      "Post each output frame's mean, min and max in a cudaimgfilter element message", &CIF_BOOLEAN,
-     SETTING(post_stats), .initial = FALSE},
+     CIF_SETTING(post_stats), .initial = FALSE},
+    {0},
 };
 
-enum { N_PARAMETERS = G_N_ELEMENTS(PARAMETERS) };
-G_STATIC_ASSERT(N_PARAMETERS <= 64); /* the bits of `given` */
+/* A property's id is its index plus 1. */
+static struct {
+  const CifParameter *parameter;
+  guint ops; /* that use it */
+} table[MAX_PROPERTIES];
+static guint n_properties;
+
+static void add_to_table(const CifParameter *parameters, guint op) {
+  for (const CifParameter *parameter = parameters; parameter->name; parameter++) {
+    g_assert(n_properties < MAX_PROPERTIES);
+    table[n_properties].parameter = parameter;
+    table[n_properties++].ops = op | parameter->other_ops;
+  }
+}
+
+static gpointer fill_tables(gpointer unused) {
+  add_to_table(PARAMETERS_OF_NO_OP, 0);
+  CIF_FOR_EACH_OP (row) {
+    op_flags[1 + (row - cif_ops)] = (GFlagsValue){row->op, row->description, row->nick};
+    add_to_table(row->parameters, row->op);
+  }
+  return NULL;
+}
 
 void cif_properties_install(GObjectClass *klass) {
-  for (guint i = 0; i < N_PARAMETERS; i++)
-    g_object_class_install_property(klass, i + 1, PARAMETERS[i].kind->new_spec(&PARAMETERS[i]));
+  static GOnce once = G_ONCE_INIT;
+  g_once(&once, fill_tables, NULL);
+  for (guint i = 0; i < n_properties; i++) {
+    const CifParameter *parameter = table[i].parameter;
+    g_object_class_install_property(klass, i + 1, parameter->kind->new_spec(parameter));
+  }
 }
 
 void cif_properties_set(CifProperties *properties, guint id, const GValue *value) {
-  const CifParameter *parameter = &PARAMETERS[id - 1];
-  parameter->kind->read(G_STRUCT_MEMBER_P(properties, parameter->offset), value);
+  const CifParameter *parameter = table[id - 1].parameter;
+  parameter->kind->read(G_STRUCT_MEMBER_P(&properties->values, parameter->offset), value);
   properties->given |= G_GUINT64_CONSTANT(1) << (id - 1);
 }
 
 void cif_properties_get(const CifProperties *properties, guint id, GValue *value) {
-  const CifParameter *parameter = &PARAMETERS[id - 1];
-  parameter->kind->write((const guint8 *)properties + parameter->offset, value);
+  const CifParameter *parameter = table[id - 1].parameter;
+  parameter->kind->write((const guint8 *)&properties->values + parameter->offset, value);
 }
 
 void cif_properties_take_defaults(CifProperties *properties, GObjectClass *klass) {
   guint64 given = properties->given;
-  for (guint i = 0; i < N_PARAMETERS; i++) {
-    GParamSpec *spec = g_object_class_find_property(klass, PARAMETERS[i].name);
+  for (guint i = 0; i < n_properties; i++) {
+    GParamSpec *spec = g_object_class_find_property(klass, table[i].parameter->name);
     if (spec && !(given >> i & 1))
       cif_properties_set(properties, i + 1, g_param_spec_get_default_value(spec));
   }
@@ -130,26 +80,33 @@ void cif_properties_take_defaults(CifProperties *properties, GObjectClass *klass
 }
 
 void cif_properties_clear(CifProperties *properties) {
-  g_clear_pointer(&properties->regions.boxes, g_array_unref);
-  g_clear_error(&properties->regions.error);
+  g_clear_pointer(&properties->values.regions.boxes, g_array_unref);
+  g_clear_error(&properties->values.regions.error);
 }
 
-static void append_ops(GString *text, guint ops) {
+static void append_needs(GString *text, guint ops, gboolean is_level) {
   const char *separator = "";
-  for (const GFlagsValue *op = OPS; op->value_nick; op++)
-    if (ops & op->value) {
-      g_string_append_printf(text, "%sop=%s", separator, op->value_nick);
+  CIF_FOR_EACH_OP (row) {
+    if (ops & row->op) {
+      g_string_append_printf(text, "%sop=%s", separator, row->nick);
       separator = " or ";
     }
+  }
+  if (is_level)
+    g_string_append_printf(
+        text, "%sa conversion of grey or Bayer input to another depth or to colour", separator);
 }
 
-char *cif_properties_find_unused(const CifProperties *properties) {
+char *cif_properties_find_unused(const CifProperties *properties, gboolean levels) {
   GString *text = g_string_new(NULL);
-  for (guint i = 0; i < N_PARAMETERS && properties->settings.ops == 0; i++)
-    if (properties->given >> i & 1 && PARAMETERS[i].ops) {
+  for (guint i = 0; i < n_properties; i++) {
+    const CifParameter *parameter = table[i].parameter;
+    gboolean is_unused = table[i].ops ? properties->values.settings.ops == 0 : parameter->is_level;
+    if (properties->given >> i & 1 && is_unused && parameter->is_level == levels) {
       g_string_append_printf(text, "%s%s does nothing without ", text->len ? "; " : "",
-                             PARAMETERS[i].name);
-      append_ops(text, PARAMETERS[i].ops);
+                             parameter->name);
+      append_needs(text, table[i].ops, levels);
     }
+  }
   return g_string_free(text, text->len == 0);
 }

@@ -1,13 +1,11 @@
 /* The properties that shape a frame, `op` to `post-stats`. */
 #pragma once
 
-#include "core/settings.h"
-#include "gst/common/parameter.h"
+#include "core/parameter.h"
 
 /* It starts zeroed. */
 typedef struct {
-  CifSettings settings;
-  CifBoxList regions;
+  CifValues values;
   guint64 given; /* a bit for each property that has been set */
 } CifProperties;
 
@@ -21,5 +19,6 @@ void cif_properties_clear(CifProperties *properties);
 void cif_properties_set(CifProperties *properties, guint id, const GValue *value);
 void cif_properties_get(const CifProperties *properties, guint id, GValue *value);
 
-/* A warning about parameters that were set although `op` is none; NULL if there are none. */
-char *cif_properties_find_unused(const CifProperties *properties);
+/* A warning about parameters that were set although `op` is none; NULL if there are none. It is
+ * either about the levels, which a conversion may yet use, or about all the others. */
+char *cif_properties_find_unused(const CifProperties *properties, gboolean levels);

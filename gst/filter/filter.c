@@ -2,8 +2,8 @@
  * SECTION:element-cudaimgfilter
  * @title: cudaimgfilter
  *
- * Redacts, crops, negates, blurs, reflects, rotates, scales and translates video, on the GPU or,
- * with the same result, on the CPU.
+ * Redacts, crops, negates, blurs, reflects, rotates, scales, translates and converts video, on the
+ * GPU or, with the same result, on the CPU.
  *
  * ## Example launch line
  * |[
@@ -14,6 +14,8 @@
 #include "gst/common/caps.h"
 #include "gst/common/metas.h"
 #include "gst/common/transform/transform.h"
+#include "gst/filter/caps-query.h"
+#include "gst/filter/output-caps.h"
 
 typedef CifTransform GstCudaImgFilter;
 typedef CifTransformClass GstCudaImgFilterClass;
@@ -23,10 +25,11 @@ G_DEFINE_TYPE_WITH_CODE(GstCudaImgFilter, gst_cuda_img_filter, CIF_TYPE_TRANSFOR
 GST_ELEMENT_REGISTER_DEFINE(cudaimgfilter, "cudaimgfilter", GST_RANK_NONE,
                             gst_cuda_img_filter_get_type())
 
-static GstCaps *choose_output(CifTransform *self, GstCaps *input, const CifGeometry *geometry,
+static GstCaps *choose_output(CifTransform *self, const GstCaps *caps, const CifVideo *input,
                               GError **error) {
-  return cif_caps_negotiate(GST_BASE_TRANSFORM_SRC_PAD(self), input, &self->stream.settings,
-                            geometry, cif_engine_takes_cuda_memory(&self->engine), error);
+  CifOffer offer = {caps, input, &self->stream.settings,
+                    cif_engine_takes_cuda_memory(&self->engine)};
+  return cif_output_caps(GST_BASE_TRANSFORM_SRC_PAD(self), &offer, error);
 }
 
 static gboolean read_output(CifTransform *self, const GstCaps *caps, CifVideo *output,
@@ -39,10 +42,10 @@ static gboolean is_idle(const CifStream *stream) {
          stream->input.is_cuda_memory == stream->output.is_cuda_memory;
 }
 
-static CifPlan *new_plan(CifTransform *self) {
+static CifPlan *new_plan(CifTransform *self, gboolean is_interlaced) {
   const CifStream *stream = &self->stream;
   return cif_plan_new(&stream->settings, &stream->geometry, (CifRect *)stream->boxes->data,
-                      stream->boxes->len, false);
+                      stream->boxes->len, is_interlaced);
 }
 
 static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
@@ -56,17 +59,19 @@ static void gst_cuda_img_filter_class_init(GstCudaImgFilterClass *klass) {
   cif_transform_class_install_settings(klass);
 
   GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-  g_autoptr(GstCaps) caps = cif_caps_template(CIF_FORMATS);
+  g_autoptr(GstCaps) inputs = cif_caps_input_template();
+  g_autoptr(GstCaps) outputs = cif_caps_template(CIF_FORMATS);
   gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
+      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, inputs));
   gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, outputs));
   gst_element_class_set_static_metadata(
       element_class, "CUDA image filter", "Filter/Effect/Video",
-      "Redacts, crops, negates, blurs, reflects, rotates, scales and translates video", CIF_AUTHOR);
+      "Redacts, crops, negates, blurs, reflects, rotates, scales, translates and converts video",
+      CIF_AUTHOR);
 
-  klass->inputs_for = cif_caps_upstream;
-  klass->outputs_for = cif_caps_downstream;
+  klass->inputs_for = cif_filter_inputs_for;
+  klass->outputs_for = cif_filter_outputs_for;
   klass->choose_output = choose_output;
   klass->read_output = read_output;
   klass->is_idle = is_idle;

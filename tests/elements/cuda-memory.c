@@ -158,13 +158,55 @@ CUDA_TEST(a_sink_that_takes_anything_gets_system_memory) {
   }
 }
 
-CUDA_TEST(cuda_memory_only_in_formats_that_downstream_takes_there) {
+CUDA_TEST(the_first_structure_that_can_be_made_decides_the_memory) {
+  g_autoptr(Image) input = image_new_noise("NV12", 160, 90, 1);
   g_autoptr(Rig) rig = rig_new(CHAIN);
+  gst_harness_set_sink_caps_str(rig->harness, CUDA_CAPS ",format=RGB16; video/x-raw");
+  check_memories(rig, input, CHAIN, FALSE, FALSE);
   gst_harness_set_sink_caps_str(rig->harness, CUDA_CAPS ",format=NV12; video/x-raw");
-  g_autoptr(Image) gray = image_new_noise("GRAY8", 160, 90, 1);
-  g_autoptr(Image) nv12 = image_new_noise("NV12", 160, 90, 1);
-  check_memories(rig, gray, CHAIN, FALSE, FALSE);
-  check_memories(rig, nv12, CHAIN, FALSE, TRUE);
+  check_memories(rig, input, CHAIN, FALSE, TRUE);
+}
+
+static GstSample *converted(const Image *input, const char *format, const char *backend,
+                            gboolean in_cuda_memory) {
+  g_autoptr(Rig) rig = rig_new("backend=%s op=reflect", backend);
+  g_autofree char *downstream =
+      g_strconcat(in_cuda_memory ? CUDA_CAPS : "video/x-raw", ",format=", format, NULL);
+  gst_harness_set_sink_caps_str(rig->harness, downstream);
+  GstSample *output = process(rig, input, in_cuda_memory);
+  assert_memory(output, in_cuda_memory);
+  return output;
+}
+
+static void check_conversion(const char *from, const char *to) {
+  test_note("%s to %s", from, to);
+  g_autoptr(Image) input = image_new_noise(from, 161, 91, 1);
+  g_autoptr(GstSample) expected = converted(input, to, "cpu", FALSE);
+  g_autoptr(GstSample) got = converted(input, to, "cuda", TRUE);
+  assert_same_frames(got, expected);
+}
+
+CUDA_TEST(every_format_converts_in_cuda_memory) {
+  FOR_EACH (format, all_formats) {
+    check_conversion(format->name, "RGB");
+    check_conversion("NV12", format->name);
+  }
+}
+
+CUDA_TEST(bayer_may_come_in_cuda_memory) {
+  g_autoptr(Image) mosaic = image_new_noise("GRAY16_LE", 160, 90, 1);
+  GstSample *outputs[2];
+  for (int cuda = 0; cuda < 2; cuda++) {
+    g_autoptr(Rig) rig = rig_new("backend=%s", cuda ? "cuda" : "cpu");
+    GstCaps *caps = cuda ? cuda_caps(mosaic) : image_caps(mosaic, NULL);
+    gst_structure_set_name(gst_caps_get_structure(caps, 0), "video/x-bayer");
+    gst_caps_set_simple(caps, "format", G_TYPE_STRING, "grbg16le", NULL);
+    g_assert_true(rig_try_caps(rig, caps));
+    outputs[cuda] = rig_process(rig, cuda ? upload(mosaic) : image_to_buffer(mosaic));
+  }
+  assert_same_frames(outputs[1], outputs[0]);
+  FOR_EACH (output, outputs)
+    gst_sample_unref(*output);
 }
 
 CUDA_TEST(two_filters_stay_on_the_gpu) {

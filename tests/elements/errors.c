@@ -84,6 +84,7 @@ TEST(limits_hold_on_output) {
   assert_refused(JOB("GRAY8", 64, 48, "op=scale", .downstream = "width=40000,height=2"), "32768");
   assert_refused(JOB("GRAY8", 4000, 1, "op=scale", .downstream = "height=100"), "32768");
   assert_refused(JOB("RGBA", 100, 100, "op=scale scale-factor=300"), "2 GiB");
+  assert_refused(JOB("GRAY8", 30000, 30000, "op=none", .downstream = "format=RGB"), "2 GiB");
 }
 
 TEST(limits_hold_between_steps) {
@@ -100,6 +101,54 @@ TEST(after_a_size_overflow_the_next_pipeline_works) {
       pipeline_new("%s scale-factor=1e6 backend=%s ! fakesink", source, test_backend());
   pipeline_assert_fails(bad, "32768");
   job_check(JOB("NV12", 64, 48, "op=scale scale-factor=2"));
+}
+
+TEST(what_cannot_be_made_is_one_error_that_names_the_cause) {
+  static const char *const cases[][2] = {
+      {"video/x-raw,format=RGB16", "format=RGB16"},
+      {"video/x-raw,format=RGB,width=32", "op=scale"},
+      {"video/x-raw,format=RGB16; video/x-raw,framerate=1/1", "framerate=1/1"},
+      {"video/x-raw,format=P010_10LE,colorimetry=bt2100-pq", "from SDR"},
+      {"video/x-raw(memory:GLMemory)", "memory:GLMemory"},
+      {"video/x-bayer", "video/x-bayer"}};
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  FOR_EACH (one, cases)
+    for (int is_playing = 0; is_playing < 2; is_playing++) {
+      test_note("%s, %s", (*one)[0], is_playing ? "while playing" : "from the start");
+      g_autoptr(Rig) rig = rig_new("op=negate");
+      if (is_playing)
+        image_free(rig_filter(rig, input));
+      gst_harness_set_sink_caps_str(rig->harness, (*one)[0]);
+      rig_set_caps(rig, input, NULL);
+      rig_assert_refuses(rig, image_to_buffer(input), (*one)[1]);
+      for (int i = 0; i < 3; i++)
+        g_assert_cmpint(gst_pad_push(rig->harness->srcpad, image_to_buffer(input)), ==,
+                        GST_FLOW_NOT_NEGOTIATED);
+      g_assert_cmpint(g_async_queue_length(rig->errors), ==, 0);
+      g_assert_cmpint(g_async_queue_length(rig->warnings), ==, 0);
+
+      rig_set_downstream(rig, "");
+      g_autoptr(Image) got = rig_filter(rig, input);
+      assert_filtered(got, input, "op=negate");
+    }
+}
+
+TEST(a_refusal_that_ends_before_the_first_frame_is_no_error) {
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_new("op=negate");
+  rig_set_downstream(rig, "format=RGB16");
+  rig_set_caps(rig, input, NULL);
+  rig_set_downstream(rig, "");
+  g_autoptr(Image) got = rig_filter(rig, input);
+  assert_filtered(got, input, "op=negate");
+}
+
+TEST(a_pipelines_first_error_names_the_cause) {
+  g_autoptr(Pipeline) pipeline =
+      pipeline_new("videotestsrc ! video/x-raw,format=NV12,colorimetry=bt709 ! cudaimgfilter "
+                   "backend=%s ! video/x-raw,colorimetry=bt2100-hlg ! fakesink",
+                   test_backend());
+  pipeline_assert_fails(pipeline, "HLG");
 }
 
 CPU_TEST(a_missing_device_is_an_error) {

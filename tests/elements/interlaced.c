@@ -46,6 +46,32 @@ TEST(a_mixed_stream_is_judged_frame_by_frame) {
   rig_assert_refuses(rig, interlaced, "deinterlace");
 }
 
+/* I420 whose fields have U of 50 and 200, as Y444. Chroma rows belong to the fields in turn. */
+static gboolean keeps_fields_apart(Rig *rig, GstBufferFlags flags) {
+  g_autoptr(Image) input = image_new(format_named("I420"), 8, 16);
+  for (int i = 0; i < 4 * 8; i++)
+    SAMPLE(&input->channels[1], i % 4, i / 4) = i / 4 % 2 ? 200 : 50;
+  GstBuffer *buffer = image_to_buffer(input);
+  GST_BUFFER_FLAG_SET(buffer, flags);
+  g_autoptr(GstSample) output = rig_process(rig, buffer);
+  g_autoptr(Image) got = image_from_sample(output);
+  gboolean are_apart = TRUE;
+  for (int y = 0; y < 16; y++)
+    are_apart &= SAMPLE(&got->channels[1], 0, y) == (y % 2 ? 200 : 50);
+  return are_apart;
+}
+
+TEST(interlaced_frames_are_converted_field_by_field) {
+  const GstBufferFlags flag = (GstBufferFlags)GST_VIDEO_BUFFER_FLAG_INTERLACED;
+  g_autoptr(Rig) rig = rig_new("op=none");
+  rig_set_downstream(rig, "format=Y444");
+  g_assert_true(rig_try_caps(rig, video_caps("I420", 8, 16, INTERLEAVED)));
+  g_assert_true(keeps_fields_apart(rig, 0));
+  g_assert_true(rig_try_caps(rig, video_caps("I420", 8, 16, "interlace-mode=mixed")));
+  for (int i = 0; i < 4; i++)
+    g_assert_cmpint(keeps_fields_apart(rig, i % 2 ? flag : 0), ==, i % 2);
+}
+
 TEST(field_order_is_kept) {
   g_autoptr(Image) input = image_new_noise("I420", 64, 48, 1);
   g_autoptr(Rig) rig = rig_new("op=negate");

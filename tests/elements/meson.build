@@ -5,6 +5,7 @@ programs = {
   'random': ['random.c'],
   'large': ['large.c'],
   'caps': ['negotiation.c', 'orientation.c', 'interlaced.c', 'errors.c'],
+  'formats': ['format-choice.c', 'bayer.c'],
   'metadata': ['metas.c', 'analytics.c', 'upstream.c', 'stats.c'],
   'streaming': ['flow.c', 'pools.c', 'properties.c'],
   'mandelbrot': ['mandelbrot.c'],

@@ -162,6 +162,28 @@ TEST(unknown_positions_are_dropped_once_the_picture_moves) {
   }
 }
 
+static gboolean copy_palette(GstBuffer *to, GstCustomMeta *meta, GstBuffer *from, GQuark type,
+                             gpointer data, gpointer user_data) {
+  return gst_buffer_add_custom_meta(to, "Palette") != NULL;
+}
+
+TEST(a_conversion_drops_only_the_metas_that_describe_colours) {
+  static const char *tags[] = {GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_COLORSPACE_STR, NULL};
+  if (!gst_meta_get_info("Palette"))
+    gst_meta_register_custom("Palette", tags, copy_palette, NULL, NULL);
+  for (int converts = 0; converts < 2; converts++) {
+    GstBuffer *input = input_buffer();
+    gst_buffer_add_custom_meta(input, "Palette");
+    gst_buffer_add_video_meta(input, 0, GST_VIDEO_FORMAT_NV12, 64, 48);
+    add_region(input, "face", moved_box);
+    g_autoptr(GstSample) sample = process("op=reflect", converts ? "format=RGB" : "", input);
+    GstBuffer *output = gst_sample_get_buffer(sample);
+    g_assert_cmpint(gst_buffer_get_custom_meta(output, "Palette") == NULL, ==, converts);
+    g_assert_cmpuint(count_regions(output), ==, 1);
+    g_assert_null(gst_buffer_get_video_meta(output));
+  }
+}
+
 TEST(a_crop_meta_is_scaled_with_the_picture) {
   GstBuffer *input = input_buffer();
   GstVideoCropMeta *sent = gst_buffer_add_video_crop_meta(input);

@@ -156,19 +156,6 @@ TEST(downstream_may_change_the_size_while_playing) {
   }
 }
 
-TEST(what_the_filter_cannot_make_is_refused) {
-  static const char *const impossible[] = {"format=I420", "width=32", "framerate=1/1"};
-  FOR_EACH (downstream, impossible) {
-    test_note("%s", *downstream);
-    g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
-    g_autoptr(Rig) rig = rig_new("op=negate");
-    rig_set_downstream(rig, *downstream);
-    rig_try_caps(rig, image_caps(input, NULL));
-    g_assert_cmpint(gst_pad_push(rig->harness->srcpad, image_to_buffer(input)), ==,
-                    GST_FLOW_NOT_NEGOTIATED);
-  }
-}
-
 CPU_TEST(the_cpu_back_end_offers_no_cuda_memory) {
   g_autoptr(Rig) rig = rig_new("op=negate");
   g_autoptr(GstCaps) takes = gst_pad_peer_query_caps(rig->harness->srcpad, NULL);

@@ -81,6 +81,20 @@ CUDA_TEST(decoded_frames_give_the_cpus_bytes) {
   assert_gives_clip(on_cpu, expected);
 }
 
+#define LETTERBOX                                                                                  \
+  "video-direction=auto op=scale fill-color=0xff727272 ! "                                         \
+  "video/x-raw,format=RGB,width=640,height=640"
+
+CUDA_TEST(decoded_frames_become_an_rgb_letterbox_on_the_gpu) {
+  g_autoptr(GPtrArray) expected = decode_clip("video/x-raw ! cudaimgfilter backend=cpu " LETTERBOX);
+  g_autoptr(Pipeline) pipeline = decoder_pipeline_new("cudaimgfilter name=filter " LETTERBOX);
+  assert_gives_clip(pipeline, expected);
+  assert_on_gpu(pipeline, "filter", "sink");
+  g_autoptr(Image) first = image_from_sample(expected->pdata[0]);
+  for (int channel = 0; channel < 3; channel++)
+    g_assert_cmpint(SAMPLE(&first->channels[channel], 0, 0), ==, 114);
+}
+
 /* Before 1.28, cudaconvert cannot compile its kernels under CUDA 13. */
 #if GST_CHECK_VERSION(1, 28, 0)
 #define TO_RGBA "cudaconvert ! cudadownload ! video/x-raw,format=RGBA"

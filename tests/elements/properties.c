@@ -152,6 +152,48 @@ TEST(a_parameter_without_its_op_earns_a_warning) {
   }
 }
 
+TEST(levels_earn_a_warning_unless_a_conversion_uses_them) {
+  static const struct {
+    const char *input, *downstream;
+    int n_warnings;
+  } cases[] = {{"GRAY16_LE", "format=GRAY8", 0},
+               {"GRAY8", "format=RGB", 0},
+               {"GRAY16_LE", "format=GRAY16_BE", 1},
+               {"NV12", "format=GRAY8", 1}};
+  static const char *const levels[] = {"black-level", "white-level"};
+  FOR_EACH (one, cases)
+    FOR_EACH (level, levels) {
+      test_note("%s from %s to %s", *level, one->input, one->downstream);
+      g_autoptr(Image) input = image_new_noise(one->input, 64, 48, 1);
+      g_autoptr(Rig) rig = rig_new("%s=100", *level);
+      rig_set_downstream(rig, one->downstream);
+      image_free(rig_filter(rig, input));
+      g_assert_cmpint(g_async_queue_length(rig->warnings), ==, one->n_warnings);
+      if (one->n_warnings > 0) {
+        g_autofree char *text = pop_message_text(rig->warnings);
+        assert_contains(text, *level);
+      }
+    }
+}
+
+TEST(new_levels_show_on_the_next_frame) {
+  static const struct {
+    const char *levels;
+    int expected;
+  } steps[] = {{"white-level=4000", 64},
+               {"white-level=1000", 255},
+               {"white-level=1400 black-level=900", 51}};
+  g_autoptr(Image) input = image_new(format_named("GRAY16_LE"), 8, 8);
+  image_fill_channel(input, 0, 1000);
+  g_autoptr(Rig) rig = rig_new("op=none");
+  rig_set_downstream(rig, "format=GRAY8");
+  FOR_EACH (step, steps) {
+    set_properties(rig->filter, step->levels);
+    g_autoptr(Image) got = rig_filter(rig, input);
+    g_assert_cmpint(SAMPLE(got->channels, 0, 0), ==, step->expected);
+  }
+}
+
 TEST(a_parameter_acts_only_with_its_op) {
   g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
   g_autoptr(Rig) rig = rig_new("op=negate");

@@ -1,4 +1,5 @@
 /* A libFuzzer target: its bytes choose caps, properties, metas and buffers for the CPU back end. */
+#include "gst/common/video.h"
 #include "support/ledger.h"
 #include "tests/support/rig.h"
 #include "tests/support/runner.h"
@@ -114,6 +115,14 @@ static GstCaps *take_caps(Fuzz *fuzz, guint8 fields) {
                                          {"colorimetry", "1:4:0:0"},
                                          {"colorimetry", "sRGB"},
                                          {"colorimetry", "nonsense"},
+                                         {"colorimetry", "bt2100-pq"},
+                                         {"colorimetry", "bt2100-hlg"},
+                                         {"colorimetry", "1:0:0:0"},
+                                         {"colorimetry", "2:1:1:11"},
+                                         {"content-light-level", "1:1"},
+                                         {"content-light-level", "65535:0"},
+                                         {"content-light-level", "nonsense"},
+                                         {"mastering-display-info", "0:0:0:0:0:0:0:0:4294967295:0"},
                                          {"multiview-mode", "side-by-side"},
                                          {"pixel-aspect-ratio", "nonsense"}};
   GstCaps *caps = gst_caps_new_empty_simple("video/x-raw");
@@ -132,17 +141,43 @@ static GstCaps *take_caps(Fuzz *fuzz, guint8 fields) {
   return caps;
 }
 
+static void take_bayer_format(Fuzz *fuzz, GstCaps *caps) {
+  static const char *const patterns[] = {"rggb", "grbg", "gbrg", "bggr"};
+  static const char *const depths[] = {"", "10le", "12be", "14le", "16be", "11le"};
+  const char *pattern = TAKE_ONE(fuzz, patterns), *depth = TAKE_ONE(fuzz, depths);
+  g_autofree char *format = g_strconcat(pattern, depth, NULL);
+  gst_structure_set_name(gst_caps_get_structure(caps, 0), "video/x-bayer");
+  gst_caps_set_simple(caps, "format", G_TYPE_STRING, format, NULL);
+}
+
+static void take_format(Fuzz *fuzz, GstCaps *caps) {
+  if (take_byte(fuzz) < 224)
+    gst_caps_set_simple(caps, "format", G_TYPE_STRING, TAKE_ONE(fuzz, all_formats).name, NULL);
+  else
+    take_bayer_format(fuzz, caps);
+}
+
 static void change_input(Fuzz *fuzz) {
   guint8 fields = take_byte(fuzz);
   g_autoptr(GstCaps) caps = take_caps(fuzz, fields == 255 ? take_byte(fuzz) : fields | 3);
-  gst_caps_set_simple(caps, "format", G_TYPE_STRING, TAKE_ONE(fuzz, all_formats).name, NULL);
-  GstVideoInfo video;
-  if (rig_try_caps(fuzz->rig, gst_caps_ref(caps)) && gst_video_info_from_caps(&video, caps))
-    fuzz->video = video;
+  take_format(fuzz, caps);
+  CifVideo video;
+  if (rig_try_caps(fuzz->rig, gst_caps_ref(caps)) &&
+      cif_video_from_caps(&video, caps, "input", NULL))
+    fuzz->video = video.info;
 }
 
+/* One structure or two, each with a format or open to any. */
 static void change_output(Fuzz *fuzz) {
-  gst_harness_set_sink_caps(fuzz->rig->harness, take_caps(fuzz, take_byte(fuzz)));
+  GstCaps *all = gst_caps_new_empty();
+  for (guint8 fields = 128; fields & 128 && gst_caps_get_size(all) < 2;) {
+    fields = take_byte(fuzz);
+    GstCaps *caps = take_caps(fuzz, fields);
+    if (fields & 64)
+      take_format(fuzz, caps);
+    gst_caps_append(all, caps);
+  }
+  gst_harness_set_sink_caps(fuzz->rig->harness, all);
 }
 
 static void take_video_meta(Fuzz *fuzz, GstBuffer *buffer) {

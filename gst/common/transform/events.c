@@ -21,7 +21,7 @@ static gboolean stop_flush(CifTransform *self, GstEvent *event) {
   cif_frame_queue_drain(self->queue);
   cif_transform_set_flushing(self, FALSE);
   cif_tags_flush(&self->tags);
-  self->stream.is_after_drop = FALSE;
+  self->stream.is_after_drop = self->stream.has_reported_refusal = FALSE;
   self->stream.n_processed = 0;
   return CIF_BASE_TRANSFORM_METHODS->sink_event(GST_BASE_TRANSFORM(self), event);
 }
@@ -31,6 +31,17 @@ static void report_last_flow(CifTransform *self) {
   GstFlowReturn flow = cif_frame_queue_take_flow(self->queue);
   if (flow < GST_FLOW_EOS && flow != GST_FLOW_ERROR)
     GST_ELEMENT_FLOW_ERROR(self, flow);
+}
+
+/* Caps that downstream has no use for are an error only with a frame: until then, other caps may
+ * come, or the application link another sink. */
+static gboolean take_caps(CifTransform *self, GstEvent *event) {
+  g_autoptr(GstEvent) caps = event;
+  if (cif_tags_forward(&self->tags, gst_event_ref(caps)))
+    return TRUE;
+  if (self->stream.refusal)
+    cif_tags_hold_caps(&self->tags, g_steal_pointer(&caps));
+  return self->stream.refusal != NULL;
 }
 
 gboolean cif_transform_sink_event(GstBaseTransform *transform, GstEvent *event) {
@@ -51,6 +62,8 @@ gboolean cif_transform_sink_event(GstBaseTransform *transform, GstEvent *event) 
   cif_tags_catch_up(&self->tags, self->queue, follows_tags);
   if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
     report_last_flow(self);
+  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS)
+    return take_caps(self, event);
   return cif_tags_forward(&self->tags, event);
 }
 

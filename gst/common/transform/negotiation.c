@@ -1,12 +1,12 @@
 #include "gst/common/transform/negotiation.h"
 
+#include "core/format/colour.h"
 #include "gst/common/caps.h"
-#include "gst/common/interop.h"
 #include "gst/common/transform/delivery.h"
 
 gboolean cif_transform_follows_tags(CifTransform *self) {
   GST_OBJECT_LOCK(self);
-  gboolean follows = self->properties.settings.direction == GST_VIDEO_ORIENTATION_AUTO;
+  gboolean follows = self->properties.values.settings.direction == GST_VIDEO_ORIENTATION_AUTO;
   GST_OBJECT_UNLOCK(self);
   return follows;
 }
@@ -15,12 +15,12 @@ gboolean cif_transform_follows_tags(CifTransform *self) {
  * `regions`, unless NULL, is replaced by those of the same moment. */
 static CifSettings read_settings(CifTransform *self, GArray **regions) {
   GST_OBJECT_LOCK(self);
-  CifSettings settings = self->properties.settings;
+  CifSettings settings = self->properties.values.settings;
   if (settings.direction == GST_VIDEO_ORIENTATION_AUTO)
     settings.direction = cif_tags_orientation(&self->tags);
   if (regions) {
     g_clear_pointer(regions, g_array_unref);
-    *regions = g_array_ref(self->properties.regions.boxes);
+    *regions = g_array_ref(self->properties.values.regions.boxes);
   }
   GST_OBJECT_UNLOCK(self);
 
@@ -32,6 +32,12 @@ static CifSettings read_settings(CifTransform *self, GArray **regions) {
       settings.canvas = CIF_CANVAS_KEEP;
   }
   return settings;
+}
+
+static gboolean find_geometry(CifGeometry *geometry, const CifStream *stream, const CifVideo *input,
+                              const CifVideo *output, GError **error) {
+  return cif_geometry_init(geometry, &stream->settings, &input->format,
+                           cif_shape_from_video(&input->info), &output->format, error);
 }
 
 /* Completes the geometry of the settings in force with the negotiated output, and publishes all. */
@@ -57,11 +63,12 @@ static gboolean put_in_force(CifTransform *self, CifGeometry geometry, const Cif
   return TRUE;
 }
 
-static gboolean keeps_caps(CifTransform *self, const CifGeometry *geometry) {
+static gboolean keeps_caps(CifTransform *self) {
   g_autoptr(GstCaps) input = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SINK_PAD(self));
   g_autoptr(GstCaps) current = gst_pad_get_current_caps(GST_BASE_TRANSFORM_SRC_PAD(self));
   g_autoptr(GstCaps) next =
-      input ? CIF_TRANSFORM_GET_CLASS(self)->choose_output(self, input, geometry, NULL) : NULL;
+      input ? CIF_TRANSFORM_GET_CLASS(self)->choose_output(self, input, &self->stream.input, NULL)
+            : NULL;
   return current && next && gst_caps_is_subset(current, next);
 }
 
@@ -81,11 +88,10 @@ gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
 
   CifGeometry geometry;
   CifVideo input = stream->input, output = stream->output;
-  gboolean is_valid = cif_geometry_init(&geometry, &stream->settings, &input.format,
-                                        cif_shape_from_video(&input.info), &input.format, error);
+  gboolean is_valid = find_geometry(&geometry, stream, &input, &output, error);
   if (is_valid && ((memcmp(&geometry.output, &stream->wanted_shape, sizeof(CifShape)) == 0 &&
                     scale_mode(&old) == scale_mode(&stream->settings)) ||
-                   keeps_caps(self, &geometry)))
+                   keeps_caps(self)))
     return put_in_force(self, geometry, &input, &output, error);
   GST_OBJECT_LOCK(self);
   stream->is_negotiated = FALSE;
@@ -97,23 +103,24 @@ gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
 static GstCaps *negotiate(CifTransform *self, GstCaps *caps, GError **error) {
   CifVideo input, output;
   CifGeometry geometry;
-  if (!cif_video_from_caps(&input, caps, "input", error) ||
-      !cif_geometry_init(&geometry, &self->stream.settings, &input.format,
-                         cif_shape_from_video(&input.info), &input.format, error))
+  if (!cif_video_from_caps(&input, caps, "input", error))
     return NULL;
-  g_autoptr(GError) refusal = NULL;
-  g_autoptr(GstCaps) chosen =
-      CIF_TRANSFORM_GET_CLASS(self)->choose_output(self, caps, &geometry, &refusal);
-  if (!chosen) {
-    /* Not an error yet: upstream may try other caps, or the application link another sink. */
-    if (!GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)))
-      GST_ELEMENT_WARNING(self, CORE, NEGOTIATION, ("%s", refusal->message), (NULL));
+  const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
+  g_autoptr(GstCaps) chosen = klass->choose_output(self, caps, &input, &self->stream.refusal);
+  if (!chosen)
     return NULL;
-  }
-  if (!CIF_TRANSFORM_GET_CLASS(self)->read_output(self, chosen, &output, error) ||
+  if (!klass->read_output(self, chosen, &output, error) ||
+      !find_geometry(&geometry, &self->stream, &input, &output, error) ||
       !put_in_force(self, geometry, &input, &output, error))
     return NULL;
   return g_steal_pointer(&chosen);
+}
+
+static void warn_of_unused_levels(CifTransform *self) {
+  CifStream *stream = &self->stream;
+  g_autofree char *warning = g_steal_pointer(&stream->unused_levels);
+  if (warning && !cif_format_uses_levels(&stream->input.format, &stream->output.format))
+    GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS, ("%s", warning), (NULL));
 }
 
 /* Caps queries are answered below, so the base class calls this only to negotiate: from the
@@ -130,11 +137,17 @@ GstCaps *cif_transform_negotiate(GstBaseTransform *transform, GstPadDirection di
     stream->settings = read_settings(self, &stream->regions);
 
   g_autoptr(GError) error = NULL;
+  g_clear_error(&stream->refusal);
   GstCaps *output = negotiate(self, caps, &error);
+  /* A flushing pad's queries fail, whatever downstream would take. */
+  if (GST_PAD_IS_FLUSHING(transform->srcpad))
+    g_clear_error(&stream->refusal);
   if (error)
     cif_delivery_fail(self, self->queue, error);
   if (!output)
     return gst_caps_new_empty();
+  stream->has_reported_refusal = FALSE;
+  warn_of_unused_levels(self);
   stream->needs_pool |= !stream->is_idle || stream->settings.ops & CIF_OP_REDACT;
   gst_base_transform_set_passthrough(transform, !stream->needs_pool);
   return output;
@@ -143,7 +156,8 @@ GstCaps *cif_transform_negotiate(GstBaseTransform *transform, GstPadDirection di
 gboolean cif_transform_accept_caps(GstBaseTransform *transform, GstPadDirection direction,
                                    GstCaps *caps) {
   g_autoptr(GstCaps) usable =
-      cif_engine_pad_caps(&CIF_TRANSFORM(transform)->engine, transform->sinkpad);
+      cif_engine_pad_caps(&CIF_TRANSFORM(transform)->engine,
+                          direction == GST_PAD_SINK ? transform->sinkpad : transform->srcpad);
   return gst_caps_can_intersect(caps, usable);
 }
 
@@ -152,21 +166,32 @@ static gboolean starts_with_cuda(const GstCaps *caps) {
          gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_CUDA_MEMORY);
 }
 
+/* What the peer on the other side can have, of what our pad there can. */
+static GstCaps *caps_beyond(CifTransform *self, GstPad *pad) {
+  GstPad *other = GST_PAD_IS_SINK(pad) ? self->parent.srcpad : self->parent.sinkpad;
+  g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, other);
+  g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);
+  return gst_caps_intersect_full(peer, usable, GST_CAPS_INTERSECT_FIRST);
+}
+
+/* The other side's formats come first, since they need no conversion, and then all others. */
 GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
   const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
-  gboolean is_sink = GST_PAD_IS_SINK(pad), may_turn = cif_transform_follows_tags(self);
+  gboolean is_sink = GST_PAD_IS_SINK(pad), with_cuda = cif_engine_takes_cuda_memory(&self->engine);
   CifSettings settings = read_settings(self, NULL);
-  GstPad *other = is_sink ? GST_BASE_TRANSFORM_SRC_PAD(self) : GST_BASE_TRANSFORM_SINK_PAD(self);
-  g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, pad);
-  g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);
-  g_autoptr(GstCaps) common = gst_caps_intersect_full(peer, usable, GST_CAPS_INTERSECT_FIRST);
+  g_autoptr(GstCaps) beyond = caps_beyond(self, pad);
+  GstCaps *unconverted = (is_sink ? klass->inputs_for : klass->outputs_for)(
+      &settings, cif_transform_follows_tags(self), beyond);
+  GstCaps *converted = cif_caps_in_any_format(unconverted);
 
   /* Input is best on the GPU already, unless it only passes through to system memory. */
   gboolean has_work = settings.ops || settings.direction != GST_VIDEO_ORIENTATION_IDENTITY;
-  GstCaps *caps = cif_caps_in_any_memory(
-      (is_sink ? klass->inputs_for : klass->outputs_for)(&settings, may_turn, common),
-      cif_engine_takes_cuda_memory(&self->engine),
-      is_sink && (has_work || starts_with_cuda(common)));
+  g_autoptr(GstCaps) all = cif_caps_in_any_memory(
+      unconverted, with_cuda, is_sink && (has_work || starts_with_cuda(beyond)));
+  gst_caps_append(all, cif_caps_in_any_memory(converted, with_cuda, is_sink));
+
+  g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(pad);
+  GstCaps *caps = gst_caps_intersect_full(all, template, GST_CAPS_INTERSECT_FIRST);
   if (filter)
     gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));
   return caps;

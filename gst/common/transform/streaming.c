@@ -10,8 +10,14 @@
 
 /* For a frame whose caps or pool could not be settled. */
 static GstFlowReturn refused_flow(CifTransform *self) {
-  return GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)) ? GST_FLOW_FLUSHING
-                                                               : GST_FLOW_NOT_NEGOTIATED;
+  CifStream *stream = &self->stream;
+  if (GST_PAD_IS_FLUSHING(GST_BASE_TRANSFORM_SRC_PAD(self)))
+    return GST_FLOW_FLUSHING;
+  if (stream->refusal && !stream->has_reported_refusal) {
+    stream->has_reported_refusal = TRUE;
+    cif_post_error(self, stream->refusal);
+  }
+  return GST_FLOW_NOT_NEGOTIATED;
 }
 
 static void follow_controllers(GstBaseTransform *transform, GstBuffer *input) {
@@ -54,7 +60,7 @@ GstFlowReturn cif_transform_submit_input(GstBaseTransform *transform, gboolean i
   GstFlowReturn flow =
       CIF_BASE_TRANSFORM_METHODS->submit_input_buffer(transform, is_discont, input);
   self->stream.is_after_drop |= flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
-  return flow;
+  return flow == GST_FLOW_NOT_NEGOTIATED ? refused_flow(self) : flow;
 }
 
 static gboolean collect_boxes(CifTransform *self, GstBuffer *input, GError **error) {
@@ -64,19 +70,22 @@ static gboolean collect_boxes(CifTransform *self, GstBuffer *input, GError **err
     return TRUE;
   g_array_append_vals(stream->boxes, stream->regions->data, stream->regions->len);
   GST_OBJECT_LOCK(self);
-  if (self->properties.regions.error)
-    *error = g_error_copy(self->properties.regions.error);
+  if (self->properties.values.regions.error)
+    *error = g_error_copy(self->properties.values.regions.error);
   GST_OBJECT_UNLOCK(self);
   cif_metas_collect_boxes(input, stream->settings.region_type, stream->boxes);
   return *error == NULL;
 }
 
-static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GError **error) {
+static gboolean is_interlaced(const CifStream *stream, GstBuffer *input) {
   GstVideoInterlaceMode mode = GST_VIDEO_INFO_INTERLACE_MODE(&stream->input.info);
-  gboolean is_interlaced = mode == GST_VIDEO_INTERLACE_MODE_MIXED
-                               ? GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED)
-                               : mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-  return !is_interlaced || cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
+  return mode == GST_VIDEO_INTERLACE_MODE_MIXED
+             ? GST_BUFFER_FLAG_IS_SET(input, GST_VIDEO_BUFFER_FLAG_INTERLACED)
+             : mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+}
+
+static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GError **error) {
+  return !is_interlaced(stream, input) || cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
          cif_fail(error, CIF_ERROR_INPUT,
                   "These settings would move or mix the rows of an interlaced frame; put "
                   "deinterlace before this element");
@@ -111,9 +120,10 @@ static gboolean are_equal(const GArray *a, const GArray *b) {
          (a->len == 0 || memcmp(a->data, b->data, a->len * sizeof(CifRect)) == 0);
 }
 
-static CifPlan *current_plan(CifTransform *self, gboolean only_measures) {
+static CifPlan *current_plan(CifTransform *self, gboolean only_measures, gboolean has_fields) {
   CifStream *stream = &self->stream;
   if (stream->plan && are_equal(stream->boxes, stream->plan_boxes) &&
+      has_fields == stream->plan_is_interlaced &&
       only_measures == (stream->plan->output.n_planes == 0))
     return stream->plan;
   GArray *boxes = stream->boxes;
@@ -121,7 +131,8 @@ static CifPlan *current_plan(CifTransform *self, gboolean only_measures) {
   g_clear_pointer(&stream->plan, cif_plan_unref);
   stream->plan = only_measures ? cif_plan_new_measure(&geometry->input_format,
                                                       geometry->input.width, geometry->input.height)
-                               : CIF_TRANSFORM_GET_CLASS(self)->new_plan(self);
+                               : CIF_TRANSFORM_GET_CLASS(self)->new_plan(self, has_fields);
+  stream->plan_is_interlaced = has_fields;
   g_array_append_vals(g_array_set_size(stream->plan_boxes, 0), boxes->data, boxes->len);
   if (gst_debug_category_get_threshold(cif_debug) >= GST_LEVEL_DEBUG) {
     g_autofree char *text = cif_plan_to_string(stream->plan);
@@ -165,8 +176,9 @@ static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueue
       return flow;
     CIF_TRANSFORM_GET_CLASS(self)->annotate(self, output, input);
   }
-  frame->run = cif_engine_run(&self->engine, current_plan(self, passes), g_steal_pointer(&input),
-                              &stream->input, output, &stream->output, error);
+  CifPlan *plan = current_plan(self, passes, is_interlaced(stream, input));
+  frame->run = cif_engine_run(&self->engine, plan, g_steal_pointer(&input), &stream->input, output,
+                              &stream->output, error);
   return frame->run ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
@@ -178,7 +190,7 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
   g_autoptr(GError) error = NULL;
   *output = NULL;
   if (!stream->is_negotiated)
-    return GST_FLOW_NOT_NEGOTIATED;
+    return refused_flow(self);
   if (!check_interlacing(stream, input, &error))
     return cif_delivery_fail(self, self->queue, error);
   if (stream->is_after_drop) {

@@ -64,6 +64,10 @@ gboolean cif_tags_receive(CifTags *tags, GstEvent *event, gboolean are_followed)
   return TRUE;
 }
 
+void cif_tags_hold_caps(CifTags *tags, GstEvent *event) {
+  g_queue_push_tail(&tags->held, event);
+}
+
 gboolean cif_tags_forward(CifTags *tags, GstEvent *event) {
   GstTagList *list = parse_orientation(event, &(GstVideoOrientationMethod){0});
   if (list && tags->rewrites) {

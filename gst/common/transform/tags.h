@@ -28,6 +28,9 @@ GstVideoOrientationMethod cif_tags_orientation(const CifTags *tags);
 /* Takes note of a serialized event. If it must wait, takes it over and returns TRUE. */
 gboolean cif_tags_receive(CifTags *tags, GstEvent *event, gboolean are_followed);
 
+/* Takes over caps that were refused, to try them again before the next frame. */
+void cif_tags_hold_caps(CifTags *tags, GstEvent *event);
+
 /* Hands an event to GstBaseTransform; downstream must not apply an orientation a second time. */
 gboolean cif_tags_forward(CifTags *tags, GstEvent *event);
 

@@ -60,6 +60,8 @@ static void reset_stream(CifTransform *self) {
   cif_tags_reset(&self->tags, GST_BASE_TRANSFORM(self));
   g_clear_pointer(&stream->plan, cif_plan_unref);
   g_clear_pointer(&stream->regions, g_array_unref);
+  g_clear_error(&stream->refusal);
+  g_free(stream->unused_levels);
   GST_OBJECT_LOCK(self);
   *stream = (CifStream){.plan_boxes = stream->plan_boxes, .boxes = stream->boxes};
   GST_OBJECT_UNLOCK(self);
@@ -68,7 +70,9 @@ static void reset_stream(CifTransform *self) {
 static gboolean start(GstBaseTransform *transform) {
   CifTransform *self = CIF_TRANSFORM(transform);
   GST_OBJECT_LOCK(self);
-  g_autofree char *unused = cif_properties_find_unused(&self->properties);
+  g_autofree char *unused = cif_properties_find_unused(&self->properties, FALSE);
+  g_free(self->stream.unused_levels);
+  self->stream.unused_levels = cif_properties_find_unused(&self->properties, TRUE);
   self->stream.max_in_flight = self->max_in_flight;
   GST_OBJECT_UNLOCK(self);
   if (unused)
@@ -101,8 +105,20 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
   return GST_ELEMENT_CLASS(cif_transform_parent_class)->change_state(element, transition);
 }
 
-/* The base class counts only the frames that it pushes itself, which are none. */
+/* GstBaseTransform says "not negotiated" for every frame, beside our one error with the cause. */
+static gboolean is_bare_refusal(GstMessage *message) {
+  g_autoptr(GError) warning = NULL;
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING)
+    gst_message_parse_warning(message, &warning, NULL);
+  return g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT);
+}
+
 static gboolean post_message(GstElement *element, GstMessage *message) {
+  if (is_bare_refusal(message)) {
+    gst_message_unref(message);
+    return TRUE;
+  }
+  /* GstBaseTransform counts only the frames that it pushes itself, which are none. */
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_QOS) {
     guint64 dropped = 0;
     gst_message_parse_qos_stats(message, NULL, NULL, &dropped);

@@ -29,11 +29,16 @@ typedef struct {
   CifVideo input, output;
   CifGeometry geometry;
 
+  GError *refusal;               /* why no output caps could be chosen, if that is so */
+  gboolean has_reported_refusal; /* since the last that could */
+  char *unused_levels;           /* a warning, due unless the first caps make use of them */
+
   gboolean needs_pool;            /* a frame has needed work, so keep a pool through idle times */
   gboolean offered_video_meta;    /* to upstream */
   gboolean downstream_takes_meta; /* known only with a pool */
 
   CifPlan *plan; /* NULL when out of date */
+  gboolean plan_is_interlaced;
   GArray *plan_boxes, *boxes;
 
   gboolean is_amid_frame; /* a negotiation must keep the settings that the frame has started with */
@@ -57,13 +62,13 @@ typedef struct {
 typedef struct {
   GstBaseTransformClass parent;
 
-  /* For caps queries: what one pad can have, in system memory, given the caps on the other side.
+  /* For caps queries: the shapes that one pad can have, given the caps on the other side.
    * If `may_turn`, an orientation tag may yet swap the sides. */
   GstCaps *(*inputs_for)(const CifSettings *settings, gboolean may_turn, const GstCaps *output);
   GstCaps *(*outputs_for)(const CifSettings *settings, gboolean may_turn, const GstCaps *input);
 
-  /* The fixed caps to send for fixed input caps; NULL, with the cause, if downstream takes none. */
-  GstCaps *(*choose_output)(CifTransform *self, GstCaps *input, const CifGeometry *geometry,
+  /* The fixed caps to send for fixed input caps; NULL, with the cause, if none can be made. */
+  GstCaps *(*choose_output)(CifTransform *self, const GstCaps *caps, const CifVideo *input,
                             GError **error);
 
   /* Says what the buffers under such caps hold. */
@@ -73,7 +78,7 @@ typedef struct {
   /* Whether input buffers can stand for output buffers, given no boxes. NULL for never. */
   gboolean (*is_idle)(const CifStream *stream);
 
-  CifPlan *(*new_plan)(CifTransform *self);
+  CifPlan *(*new_plan)(CifTransform *self, gboolean is_interlaced);
 
   /* Gives an output buffer its timestamps, flags and metas. */
   void (*annotate)(CifTransform *self, GstBuffer *output, GstBuffer *input);

@@ -91,7 +91,7 @@ Prepared work_prepare(Work work) {
   g_autofree char *line = g_strconcat("cudaimgfilter ", work.properties, NULL);
   g_autoptr(GstElement) filter = gst_object_ref_sink(gst_parse_launch(line, NULL));
   Prepared prepared = {
-      .settings = CIF_TRANSFORM(filter)->properties.settings,
+      .settings = CIF_TRANSFORM(filter)->properties.values.settings,
       .input = video_of(work.format, work.width, work.height),
   };
   CifGeometry geometry;
@@ -101,7 +101,7 @@ Prepared work_prepare(Work work) {
   if (work.out_width)
     cif_geometry_scale_to(&geometry, &prepared.settings,
                           (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
-  const GArray *boxes = CIF_TRANSFORM(filter)->properties.regions.boxes;
+  const GArray *boxes = CIF_TRANSFORM(filter)->properties.values.regions.boxes;
   prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
   prepared.plan =
       cif_plan_new(&prepared.settings, &geometry, (CifRect *)boxes->data, boxes->len, false);

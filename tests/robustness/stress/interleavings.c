@@ -78,8 +78,7 @@ TEST(held_events_outlast_a_refusal_of_their_caps) {
     g_autoptr(Rig) rig = rig_new("op=negate video-direction=auto");
     rig_set_downstream(rig, "width=48,height=64");
     rig_set_caps(rig, input, NULL);
-    g_assert_cmpint(gst_pad_push(rig->harness->srcpad, image_to_buffer(input)), ==,
-                    GST_FLOW_NOT_NEGOTIATED);
+    rig_assert_refuses(rig, image_to_buffer(input), "Downstream wants");
     if (ends_first) {
       rig_send(rig, gst_event_new_eos());
       rig_send(rig, gst_event_new_stream_start("next"));

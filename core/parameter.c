@@ -1,7 +1,6 @@
-#include "gst/common/parameter.h"
+#include "core/parameter.h"
 
 #include "core/error.h"
-#include "core/settings.h"
 
 #include <math.h>
 

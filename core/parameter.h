@@ -1,7 +1,7 @@
 /* A property that shapes a frame, as data. Its kind names the functions that read and write it. */
 #pragma once
 
-#include <glib-object.h>
+#include "core/settings.h"
 
 typedef struct CifParameter CifParameter;
 
@@ -14,11 +14,12 @@ typedef struct {
 struct CifParameter {
   const char *name, *nick, *blurb;
   const CifParameterKind *kind;
-  gsize offset; /* of its field */
+  gsize offset; /* of its field in CifValues */
   double min, max, initial;
   const char *type_name; /* of an enum or flags */
   gconstpointer values;  /* their GEnumValue or GFlagsValue */
-  guint ops;             /* it acts only with one of these; 0 if it needs none */
+  guint other_ops;       /* that use it, besides the one in whose row it is */
+  gboolean is_level;     /* a conversion may use it, with no op */
 };
 
 /* A malformed value leaves the old boxes and an error, so that it cannot go unnoticed. */
@@ -26,6 +27,14 @@ typedef struct {
   GArray *boxes; /* CifRect; replaced, never changed */
   GError *error;
 } CifBoxList;
+
+/* The values of all parameters. */
+typedef struct {
+  CifSettings settings;
+  CifBoxList regions;
+} CifValues;
+
+#define CIF_SETTING(field) .offset = G_STRUCT_OFFSET(CifValues, settings.field)
 
 /* Fields of these types. */
 extern const CifParameterKind CIF_BOOLEAN, CIF_INT, CIF_UINT, CIF_DOUBLE, CIF_FLAGS, CIF_ENUM;
