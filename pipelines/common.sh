@@ -34,6 +34,7 @@ open_input() {
   [[ -f $1 && -r $1 ]] || die "cannot read $1: no such file"
   input=$1
   exec 3<"$input"
+  # videoconvert works only on the few formats that the filter lacks, such as palettes and 4:1:1.
   decode=(filesrc location=/dev/fd/3 ! decodebin name=decoder ! videoconvert)
 }
 
@@ -44,13 +45,13 @@ probe_input() {
   [[ $streams == *' Width: '* ]] || die "cannot decode a picture from $input"
 }
 
-# Sets `encode` from the file's extension. The file gets its name only in keep_output.
+# Sets `encode`, which follows a cudaimgfilter, from the extension. The file gets its name only in keep_output.
 open_output() {
   output=$1
   [[ ! $output -ef $input ]] || die "$output is the input; choose another output"
-  local still=(imagefreeze num-buffers=1 ! videoconvert)
+  local still=(imagefreeze num-buffers=1)
   # H.264 needs even sides, and most players need I420.
-  local h264=(videoconvertscale ! 'video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2]'
+  local h264=(videoscale ! 'video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2]'
     ! x264enc speed-preset=veryfast pass=qual quantizer=20 bitrate=100000 ! h264parse ! queue)
   case ${output,,} in
     *.png) encode=("${still[@]}" ! pngenc) ;;
@@ -58,7 +59,7 @@ open_output() {
     *.jpg | *.jpeg) encode=("${still[@]}" ! 'video/x-raw,format={GRAY8,RGB}' ! jpegenc quality=92) ;;
     # pnmenc writes 16-bit samples in the right byte order only from GRAY16_LE.
     *.pgm) encode=("${still[@]}" ! 'video/x-raw,format={GRAY8,GRAY16_LE}' ! pnmenc) ;;
-    *.rgb) encode=(videoconvert ! video/x-raw,format=RGB) ;;
+    *.rgb) encode=(capsfilter caps=video/x-raw,format=RGB) ;;
     *.mp4 | *.mov) encode=("${h264[@]}" ! mp4mux name=muxer) ;;
     *.mkv) encode=("${h264[@]}" ! matroskamux name=muxer) ;;
     *) die "$output must end in .png, .jpg, .pgm, .rgb, .mp4, .mov or .mkv" ;;

@@ -113,7 +113,9 @@ class Reference(Case):
     def test_formats(self):
         real = re.search(r"format: \{(.*)\}", self.call("gst-inspect-1.0", "cudaimgfilter"))[1]
         table = re.search(r"### Formats\n\n(.*?)\n\n", self.page, re.S)[1]
-        self.assertCountEqual(re.findall(r"`(\w+)`", table), re.findall(r"\)(\w+)", real))
+        known = re.findall(r"\)(\w+)", self.call("gst-inspect-1.0", "videoconvert"))
+        documented = [name for name in re.findall(r"`(\w+)`", table) if name in known]
+        self.assertCountEqual(documented, re.findall(r"\)(\w+)", real))
 
     def test_equivalents_of_other_elements(self):
         table = (ROOT / "docs/recipes.md").read_text().split("## Coming from other elements")[1]

@@ -180,7 +180,7 @@ class Videos(ScriptCase):
         self.script("gpu-decode", "clip.h264")
         self.script("gpu-decode", "--save", "out.rgb", "clip.h264", "op=negate+blur")
         expected, _ = self.decode("clip.h264", "h264parse ! nvh264dec ! video/x-raw ! cudaimgfilter"
-                                  " backend=cpu op=negate+blur ! videoconvert ! video/x-raw,format=RGB")
+                                  " backend=cpu op=negate+blur ! video/x-raw,format=RGB")
         self.assertEqual((self.directory / "out.rgb").read_bytes(), expected)
 
 

@@ -32,6 +32,8 @@ SAMPLES = {
     "interlaced.mkv": f"{VIDEO},format=I420 ! interlace field-pattern=2:2 ! x264enc interlaced=true"
     " ! h264parse ! matroskamux",
     "sensor.mkv": f"{VIDEO},format=GRAY16_LE ! avenc_ffv1 ! matroskamux",
+    "hdr.mkv": f"{VIDEO},format=I420_10LE,colorimetry=bt2100-pq ! avenc_ffv1 ! matroskamux",
+    "frame.bayer": "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY16_LE,width=1920,height=1080",
     "sound.ogg": f"{AUDIO} ! vorbisenc ! oggmux",
     "photo.jpg": f"{STILL},format=I420 ! jpegenc",
     "photo.png": f"{STILL},format=RGB ! pngenc",
