@@ -52,7 +52,8 @@ static gboolean find_format(CifFormat *format, const GstStructure *fields, const
   if (gst_structure_has_name(fields, CIF_BAYER))
     return cif_format_from_bayer(format, name);
   GstVideoFormat raw = gst_video_format_from_string(name);
-  if (raw == GST_VIDEO_FORMAT_UNKNOWN)
+  g_auto(GStrv) ours = g_strsplit_set(CIF_FORMATS, "{ ,}", -1);
+  if (raw == GST_VIDEO_FORMAT_UNKNOWN || !g_strv_contains((const char *const *)ours, name))
     return FALSE;
   *format = cif_format_of(raw);
   return TRUE;
@@ -85,8 +86,11 @@ gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *w
   const char *name = gst_structure_get_string(fields, "format");
   int width = 0, height = 0;
   if (!name || !find_format(&video->format, fields, name) ||
-      !gst_structure_get(fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, NULL))
-    return cif_fail(error, CIF_ERROR_INPUT, "The %s caps lack a format, a width or a height", what);
+      !gst_structure_get(fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height,
+                         NULL) ||
+      MIN(width, height) < 1)
+    return cif_fail(error, CIF_ERROR_INPUT, "The %s caps lack a usable format, width or height",
+                    what);
   if (!cif_check_size(&video->format, width, height, what, error))
     return FALSE;
   if (!gst_video_info_from_caps(&video->info, caps))

@@ -151,6 +151,26 @@ TEST(a_pipelines_first_error_names_the_cause) {
   pipeline_assert_fails(pipeline, "HLG");
 }
 
+TEST(an_allocation_query_for_other_caps_is_answered_or_refused) {
+  static const struct {
+    const char *format;
+    int height;
+    gboolean is_answered;
+  } cases[] = {{"A420", 48, TRUE},
+               {"NV12_64Z32", 48, FALSE},
+               {"ENCODED", 48, FALSE},
+               {"NV12", 0, FALSE},
+               {"NV12", -1, FALSE}};
+  g_autoptr(Rig) rig = rig_new("op=negate");
+  g_assert_true(rig_try_caps(rig, video_caps("NV12", 64, 48, NULL)));
+  FOR_EACH (one, cases) {
+    test_note("%s, %d high", one->format, one->height);
+    g_autoptr(GstCaps) caps = video_caps(one->format, 64, one->height, NULL);
+    g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+    g_assert_cmpint(gst_pad_peer_query(rig->harness->srcpad, query), ==, one->is_answered);
+  }
+}
+
 CPU_TEST(a_missing_device_is_an_error) {
   static const char *const launches[] = {"videotestsrc ! cudaimgfilter op=negate",
                                          "cudamandelbrotsrc"};
