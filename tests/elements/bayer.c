@@ -65,8 +65,8 @@ TEST(gstreamers_own_mosaics_keep_their_colour) {
   FOR_EACH (pattern, patterns) {
     test_note("%s", *pattern);
     g_autoptr(Pipeline) pipeline = pipeline_new(
-        "videotestsrc num-buffers=1 pattern=red ! video/x-raw,format=ARGB,width=34,height=8 ! "
-        "rgb2bayer ! video/x-bayer,format=%s ! cudaimgfilter backend=%s ! appsink name=out",
+        "videotestsrc num-buffers=1 pattern=red ! video/x-bayer,format=%s,width=34,height=8 ! "
+        "cudaimgfilter backend=%s ! appsink name=out",
         *pattern, test_backend());
     g_autoptr(GstSample) sample = pipeline_pull(pipeline);
     g_autoptr(Image) got = image_from_sample(sample);

@@ -11,6 +11,7 @@ programs = {
   'mandelbrot': ['mandelbrot.c'],
   'no-device': ['no-device.c'],
   'ptx': ['ptx.c'],
+  'stand-in': ['stand-in.c', '../../gst/common/stand-in.c'],
 }
 program_deps = [test_support_dep, gst_controller_dep, gst_analytics_dep]
 if gst_cuda_dep.found()
