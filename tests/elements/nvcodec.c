@@ -99,11 +99,14 @@ CUDA_TEST(decoded_frames_become_an_rgb_letterbox_on_the_gpu) {
 #if GST_CHECK_VERSION(1, 28, 0)
 #define TO_RGBA "cudaconvert ! cudadownload ! video/x-raw,format=RGBA"
 
+/* Without it, the filters would take the conversion over. */
+#define STILL_NV12 " ! video/x-raw(ANY),format=NV12 ! "
+
 CUDA_TEST(from_decoder_to_converter_frames_stay_on_the_gpu) {
-  g_autoptr(GPtrArray) expected =
-      decode_clip("video/x-raw ! cudaimgfilter backend=cpu " BOTH " ! cudaupload ! " TO_RGBA);
+  g_autoptr(GPtrArray) expected = decode_clip(
+      "video/x-raw ! cudaimgfilter backend=cpu " BOTH STILL_NV12 "cudaupload ! " TO_RGBA);
   g_autoptr(Pipeline) pipeline = decoder_pipeline_new(
-      "cudaimgfilter name=first " FIRST " ! cudaimgfilter name=second " SECOND " ! " TO_RGBA);
+      "cudaimgfilter name=first " FIRST " ! cudaimgfilter name=second " SECOND STILL_NV12 TO_RGBA);
   assert_gives_clip(pipeline, expected);
   assert_on_gpu(pipeline, "first", "sink");
   assert_on_gpu(pipeline, "second", "sink");
@@ -113,7 +116,8 @@ CUDA_TEST(from_decoder_to_converter_frames_stay_on_the_gpu) {
 CUDA_TEST(converted_frames_are_complete_when_filtered) {
   g_autoptr(GPtrArray) expected = decode_clip(TO_RGBA " ! cudaimgfilter backend=cpu " BOTH);
   g_autoptr(Pipeline) pipeline = decoder_pipeline_new(
-      "cudaconvert ! cudaimgfilter name=filter " BOTH " ! video/x-raw,format=RGBA");
+      "cudaconvert ! " CUDA_CAPS ",format=RGBA ! cudaimgfilter name=filter " BOTH
+      " ! video/x-raw,format=RGBA");
   assert_gives_clip(pipeline, expected);
   assert_on_gpu(pipeline, "filter", "sink");
 }
