@@ -13,6 +13,12 @@ typedef struct {
   void *stream;   /* the CUDA stream that orders all use of that memory, or NULL */
 } CifFrame;
 
+/* In the pixels of the input. Any part of a box may be off the frame. */
+typedef struct {
+  const CifRect *at;
+  guint count;
+} CifBoxes;
+
 /* How far a job has come when submit() returns. */
 typedef enum {
   CIF_JOB_READING,    /* it still needs the input frame */
@@ -24,6 +30,7 @@ typedef struct {
   /* From the caller. They stay valid until wait() returns. */
   CifPlan *plan;
   CifFrame input, output;
+  CifBoxes boxes; /* for the plan's redact passes */
   int max_active; /* jobs being worked on at once, this one among them; 0 for any number */
 
   /* From submit(). */

@@ -3,6 +3,7 @@ core_dep = declare_dependency(
     'format/colour.c', 'format/format.c',
     'geometry/geometry.c',
     'parameter.c',
+    'plan/box-taps.c', 'plan/boxes.c',
     'plan/chain.c', 'plan/convert.c', 'plan/curves.c', 'plan/draft.c', 'plan/filter.c',
     'plan/footprint.c', 'plan/mandelbrot.c', 'plan/mixes.c', 'plan/ops.c', 'plan/plan.c',
     'plan/redact.c', 'plan/scratch.c', 'plan/shortcut.c', 'plan/steps.c', 'plan/taps.c',

@@ -46,12 +46,13 @@ if nvcc.found()
   cuda_sources = files(
     'kernels/separable/choice.c', 'kernels/separable/matrices.c',
     'runtime/context.c', 'runtime/transfer.c',
-    'schedule/backend.c', 'schedule/portions.c', 'schedule/program.c',
+    'schedule/backend.c', 'schedule/boxes.c', 'schedule/portions.c', 'schedule/program.c',
     'schedule/tables.c')
   kernels = [
     'mandelbrot', 'stats',
     'convert/convert',
     'move/move',
+    'redact/redact',
     'separable/general', 'separable/long', 'separable/short',
     'warp/warp',
   ]

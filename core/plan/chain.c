@@ -114,25 +114,6 @@ void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down) {
   pass->separable.down = chain->down;
 }
 
-static CifAxis linear_axis(int from, int to) {
-  return cif_axis_scale(CIF_INTERPOLATION_LINEAR, cif_grid_axis(1, false, from), from,
-                        cif_grid_axis(1, false, to), to);
-}
-
-static void scale_linear(CifChain *chain, int width, int height) {
-  cif_chain_separable(chain, linear_axis(chain->picture.width, width),
-                      linear_axis(chain->picture.height, height));
-}
-
-void cif_chain_redact(CifChain *chain, CifRect box) {
-  CifSurface whole = chain->surface;
-  chain->picture = box;
-  scale_linear(chain, cif_clamp(box.width / 8, 1, 4), cif_clamp(box.height / 8, 1, 4));
-  scale_linear(chain, box.width, box.height);
-  chain->held.keeps_outside = true;
-  cif_chain_write(chain, whole, box.x, box.y);
-}
-
 static CifWarpAxis warp_axis(double per_column, double per_row, double origin) {
   /* The map counts from pixels' corners, and a warp from their centres. */
   double first_centre = origin + (per_column + per_row) / 2 - 0.5;

@@ -31,9 +31,6 @@ void cif_chain_settle(CifChain *chain);
 /* Makes the orientation that is waiting, if there is one, part of a held pass. */
 void cif_chain_orient(CifChain *chain);
 
-/* Shrinks a box of `surface` to a few pixels and enlarges it again, in place. */
-void cif_chain_redact(CifChain *chain, CifRect box);
-
 /* The axes describe the oriented picture. */
 void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down);
 

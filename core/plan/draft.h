@@ -14,9 +14,7 @@ typedef struct {
   CifPlan *plan;
   const CifSettings *settings;
   const CifGeometry *geometry;
-  const CifRect *boxes;
-  guint n_boxes;
-  bool is_interlaced;
+  bool has_boxes, is_interlaced;
 
   CifFormat format; /* plain; `chroma` overrides its subsampling */
   int width, height;

@@ -31,24 +31,16 @@ static void measure(CifPlan *plan, CifStore store, const CifFormat *format, int 
     plan->measured[i] = component_of(&side, i, width);
 }
 
-CifPlan *cif_plan_new(const CifSettings *settings, const CifGeometry *geometry,
-                      const CifRect *boxes, guint n_boxes, bool is_interlaced) {
+CifPlan *cif_plan_new(const CifSettings *settings, const CifGeometry *geometry, bool has_boxes,
+                      bool is_interlaced) {
   CifShape input = geometry->input, output = geometry->output;
-  g_autoptr(GArray) clipped = g_array_new(FALSE, FALSE, sizeof(CifRect));
-  for (guint i = 0; i < n_boxes; i++) {
-    CifRect box = cif_rect_intersect(boxes[i], (CifRect){0, 0, input.width, input.height});
-    if (box.width > 0)
-      g_array_append_val(clipped, box);
-  }
-
   CifPlan *plan = cif_plan_new_empty();
   plan->input = cif_frame_size(&geometry->input_format, input.width, input.height);
   plan->output = cif_frame_size(&geometry->output_format, output.width, output.height);
   CifDraft draft = {.plan = plan,
                     .settings = settings,
                     .geometry = geometry,
-                    .boxes = (const CifRect *)clipped->data,
-                    .n_boxes = clipped->len,
+                    .has_boxes = has_boxes,
                     .is_interlaced = is_interlaced};
   cif_draft_start(&draft);
   CIF_FOR_EACH_OP (row) {

@@ -69,7 +69,16 @@ typedef enum {
   CIF_PASS_WARP,
   CIF_PASS_CONVERT,
   CIF_PASS_MANDELBROT,
+  CIF_PASS_REDACT,
 } CifPassKind;
+
+enum { CIF_MAX_BOX_CELLS = 4 }; /* along a side of a redacted box */
+
+/* Along one axis, a box is clipped to the frame, widened to whole units, and shifted right to the
+ * pixels of a plane. */
+typedef struct {
+  int frame_pixels, unit, shift;
+} CifBoxAxis;
 
 /* Each source and each target of a pass is like this:
  *
@@ -99,7 +108,6 @@ typedef struct {
   /* On the first target. Only a move's can be empty, and then so is its picture. A conversion's is
    * all of the frame that it writes, in pixels; its mixes have their own windows and fills. */
   CifRect window;
-  bool keeps_outside; /* filters only: the target around the window stays as it is */
   bool negates;
   int pivot[CIF_MAX_CHANNELS]; /* for cif_negate(); all 0 unless `negates`; equal if 3 channels */
   int fill[CIF_MAX_CHANNELS];  /* sample values */
@@ -133,6 +141,12 @@ typedef struct {
       CifMandelbrotView view;
       const uint8_t (*palette)[4];
     } mandelbrot;
+
+    /* Changes each of the job's boxes in turn, in place; see boxes.h. The first target is the
+     * source, and the second has room for one box's cells. */
+    struct {
+      CifBoxAxis x, y;
+    } redact;
   };
 } CifPass;
 

@@ -25,6 +25,15 @@ int cif_plan_next_stage(const CifPlan *plan) {
   return stage;
 }
 
+const CifPass *cif_plan_redaction(const CifPlan *plan, int *count) {
+  const CifPass *first = NULL;
+  *count = 0;
+  for (guint i = 0; i < plan->passes->len; i++)
+    if (cif_plan_pass(plan, i)->kind == CIF_PASS_REDACT && (*count)++ == 0)
+      first = cif_plan_pass(plan, i);
+  return first;
+}
+
 CifPlan *cif_plan_ref(CifPlan *plan) {
   return g_atomic_rc_box_acquire(plan);
 }

@@ -39,10 +39,13 @@ static inline bool cif_is_same_scratch(CifSurface a, CifSurface b) {
   return a.store == CIF_STORE_SCRATCH && b.store == CIF_STORE_SCRATCH && a.plane == b.plane;
 }
 
-/* Redacts `boxes`, in input pixels, and does the rest of what the settings say. Interlaced frames
- * need cif_ops_keep_rows(). */
-CifPlan *cif_plan_new(const CifSettings *settings, const CifGeometry *geometry,
-                      const CifRect *boxes, guint n_boxes, bool is_interlaced);
+/* Redacts each job's boxes if it `has_boxes`, and does the rest of what the settings say.
+ * Interlaced frames need cif_ops_keep_rows(). */
+CifPlan *cif_plan_new(const CifSettings *settings, const CifGeometry *geometry, bool has_boxes,
+                      bool is_interlaced);
+
+/* Its redact passes, which are next to each other and have a stage to themselves. */
+const CifPass *cif_plan_redaction(const CifPlan *plan, int *count);
 
 /* Only measures the input. */
 CifPlan *cif_plan_new_measure(const CifFormat *format, int width, int height);

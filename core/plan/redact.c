@@ -1,19 +1,29 @@
 #include "core/plan/ops.h"
 #include "core/plan/steps.h"
 
-/* Widened to whole chroma samples, in the plane's own. */
-static CifRect box_in_plane(const CifDraft *draft, const CifPlane *plane, CifRect box) {
-  int sub_x = draft->format.sub_x, sub_y = draft->format.sub_y;
-  int left = GST_ROUND_DOWN_N(box.x, sub_x) / plane->sub_x;
-  int top = GST_ROUND_DOWN_N(box.y, sub_y) / plane->sub_y;
-  int right = MIN(GST_ROUND_UP_N(box.x + box.width, sub_x), draft->width);
-  int bottom = MIN(GST_ROUND_UP_N(box.y + box.height, sub_y), draft->height);
-  return (CifRect){left, top, cif_plane_width(plane, right) - left,
-                   cif_plane_height(plane, bottom) - top};
+static CifBoxAxis box_axis(int frame_pixels, int chroma_sub, int plane_sub) {
+  return (CifBoxAxis){frame_pixels, chroma_sub, (int)g_bit_storage(plane_sub) - 1};
+}
+
+static void add_pass(const CifDraft *draft, CifChain *chain) {
+  const CifPlane *plane = &draft->format.planes[chain - draft->chains];
+  CifSurface cells = cif_plan_add_scratch(draft->plan, chain->surface.layout, CIF_MAX_BOX_CELLS,
+                                          CIF_MAX_BOX_CELLS);
+  CifPass pass = {.kind = CIF_PASS_REDACT,
+                  .stage = chain->stage++,
+                  .n_sources = 1,
+                  .n_targets = 2,
+                  .source = chain->surface,
+                  .picture = chain->picture,
+                  .targets = {chain->surface, cells},
+                  .window = chain->picture,
+                  .redact = {box_axis(draft->width, draft->format.sub_x, plane->sub_x),
+                             box_axis(draft->height, draft->format.sub_y, plane->sub_y)}};
+  g_array_append_val(draft->plan->passes, pass);
 }
 
 void cif_step_redact(CifDraft *draft) {
-  if (draft->n_boxes == 0)
+  if (!draft->has_boxes)
     return;
   bool is_only_step = !draft->is_packed && cif_ops_are_idle(draft->settings, draft->geometry);
   cif_draft_unpack(draft);
@@ -26,8 +36,6 @@ void cif_step_redact(CifDraft *draft) {
       place = cif_plan_add_scratch(draft->plan, place.layout, place.width, place.height);
     if (chain->surface.store == CIF_STORE_INPUT)
       cif_chain_write(chain, place, 0, 0);
-    const CifPlane *plane = &draft->format.planes[chain - draft->chains];
-    for (guint i = 0; i < draft->n_boxes; i++)
-      cif_chain_redact(chain, box_in_plane(draft, plane, draft->boxes[i]));
+    add_pass(draft, chain);
   }
 }

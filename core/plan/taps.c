@@ -161,18 +161,13 @@ static ExactTaps exact_taps(CifAxis axis) {
                                                          : exact_resample(axis);
 }
 
-/* The worst among the rows: the summed magnitudes of errors and of weights, and the largest one. */
-typedef struct {
-  double error, gain, peak;
-} Quality;
-
 /* Rounds along each row's running sum, so that the taps add up exactly and errors cancel. */
-static Quality quantise(ExactTaps exact, int bits) {
+static CifTapQuality quantise(ExactTaps exact, int bits) {
   CifTaps *taps = exact.taps;
   taps->bits = bits;
   taps->weights = g_renew(int32_t, taps->weights, exact.weights->len);
   double one = 1 << bits;
-  Quality worst = {0};
+  CifTapQuality worst = {0};
   for (int start = 0; start < (int)exact.weights->len; start += taps->count) {
     double running = 0, error = 0, gain = 0;
     gint64 given = 0;
@@ -191,9 +186,8 @@ static Quality quantise(ExactTaps exact, int bits) {
   return worst;
 }
 
-/* Whether the worst possible picture stays within the promised accuracy. Tap errors sum to zero,
- * so they act on a sample's distance from mid-grey. */
-static bool is_accurate(Quality across, Quality down, CifLayout layout) {
+/* Tap errors sum to zero, so they act on a sample's distance from mid-grey. */
+bool cif_taps_are_accurate(CifTapQuality across, CifTapQuality down, CifLayout layout) {
   double allowed = layout.depth == 16 ? 15 : 0.99;
   double from_taps = across.error * (down.gain + down.error) + down.error * across.gain;
   double from_rounding = down.gain * 0.5 / (1 << cif_between_bits(layout));
@@ -201,16 +195,16 @@ static bool is_accurate(Quality across, Quality down, CifLayout layout) {
 }
 
 /* Small taps leave room for more fraction bits, which very long filters need. */
-static int wide_bits(Quality quality) {
+static int wide_bits(CifTapQuality quality) {
   return MIN(WIDE_TAP_BITS + MAX(0, (int)floor(-log2(quality.peak))), CIF_MAX_TAP_BITS);
 }
 
 void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps **across_taps,
                        CifTaps **down_taps) {
   ExactTaps x = exact_taps(across), y = exact_taps(down);
-  Quality x_quality = quantise(x, CIF_NARROW_TAP_BITS),
-          y_quality = quantise(y, CIF_NARROW_TAP_BITS);
-  if (!is_accurate(x_quality, y_quality, layout)) {
+  CifTapQuality x_quality = quantise(x, CIF_NARROW_TAP_BITS),
+                y_quality = quantise(y, CIF_NARROW_TAP_BITS);
+  if (!cif_taps_are_accurate(x_quality, y_quality, layout)) {
     quantise(x, wide_bits(x_quality));
     quantise(y, wide_bits(y_quality));
   }
@@ -218,6 +212,21 @@ void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps *
   *down_taps = y.taps;
   g_array_unref(x.weights);
   g_array_unref(y.weights);
+}
+
+static CifTaps *taps_new(CifAxis axis, int bits, CifTapQuality *quality) {
+  ExactTaps exact = exact_taps(axis);
+  *quality = quantise(exact, bits);
+  g_array_unref(exact.weights);
+  return exact.taps;
+}
+
+CifTaps *cif_taps_new_narrow(CifAxis axis, CifTapQuality *quality) {
+  return taps_new(axis, CIF_NARROW_TAP_BITS, quality);
+}
+
+CifTaps *cif_taps_new_wide(CifAxis axis, CifTapQuality narrow) {
+  return taps_new(axis, wide_bits(narrow), &narrow);
 }
 
 static void reverse(int32_t *values, int count) {

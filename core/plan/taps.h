@@ -28,6 +28,18 @@ CifAxis cif_axis_blur(int length, double sigma);
 void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps **across_taps,
                        CifTaps **down_taps);
 
+/* The worst among the rows: the summed magnitudes of errors and of weights, and the largest one. */
+typedef struct {
+  double error, gain, peak;
+} CifTapQuality;
+
+/* The same tables one at a time. A pair is narrow if that is accurate, and else wide. */
+CifTaps *cif_taps_new_narrow(CifAxis axis, CifTapQuality *quality);
+CifTaps *cif_taps_new_wide(CifAxis axis, CifTapQuality narrow);
+
+/* Whether the worst possible picture stays within the promised accuracy. */
+bool cif_taps_are_accurate(CifTapQuality across, CifTapQuality down, CifLayout layout);
+
 /* Turns a table for a flipped source into one for the source itself whose results are flipped. */
 void cif_taps_reverse(CifTaps *taps, int source_length);
 

@@ -29,7 +29,8 @@ static void print_conversion(GString *text, const CifConversion *conversion) {
 }
 
 static void print_pass(GString *text, const CifPass *pass) {
-  static const char *const kinds[] = {"move", "separable", "warp", "convert", "mandelbrot"};
+  static const char *const kinds[] = {"move",    "separable",  "warp",
+                                      "convert", "mandelbrot", "redact"};
   g_string_append(text, kinds[pass->kind]);
   for (int i = 0; i < pass->n_sources; i++) {
     print_surface(text, pass->sources[i]);

@@ -3,6 +3,7 @@
 #include "cpu/backend.h"
 
 #include "core/error.h"
+#include "core/plan/box-taps.h"
 #include "core/workers.h"
 #include "cpu/schedule/bands.h"
 
@@ -17,11 +18,13 @@ typedef struct {
   CifBackend backend;
   const CifKernels *kernels;
   int n_threads;
-  Arena scratch, work;
+  Arena scratch, work, box_tables;
+  CifBoxTapCache box_taps;
 
   /* Made from a plan, and kept for as long as frames come with it. */
   guint plan_id;
-  GArray *parts; /* CifPart, by rising stage; its data is never NULL */
+  GArray *parts;        /* CifPart, by rising stage; its data is never NULL */
+  guint n_before_boxes; /* parts that run before redaction, which has none of its own */
   Arena tables;
   CifBands bands;
 } CpuBackend;
@@ -53,9 +56,12 @@ static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error
   if (!cif_plan_check(plan, error))
     return FALSE;
   g_array_set_size(self->parts, 0);
+  self->n_before_boxes = 0;
   for (guint i = 0; i < plan->passes->len; i++)
-    cif_parts_add(self->parts, self->kernels, &g_array_index(plan->passes, CifPass, i),
-                  self->n_threads);
+    if (cif_plan_pass(plan, i)->kind == CIF_PASS_REDACT)
+      self->n_before_boxes = self->parts->len;
+    else
+      cif_parts_add(self->parts, self->kernels, cif_plan_pass(plan, i), self->n_threads);
   CifPart *parts = (CifPart *)self->parts->data;
   int n_parts = (int)self->parts->len;
   size_t table_bytes = 0;
@@ -71,7 +77,8 @@ static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error
     if (parts[i].kernel->prepare)
       parts[i].kernel->prepare(parts[i].pass, tables);
   }
-  cif_bands_init(&self->bands, parts, n_parts, self->n_threads);
+  cif_bands_init(&self->bands, parts + self->n_before_boxes, n_parts - (int)self->n_before_boxes,
+                 self->n_threads);
   self->plan_id = plan->id;
   return TRUE;
 }
@@ -118,13 +125,13 @@ static gboolean run_round(CpuBackend *self, Round round, CifTask task, int n_tas
   return TRUE;
 }
 
-static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) {
-  const CifPart *parts = (const CifPart *)self->parts->data;
-  for (guint i = 0; i < self->parts->len;) {
+static gboolean run_stages(CpuBackend *self, const CifJob *job, const CifPart *parts, guint count,
+                           GError **error) {
+  for (guint i = 0; i < count;) {
     Round round = {self, job, &parts[i], 0};
     int n_tiles = 0;
     double nanoseconds = 0;
-    for (; i < self->parts->len && parts[i].pass->stage == round.parts->pass->stage; i++) {
+    for (; i < count && parts[i].pass->stage == round.parts->pass->stage; i++) {
       n_tiles += stage_tiles(&parts[i]);
       nanoseconds += parts[i].in_bands ? 0 : parts[i].tiling.nanoseconds;
       round.work_bytes = MAX(round.work_bytes, parts[i].tiling.work_bytes);
@@ -132,8 +139,43 @@ static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) 
     if (!run_round(self, round, run_tile, n_tiles, nanoseconds, error))
       return FALSE;
   }
+  return TRUE;
+}
+
+static gboolean run_box_step(CpuBackend *self, const CifJob *job, const CifPass *redaction,
+                             CifBoxStep step, CifRect box, GError **error) {
+  CifBoxTaps *across = NULL, *down = NULL;
+  cif_box_taps_find(&self->box_taps, step, box, redaction->target.layout, &across, &down);
+  CifPass pass = cif_box_pass(redaction, step, box, across->taps, down->taps);
+  CifPart part = cif_part_of_window(self->kernels, &pass, self->n_threads);
+  if (!reserve(&self->box_tables, part.tiling.table_bytes, error))
+    return FALSE;
+  part.tables = self->box_tables.data;
+  part.kernel->prepare(&pass, part.tables);
+  return run_stages(self, job, &part, 1, error);
+}
+
+static gboolean redact(CpuBackend *self, const CifJob *job, GError **error) {
+  int n_passes = 0;
+  const CifPass *passes = cif_plan_redaction(job->plan, &n_passes);
+  cif_box_taps_trim(&self->box_taps);
+  for (int plane = 0; plane < n_passes; plane++)
+    for (guint i = 0; i < job->boxes.count; i++) {
+      CifRect box = cif_box_in_plane(&passes[plane], job->boxes.at[i]);
+      for (CifBoxStep step = 0; step < CIF_N_BOX_STEPS && box.width > 0; step++)
+        if (!run_box_step(self, job, &passes[plane], step, box, error))
+          return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) {
+  const CifPart *parts = (const CifPart *)self->parts->data;
   const CifBands *bands = &self->bands;
-  return run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
+  guint before = self->n_before_boxes;
+  return run_stages(self, job, parts, before, error) && redact(self, job, error) &&
+         run_stages(self, job, parts + before, self->parts->len - before, error) &&
+         run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
                    bands->nanoseconds, error);
 }
 
@@ -200,6 +242,8 @@ static void destroy(CifBackend *backend) {
   g_free(self->scratch.block);
   g_free(self->work.block);
   g_free(self->tables.block);
+  g_free(self->box_tables.block);
+  cif_box_taps_clear(&self->box_taps);
   g_array_unref(self->parts);
   g_free(self);
 }

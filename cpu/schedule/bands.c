@@ -46,9 +46,8 @@ static void add_buffer(CifBands *bands, CifSurface surface) {
 }
 
 static void choose_buffers(CifBands *bands) {
-  /* Redaction writes surfaces more than once. */
   for (int i = 0; i < bands->n_parts; i++)
-    if (bands->parts[i].pass->keeps_outside || bands->parts[i].pass->kind == CIF_PASS_CONVERT)
+    if (bands->parts[i].pass->kind == CIF_PASS_CONVERT)
       return;
   for (int i = bands->n_parts - 1; i >= 0 && bands->n_buffers + 2 <= CIF_MAX_BUFFERS; i--)
     if (can_be_buffered(bands, &bands->parts[i])) {

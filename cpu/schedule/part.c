@@ -1,19 +1,27 @@
 #include "cpu/schedule/part.h"
 
+CifPart cif_part_of_window(const CifKernels *kernels, const CifPass *pass, int n_threads) {
+  const CifKernel *kernel =
+      pass->orientation.transpose ? kernels->transpose : kernels->passes[pass->kind];
+  return (CifPart){pass,
+                   kernel,
+                   kernel->tiling(pass, n_threads),
+                   pass->window.width,
+                   pass->window.height,
+                   .is_border = false};
+}
+
 void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass, int n_threads) {
   CifRect window = pass->window;
   CifSurface target = pass->target;
-  if (!pass->keeps_outside && pass->kind != CIF_PASS_CONVERT &&
+  if (pass->kind != CIF_PASS_CONVERT &&
       (window.width < target.width || window.height < target.height)) {
     CifPart border = {pass,         kernels->border, kernels->border->tiling(pass, n_threads),
                       target.width, target.height,   .is_border = true};
     g_array_append_val(parts, border);
   }
   if (window.width > 0) {
-    const CifKernel *kernel =
-        pass->orientation.transpose ? kernels->transpose : kernels->passes[pass->kind];
-    CifPart inside = {pass,         kernel,        kernel->tiling(pass, n_threads),
-                      window.width, window.height, .is_border = false};
+    CifPart inside = cif_part_of_window(kernels, pass, n_threads);
     g_array_append_val(parts, inside);
   }
 }

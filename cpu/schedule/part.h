@@ -20,6 +20,9 @@ typedef struct {
   bool target_is_reused; /* so soon that it must stay in the cache */
 } CifPlaces;
 
+/* For a window that is not empty. It has no tables yet. */
+CifPart cif_part_of_window(const CifKernels *kernels, const CifPass *pass, int n_threads);
+
 /* Appends the pass's parts to an array of CifPart. They have no tables yet. */
 void cif_parts_add(GArray *parts, const CifKernels *kernels, const CifPass *pass, int n_threads);
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/plan/pass.h"
+#include "cuda/kernels/redact/boxes.h"
 #include "cuda/kernels/separable/tiles.h"
 
 #include <cuda.h>
@@ -51,8 +52,9 @@ typedef struct {
   const CifGpu *gpu;
   cudaStream_t stream;
   const uint8_t *tables;
-  int32_t *between; /* intermediate rows of the long and the general filter */
-  bool over_bus;    /* moves only: the planes are in pinned host memory */
+  int32_t *between;        /* intermediate rows of the long and the general filter */
+  bool over_bus;           /* moves only: the planes are in pinned host memory */
+  const CifBoxList *boxes; /* redaction only: a list for each work */
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } CifLaunch;
@@ -67,6 +69,7 @@ cudaError_t cif_launch_move(const CifLaunch *launch);
 cudaError_t cif_launch_transpose(const CifLaunch *launch);
 cudaError_t cif_launch_warp(const CifLaunch *launch);
 cudaError_t cif_launch_convert(const CifLaunch *launch);
+cudaError_t cif_launch_redact(const CifLaunch *launch);
 cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
 
 cudaError_t cif_launch_short_separable(const CifLaunch *launch);

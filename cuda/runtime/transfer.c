@@ -37,17 +37,35 @@ gboolean cif_block_reserve_device(CifBlock *block, size_t size, cudaStream_t str
   return cif_cuda_check(cudaMemsetAsync(data, 0, size, stream), "clear GPU memory", error);
 }
 
+static gboolean allocate_pageable(CifBlock *block, size_t size, GError **error) {
+  void *data = g_try_malloc0(size);
+  if (!data)
+    return cif_fail(error, CIF_ERROR_MEMORY,
+                    "Out of memory for a copy of a frame's data (%zu bytes)", size);
+  *block = (CifBlock){data, size, CIF_BLOCK_PAGEABLE};
+  return TRUE;
+}
+
 gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error) {
   if (size <= block->size)
     return TRUE;
   size = regrow(block, size);
   void *data = NULL;
-  if (cudaHostAlloc(&data, size, cudaHostAllocPortable) == cudaSuccess)
-    *block = (CifBlock){data, size, CIF_BLOCK_PINNED};
-  else if ((data = g_try_malloc0(size)))
-    *block = (CifBlock){data, size, CIF_BLOCK_PAGEABLE};
-  return data ||
-         cif_fail(error, CIF_ERROR_MEMORY, "Out of memory for a copy of a frame (%zu bytes)", size);
+  if (cudaHostAlloc(&data, size, cudaHostAllocPortable) != cudaSuccess)
+    return allocate_pageable(block, size, error);
+  *block = (CifBlock){data, size, CIF_BLOCK_PINNED};
+  return TRUE;
+}
+
+gboolean cif_block_reserve_pageable(CifBlock *block, size_t size, GError **error) {
+  return size <= block->size || allocate_pageable(block, regrow(block, size), error);
+}
+
+gboolean cif_block_upload(const CifBlock *block, size_t offset, const void *data, size_t size,
+                          cudaStream_t stream, GError **error) {
+  return size == 0 || cif_cuda_check(cudaMemcpyAsync(block->data + offset, data, size,
+                                                     cudaMemcpyHostToDevice, stream),
+                                     "upload the filter's tables", error);
 }
 
 /* Rows without padding copy as one piece; where they need some, they may as well fill lines. */

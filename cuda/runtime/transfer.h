@@ -17,6 +17,13 @@ gboolean cif_block_reserve_device(CifBlock *block, size_t size, cudaStream_t str
 /* Pinned while there is any; CUDA also copies ordinary memory, only more slowly. */
 gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error);
 
+/* Ordinary memory, which cif_block_upload() can read. */
+gboolean cif_block_reserve_pageable(CifBlock *block, size_t size, GError **error);
+
+/* From ordinary memory to a place in a device's block. `data` has been read when this returns. */
+gboolean cif_block_upload(const CifBlock *block, size_t offset, const void *data, size_t size,
+                          cudaStream_t stream, GError **error);
+
 void cif_block_clear(CifBlock *block);
 
 /* Lays a frame out in cif_frame_bytes() from `data` on, with rows as the kernels need them. */

@@ -3,6 +3,7 @@
 #include "cuda/backend.h"
 
 #include "core/workers.h"
+#include "cuda/schedule/boxes.h"
 #include "cuda/schedule/portions.h"
 
 /* One of a job's two frames, on its way between the caller's memory and the kernels'. */
@@ -21,6 +22,7 @@ typedef struct {
   cudaEvent_t order; /* makes one stream wait for another */
   Route input, output;
   CifBlock scratch, tables, stats, host_stats;
+  CifDeviceBoxes boxes;
   guint tables_plan; /* the id of the plan whose tables are on the device */
 } Slot;
 
@@ -30,6 +32,7 @@ typedef struct {
   CifGpu gpu;
   int n_threads;
   CifProgram *program;
+  CifBoxTables box_tables;
   Slot slots[CIF_MAX_JOBS];
   gint n_busy;
   Slot *recent[CIF_MAX_JOBS]; /* by the number of the job, wrapping around */
@@ -72,6 +75,7 @@ static void close_slot(Slot *slot) {
                         &slot->stats,          &slot->host_stats};
   for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++)
     cif_block_clear(blocks[i]);
+  cif_device_boxes_clear(&slot->boxes);
   cudaEvent_t events[] = {slot->order, slot->nearly_done, slot->done};
   for (gsize i = 0; i < G_N_ELEMENTS(events); i++)
     if (events[i])
@@ -192,6 +196,7 @@ static gboolean run_kernels(Backend *self, Slot *slot, const CifArea *made, bool
                              .over_bus = over_bus,
                              .scratch = slot->scratch.data,
                              .tables = slot->tables.data,
+                             .boxes = slot->boxes.lists,
                              .stats = (CifComponentStats *)slot->stats.data};
   return cif_cuda_check(cif_program_run(self->program, &self->gpu, &memory, stream),
                         "start a kernel", error) &&
@@ -270,6 +275,7 @@ static gboolean enqueue(Backend *self, Slot *slot, const CifJob *job, cudaStream
                         GError **error) {
   bool over_bus = runs_over_bus(self, job);
   return load_program(self, slot, stream, error) &&
+         cif_boxes_upload(&self->box_tables, &slot->boxes, job->plan, job->boxes, stream, error) &&
          (slot == &self->shared_slot || await_turn(self, slot, job, error)) &&
          order_streams(slot, job->input.stream, stream, error) &&
          order_streams(slot, job->output.stream, stream, error) &&
@@ -387,6 +393,7 @@ static void free_backend(CifBackend *backend) {
     cif_context_pop();
   }
   g_clear_pointer(&self->program, cif_program_free);
+  cif_box_tables_clear(&self->box_tables);
   cif_context_unref(self->context);
   g_free(self);
 }

@@ -18,6 +18,8 @@ static CifLauncher launcher_of(const CifPass *pass) {
     return cif_launch_general_separable;
   case CIF_PASS_WARP:
     return cif_launch_warp;
+  case CIF_PASS_REDACT:
+    return cif_launch_redact;
   case CIF_PASS_MANDELBROT:
     return cif_launch_mandelbrot;
   default:
@@ -124,7 +126,8 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
                       .stream = stream,
                       .tables = memory->tables,
                       .between = (int32_t *)(memory->scratch + program->between_offset),
-                      .over_bus = memory->over_bus};
+                      .over_bus = memory->over_bus,
+                      .boxes = memory->boxes};
   for (guint i = 0; i < program->steps->len; i++) {
     const Step *step = &g_array_index(program->steps, Step, i);
     launch.n_works = step->n_works;

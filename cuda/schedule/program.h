@@ -21,6 +21,7 @@ typedef struct {
   bool over_bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
   uint8_t *scratch;
   const uint8_t *tables;
+  const CifBoxList *boxes;  /* one for each redact pass */
   CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */
 } CifProgramMemory;
 

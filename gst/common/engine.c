@@ -147,14 +147,17 @@ void cif_run_free(CifRun *run) {
   g_free(run);
 }
 
-CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, GstBuffer *input,
+CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, CifBoxes boxes, GstBuffer *input,
                        const CifVideo *input_video, GstBuffer *output, const CifVideo *output_video,
                        GError **error) {
-  CifRun *run = g_new(CifRun, 1);
+  CifRun *run = g_malloc(sizeof *run + boxes.count * sizeof *run->boxes);
   *run = (CifRun){.backend = engine->backend,
                   .job = {.plan = cif_plan_ref(plan), .max_active = engine->max_active},
                   .output.buffer = output};
   CifJob *job = &run->job;
+  if (boxes.count > 0)
+    job->boxes =
+        (CifBoxes){memcpy(run->boxes, boxes.at, boxes.count * sizeof *run->boxes), boxes.count};
   if ((input && !cif_mapping_begin(&run->input, &job->input, input, input_video, GST_MAP_READ,
                                    engine->context, error)) ||
       (output && !cif_mapping_begin(&run->output, &job->output, output, output_video, GST_MAP_WRITE,

@@ -53,10 +53,12 @@ typedef struct {
   CifBackend *backend;
   CifJob job;
   CifMapping input, output;
+  CifRect boxes[]; /* the job's */
 } CifRun;
 
-/* Takes over the references to the buffers; pass NULL for a frame that the plan does not have. */
-CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, GstBuffer *input,
+/* Copies the boxes, and takes over the references to the buffers. Pass NULL for a frame that the
+ * plan does not have. */
+CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, CifBoxes boxes, GstBuffer *input,
                        const CifVideo *input_video, GstBuffer *output, const CifVideo *output_video,
                        GError **error);
 

@@ -44,8 +44,7 @@ static gboolean is_idle(const CifStream *stream) {
 
 static CifPlan *new_plan(CifTransform *self, gboolean is_interlaced) {
   const CifStream *stream = &self->stream;
-  return cif_plan_new(&stream->settings, &stream->geometry, (CifRect *)stream->boxes->data,
-                      stream->boxes->len, is_interlaced);
+  return cif_plan_new(&stream->settings, &stream->geometry, stream->boxes->len > 0, is_interlaced);
 }
 
 static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {

@@ -161,7 +161,8 @@ static GstFlowReturn draw_ahead(GstCudaMandelbrotSrc *self, GError **error) {
     if (flow != GST_FLOW_OK)
       return flow == GST_FLOW_EOS && self->ahead.length > 0 ? GST_FLOW_OK : flow;
     CifPlan *plan = plan_for(self, settings, zoom_rate, frame_time(self, frame));
-    CifRun *run = cif_engine_run(&self->engine, plan, NULL, NULL, buffer, &self->video, error);
+    CifRun *run =
+        cif_engine_run(&self->engine, plan, (CifBoxes){0}, NULL, NULL, buffer, &self->video, error);
     if (!run)
       return GST_FLOW_ERROR;
     g_queue_push_tail(&self->ahead, run);

@@ -114,15 +114,7 @@ static CifPlan *draw_between(GRand *rand, const CifFormat *from, const CifFormat
       (ops & CIF_OP_SCALE && !cif_geometry_scale_to(&geometry, &settings, output, NULL)) ||
       (gint64)geometry.rotated.width * geometry.rotated.height > MAX_PIXELS)
     return NULL;
-  CifRect boxes[3];
-  int n_boxes = ops & CIF_OP_REDACT ? g_rand_int_range(rand, 1, G_N_ELEMENTS(boxes) + 1) : 0;
-  for (int i = 0; i < n_boxes; i++) {
-    boxes[i].x = g_rand_int_range(rand, -4, video.width);
-    boxes[i].y = g_rand_int_range(rand, -4, video.height);
-    boxes[i].width = g_rand_int_range(rand, 1, video.width + 1);
-    boxes[i].height = g_rand_int_range(rand, 1, video.height + 1);
-  }
-  return cif_plan_new(&settings, &geometry, boxes, n_boxes,
+  return cif_plan_new(&settings, &geometry, ops & CIF_OP_REDACT,
                       cif_ops_keep_rows(&settings, &geometry) && g_rand_boolean(rand));
 }
 
@@ -143,7 +135,7 @@ static CifPlan *draw_conversion(GRand *rand, const CifFormat *from, const CifFor
   CifSettings settings = {.ops = g_rand_int(rand) & (CIF_OP_REFLECT | CIF_OP_NEGATE)};
   CifGeometry geometry;
   g_assert_true(cif_geometry_init(&geometry, &settings, from, draw_shape(rand, sides), to, NULL));
-  return cif_plan_new(&settings, &geometry, NULL, 0, one_in(rand, 4));
+  return cif_plan_new(&settings, &geometry, false, one_in(rand, 4));
 }
 
 static CifPlan *draw_pair(GRand *rand, GstVideoFormat format, int round) {
@@ -223,6 +215,10 @@ static CifPlan *draw_chain(GRand *rand, GstVideoFormat format, int round) {
   return draw_plan(rand, format, g_rand_int(rand) & 0xff, small);
 }
 
+static CifPlan *draw_redaction(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_REDACT, (Sides){30, 900, 30, 500});
+}
+
 /* Ratios near 1 have few taps, and wide rows make several tiles of them. */
 static CifPlan *draw_short_filter(GRand *rand, GstVideoFormat format, int round) {
   return draw_plan(rand, format, CIF_OP_SCALE, (Sides){600, 3600, 8, 48});
@@ -285,6 +281,8 @@ static const struct {
      0,
      {.ops = CIF_OP_ROTATE, .angle = 0.01, .interpolation = CIF_INTERPOLATION_CUBIC}},
     {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
+    {NULL, 32768, 9, 0, 0, {.ops = CIF_OP_REDACT}},
+    {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_REDACT}},
     {"RGBA", 2048, 1540, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 180}},
     {"RGB", 2100, 2000, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT}},
     {"RGBA", 1540, 2064, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
@@ -310,7 +308,30 @@ static CifPlan *draw_extreme(GRand *rand, GstVideoFormat format, int round) {
   g_assert_true(
       cif_geometry_init(&geometry, settings, &both, cif_shape_from_video(&video), &both, NULL));
   g_assert_true(!output.width || cif_geometry_scale_to(&geometry, settings, output, NULL));
-  return cif_plan_new(settings, &geometry, NULL, 0, false);
+  return cif_plan_new(settings, &geometry, settings->ops & CIF_OP_REDACT, false);
+}
+
+GArray *case_boxes(GRand *rand, const CifPlan *plan) {
+  GArray *boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
+  int n_passes = 0;
+  const CifPass *pass = cif_plan_redaction(plan, &n_passes);
+  if (!pass)
+    return boxes;
+  int width = pass->redact.x.frame_pixels, height = pass->redact.y.frame_pixels;
+  int count = (int)draw_scale(rand, 1, one_in(rand, 5) ? 3000 : 6);
+  /* The more there are, the smaller: together they cover the frame a few times at most. */
+  double share = MIN(3 / sqrt(count), 1);
+  for (int i = 0; i < count; i++) {
+    CifRect box = {0, 0, width, height};
+    if (i > 0 || !one_in(rand, 4)) {
+      box.x = g_rand_int_range(rand, -4, width + 2);
+      box.y = g_rand_int_range(rand, -4, height + 2);
+      box.width = g_rand_int_range(rand, 1, (int)(share * width) + 2);
+      box.height = g_rand_int_range(rand, 1, (int)(share * height) + 2);
+    }
+    g_array_append_val(boxes, box);
+  }
+  return boxes;
 }
 
 const CaseKind case_kinds[] = {
@@ -319,6 +340,7 @@ const CaseKind case_kinds[] = {
     {"scale", 920, draw_resize},
     {"rotate", 690, draw_warp},
     {"chain", 460, draw_chain},
+    {"redact", 288, draw_redaction},
     {"short-filter", 115, draw_short_filter},
     {"bands", 138, draw_bands},
     {"pairs", 48 * 48, draw_pair},

@@ -13,5 +13,8 @@ typedef struct {
 /* Ends with a kind that has no name. */
 extern const CaseKind case_kinds[];
 
+/* CifRect; none unless the plan redacts. Some overlap, and some are off the frame. */
+GArray *case_boxes(GRand *rand, const CifPlan *plan);
+
 /* Each of CIF_FORMATS in turn. */
 GstVideoFormat case_format(int round);

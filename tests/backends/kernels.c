@@ -53,7 +53,10 @@ static CifBackend *cuda_backend_new(const char *name) {
 static char *find_fault(CifBackend *backend, const CifJob *expected, const TestFrame *wanted,
                         TestFrame *output) {
   g_autoptr(GError) error = NULL;
-  CifJob job = {.plan = expected->plan, .input = expected->input, .output = output->frame};
+  CifJob job = {.plan = expected->plan,
+                .input = expected->input,
+                .output = output->frame,
+                .boxes = expected->boxes};
   test_frame_erase(output);
   if (!backend->submit(backend, &job, &error) || !backend->wait(backend, &job, &error))
     return g_strdup(error->message);
@@ -76,7 +79,11 @@ static void run_case(const CaseKind *kind, int round) {
   g_auto(TestFrame) wanted = test_frame_new(plan->output, rand);
   test_frame_randomise(&input, rand);
   test_frame_make_read_only(&input);
-  CifJob expected = {.plan = plan, .input = input.frame, .output = wanted.frame};
+  g_autoptr(GArray) boxes = case_boxes(rand, plan);
+  CifJob expected = {.plan = plan,
+                     .input = input.frame,
+                     .output = wanted.frame,
+                     .boxes = {(const CifRect *)boxes->data, boxes->len}};
   oracle_run(&expected, 1);
   FOR_EACH_CONTENDER (contender) {
     if (!contender->backend || contender->fault)

@@ -1,6 +1,8 @@
 /* Every pass, one sample at a time, straight from the definitions in core/. */
 #include "tests/backends/oracle.h"
 
+#include "core/plan/boxes.h"
+
 typedef struct {
   const CifPass *pass;
   CifRows source, target;
@@ -41,7 +43,7 @@ static bool in_window(const CifPass *pass, int x, int y) {
 static void fill(const Sweep *sweep) {
   const CifPass *pass = sweep->pass;
   CifLayout layout = pass->target.layout;
-  for (int y = 0; y < pass->target.height && !pass->keeps_outside; y++)
+  for (int y = 0; y < pass->target.height; y++)
     for (int x = 0; x < pass->target.width; x++)
       for (int channel = 0; channel < layout.channels && !in_window(pass, x, y); channel++)
         cif_sample_store(layout, pixel_at(sweep->target, layout, x, y) + channel * layout.bytes,
@@ -144,11 +146,33 @@ static void each_sample(const Sweep *sweep, void (*make)(const Sweep *, int, int
         make(sweep, x, y, channel);
 }
 
-static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step) {
-  Sweep sweep = {.pass = pass,
+static Sweep sweep_of(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step) {
+  return (Sweep){.pass = pass,
                  .column_step = pass->target.store == CIF_STORE_OUTPUT ? column_step : 1,
                  .source = cif_surface_rows(pass->source, &job->input, &job->output, scratch),
                  .target = cif_surface_rows(pass->target, &job->input, &job->output, scratch)};
+}
+
+static void filter_window(const Sweep *sweep) {
+  for (int channel = 0; channel < sweep->pass->target.layout.channels; channel++)
+    filter_channel(sweep, channel);
+}
+
+static void redact_box(const CifPass *pass, const CifJob *job, uint8_t *scratch, CifRect box) {
+  for (CifBoxStep step = 0; step < CIF_N_BOX_STEPS && box.width > 0; step++) {
+    CifTaps *across = NULL, *down = NULL;
+    cif_taps_new_pair(cif_box_axis(step, box.width), cif_box_axis(step, box.height),
+                      pass->target.layout, &across, &down);
+    CifPass filter = cif_box_pass(pass, step, box, across, down);
+    Sweep sweep = sweep_of(&filter, job, scratch, 1);
+    filter_window(&sweep);
+    cif_taps_free(across);
+    cif_taps_free(down);
+  }
+}
+
+static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step) {
+  Sweep sweep = sweep_of(pass, job, scratch, column_step);
   switch (pass->kind) {
   case CIF_PASS_MOVE:
   case CIF_PASS_WARP:
@@ -157,11 +181,14 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
     break;
   case CIF_PASS_SEPARABLE:
     fill(&sweep);
-    for (int channel = 0; channel < pass->target.layout.channels; channel++)
-      filter_channel(&sweep, channel);
+    filter_window(&sweep);
     break;
   case CIF_PASS_CONVERT:
     oracle_convert(pass, job, scratch, sweep.column_step);
+    break;
+  case CIF_PASS_REDACT:
+    for (guint i = 0; i < job->boxes.count; i++)
+      redact_box(pass, job, scratch, cif_box_in_plane(pass, job->boxes.at[i]));
     break;
   case CIF_PASS_MANDELBROT:
     each_sample(&sweep, mandelbrot_sample);

@@ -127,8 +127,6 @@ static CifLauncher choose(Separables *separables, GByteArray *tables) {
 CifLauncher cif_choose_mma_kernel(CifWork *works, int n_works, const CifGpu *gpu,
                                   GByteArray *tables) {
   bool may_suit = gpu->has_mma && !gpu->general_only;
-  for (int i = 0; i < n_works; i++)
-    may_suit = may_suit && !works[i].pass->keeps_outside;
   return may_suit ? choose(&(Separables){.gpu = gpu, .works = works, .count = n_works}, tables)
                   : NULL;
 }

@@ -19,7 +19,6 @@ struct Separable {
   int32_t *between;
   int first_row, rows;       /* of the picture that the taps reach */
   int first_column, columns; /* of the strip, in samples from the target's edge */
-  int top, height;           /* of the target rows to write */
   int lane_bits;             /* 2^lane_bits neighbouring threads share a long sum */
 
   __device__ int column() const {
@@ -90,13 +89,13 @@ __global__ void down_kernel(const __grid_constant__ Planes<Separable> planes) {
   int block_row = blockIdx.y;
   const Separable &separable = planes.find(block_row);
   const CifPass &pass = separable.pass;
-  int y = separable.top + block_row * BLOCK_HEIGHT + threadIdx.y;
+  int y = block_row * BLOCK_HEIGHT + threadIdx.y;
   int x = separable.first_column + separable.column();
   int entry = separable.across_entry() < 0
                   ? -1
                   : Separable::entry(y, pass.window.y, pass.window.height, pass.orientation.flip_y);
   await_previous_kernel();
-  if (y >= separable.top + separable.height)
+  if (y >= pass.target.height)
     return;
   const int32_t *between = separable.between + separable.column();
   int64_t sum = separable.weigh(separable.down, entry, [&](int row) {
@@ -110,12 +109,8 @@ __global__ void down_kernel(const __grid_constant__ Planes<Separable> planes) {
                   : cif_separable_result(pass.target.layout, separable.down.bits, sum));
 }
 
-CifRect written_part(const CifPass &pass) {
-  return pass.keeps_outside ? pass.window : CifRect{0, 0, pass.target.width, pass.target.height};
-}
-
 int strip_columns(const CifPass &pass) {
-  return cif_min(written_part(pass).width * pass.target.layout.channels,
+  return cif_min(pass.target.width * pass.target.layout.channels,
                  MAX_BETWEEN_SAMPLES / cif_taps_span(pass.separable.down));
 }
 
@@ -149,7 +144,6 @@ cudaError_t cif_launch_general_separable(const CifLaunch *launch) {
     int32_t *between = launch->between;
     for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
       const CifPass &pass = *work->pass;
-      CifRect part = written_part(pass);
       int done = strip * strip_columns(pass);
       Separable separable = {
           pass,
@@ -160,17 +154,15 @@ cudaError_t cif_launch_general_separable(const CifLaunch *launch) {
           between,
           pass.separable.down->first[0],
           cif_taps_span(pass.separable.down),
-          part.x * pass.target.layout.channels + done,
-          cif_min(strip_columns(pass), part.width * pass.target.layout.channels - done),
-          part.y,
-          part.height,
+          done,
+          cif_min(strip_columns(pass), pass.target.width * pass.target.layout.channels - done),
           0};
       between += cif_general_separable_between_bytes(&pass) / sizeof *between;
       if (separable.columns <= 0)
         continue;
       add_plane(across, separable, separable.across.count, pass.picture.width / pass.window.width,
                 separable.rows);
-      add_plane(down, separable, separable.down.count, 0, separable.height);
+      add_plane(down, separable, separable.down.count, 0, pass.target.height);
     }
     if (across.count == 0)
       return cudaSuccess;

@@ -115,25 +115,20 @@ static GstBufferPool *output_pool(CifTransform *self) {
   return gst_base_transform_get_buffer_pool(transform);
 }
 
-static gboolean are_equal(const GArray *a, const GArray *b) {
-  return a->len == b->len &&
-         (a->len == 0 || memcmp(a->data, b->data, a->len * sizeof(CifRect)) == 0);
-}
-
 static CifPlan *current_plan(CifTransform *self, gboolean only_measures, gboolean has_fields) {
   CifStream *stream = &self->stream;
-  if (stream->plan && are_equal(stream->boxes, stream->plan_boxes) &&
+  gboolean has_boxes = stream->boxes->len > 0;
+  if (stream->plan && has_boxes == stream->plan_has_boxes &&
       has_fields == stream->plan_is_interlaced &&
       only_measures == (stream->plan->output.n_planes == 0))
     return stream->plan;
-  GArray *boxes = stream->boxes;
   const CifGeometry *geometry = &stream->geometry;
   g_clear_pointer(&stream->plan, cif_plan_unref);
   stream->plan = only_measures ? cif_plan_new_measure(&geometry->input_format,
                                                       geometry->input.width, geometry->input.height)
                                : CIF_TRANSFORM_GET_CLASS(self)->new_plan(self, has_fields);
   stream->plan_is_interlaced = has_fields;
-  g_array_append_vals(g_array_set_size(stream->plan_boxes, 0), boxes->data, boxes->len);
+  stream->plan_has_boxes = has_boxes;
   if (gst_debug_category_get_threshold(cif_debug) >= GST_LEVEL_DEBUG) {
     g_autofree char *text = cif_plan_to_string(stream->plan);
     GST_DEBUG_OBJECT(self, "new plan:\n%s", text);
@@ -177,8 +172,9 @@ static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueue
     CIF_TRANSFORM_GET_CLASS(self)->annotate(self, output, input);
   }
   CifPlan *plan = current_plan(self, passes, is_interlaced(stream, input));
-  frame->run = cif_engine_run(&self->engine, plan, g_steal_pointer(&input), &stream->input, output,
-                              &stream->output, error);
+  CifBoxes boxes = {(const CifRect *)stream->boxes->data, stream->boxes->len};
+  frame->run = cif_engine_run(&self->engine, plan, boxes, g_steal_pointer(&input), &stream->input,
+                              output, &stream->output, error);
   return frame->run ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 

@@ -63,7 +63,7 @@ static void reset_stream(CifTransform *self) {
   g_clear_error(&stream->refusal);
   g_free(stream->unused_levels);
   GST_OBJECT_LOCK(self);
-  *stream = (CifStream){.plan_boxes = stream->plan_boxes, .boxes = stream->boxes};
+  *stream = (CifStream){.boxes = stream->boxes};
   GST_OBJECT_UNLOCK(self);
 }
 
@@ -144,7 +144,6 @@ static void finalize(GObject *object) {
   CifTransform *self = CIF_TRANSFORM(object);
   cif_frame_queue_free(self->queue);
   cif_properties_clear(&self->properties);
-  g_array_unref(self->stream.plan_boxes);
   g_array_unref(self->stream.boxes);
   G_OBJECT_CLASS(cif_transform_parent_class)->finalize(object);
 }
@@ -153,7 +152,6 @@ static void cif_transform_init(CifTransform *self) {
   cif_engine_init(&self->engine, GST_ELEMENT(self));
   self->queue = cif_delivery_queue_new(GST_BASE_TRANSFORM(self));
   self->max_in_flight = DEFAULT_MAX_IN_FLIGHT;
-  self->stream.plan_boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
   self->stream.boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
   reset_stream(self);
 }

@@ -38,8 +38,8 @@ typedef struct {
   gboolean downstream_takes_meta; /* known only with a pool */
 
   CifPlan *plan; /* NULL when out of date */
-  gboolean plan_is_interlaced;
-  GArray *plan_boxes, *boxes;
+  gboolean plan_has_boxes, plan_is_interlaced;
+  GArray *boxes; /* CifRect, of the frame that is being started */
 
   gboolean is_amid_frame; /* a negotiation must keep the settings that the frame has started with */
   gboolean is_after_drop;

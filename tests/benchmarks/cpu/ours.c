@@ -41,7 +41,7 @@ static void plan_filter(Ours *ours, const GstStructure *fields) {
   CifFormat format = cif_format_from_video(&ours->input);
   g_assert_true(cif_geometry_init(&geometry, &settings, &format, cif_shape_from_video(&ours->input),
                                   &format, NULL));
-  ours->plan = cif_plan_new(&settings, &geometry, NULL, 0, false);
+  ours->plan = cif_plan_new(&settings, &geometry, false, false);
   gst_video_info_set_format(&ours->output, ours->input.finfo->format, geometry.output.width,
                             geometry.output.height);
 }

@@ -4,7 +4,7 @@
  *   bench-kernels FORMAT WIDTH HEIGHT PROPERTIES [OUT_WIDTH OUT_HEIGHT] */
 #include "peer-npp.h"
 
-#include "cuda/runtime/transfer.h"
+#include "cuda/schedule/boxes.h"
 #include "cuda/schedule/program.h"
 
 #include <math.h>
@@ -17,6 +17,8 @@ enum { FRAMES = 16, LAUNCHES = 2 * FRAMES, REPLAYS = 7 };
 static CifGpu gpu;
 static cudaStream_t stream;
 static CifBlock inputs, outputs, scratch, tables, stats;
+static CifBoxTables box_tables;
+static CifDeviceBoxes boxes;
 
 typedef struct {
   Prepared prepared;
@@ -28,8 +30,10 @@ typedef struct {
 typedef gboolean (*Launch)(const Bench *bench, const CifProgramMemory *memory, int way);
 
 static CifProgramMemory memory_of(const Bench *bench, int frame) {
-  CifProgramMemory memory = {
-      .scratch = scratch.data, .tables = tables.data, .stats = (void *)stats.data};
+  CifProgramMemory memory = {.scratch = scratch.data,
+                             .tables = tables.data,
+                             .boxes = boxes.lists,
+                             .stats = (void *)stats.data};
   cif_frame_lay_out(&memory.input, &bench->prepared.input.size,
                     inputs.data + frame * bench->input_bytes);
   cif_frame_lay_out(&memory.output, &bench->prepared.output.size,
@@ -125,6 +129,8 @@ static Bench bench_new(Work work) {
   reserve(&stats, CIF_MAX_CHANNELS * sizeof(CifComponentStats));
   CHECK(cudaMemcpyAsync(tables.data, constants->data, constants->len, cudaMemcpyHostToDevice,
                         stream));
+  g_assert_true(cif_boxes_upload(&box_tables, &boxes, bench.prepared.plan, bench.prepared.boxes,
+                                 stream, NULL));
   CHECK(cudaMemsetAsync(outputs.data, 0xa5, FRAMES * bench.output_bytes, stream));
   CifProgramMemory first = memory_of(&bench, 0);
   transfer(bench.prepared.noise, &bench.prepared.input, &first.input, TRUE);
@@ -169,6 +175,21 @@ static const Row TABLE[] = {
     {"blur, sigma 8", {NULL, UHD, "op=blur sigma=8", 0, 0}},
 };
 
+/* Set by scatter_boxes(). */
+static char two_hundred_boxes[8 << 10], ten_thousand_boxes[256 << 10];
+
+/* Of 20 to 100 pixels a side, anywhere on a 1080p frame. */
+static void scatter_boxes(char *properties, size_t size, int count) {
+  g_autoptr(GRand) rand = g_rand_new_with_seed(count);
+  g_autoptr(GString) text = g_string_new("op=redact regions=<");
+  for (int i = 0; i < count; i++) {
+    int width = g_rand_int_range(rand, 20, 101), height = g_rand_int_range(rand, 20, 101);
+    int x = g_rand_int_range(rand, 0, 1920 - width), y = g_rand_int_range(rand, 0, 1080 - height);
+    g_string_append_printf(text, "<%d,%d,%d,%d>%c", x, y, width, height, i + 1 < count ? ',' : '>');
+  }
+  g_assert_true(g_strlcpy(properties, text->str, size) < size);
+}
+
 static const Row VARIANTS[] = {
     {"crop 3, negate", {NULL, UHD, "op=crop+negate crop-left=3 crop-top=1", 0, 0}},
     {"translate 37, 11", {NULL, UHD, "op=translate offset-x=37 offset-y=11", 0, 0}},
@@ -191,6 +212,9 @@ static const Row VARIANTS[] = {
     {"blur, sigma 50", {NULL, UHD, "op=blur sigma=50", 0, 0}},
     {"blur, sigma 100", {NULL, UHD, "op=blur sigma=100", 0, 0}},
     {"redact 2 boxes", {NULL, UHD, "op=redact regions=<<99,99,400,400>,<900,500,90,120>>", 0, 0}},
+    {"redact the whole frame", {NULL, UHD, "op=redact regions=<<0,0,3840,2160>>", 0, 0}},
+    {"1080p, redact 200 boxes", {NULL, FHD, two_hundred_boxes, 0, 0}},
+    {"1080p, redact 10,000 boxes", {NULL, FHD, ten_thousand_boxes, 0, 0}},
     {"negate, post-stats", {NULL, UHD, "op=negate post-stats=true", 0, 0}},
 };
 
@@ -293,6 +317,8 @@ int main(int argc, char **argv) {
   if (g_strv_contains(words, "sweep")) {
     print_header("Every kind of format; µs", FORMATS, G_N_ELEMENTS(FORMATS));
     print_formats(TABLE, G_N_ELEMENTS(TABLE));
+    scatter_boxes(two_hundred_boxes, sizeof two_hundred_boxes, 200);
+    scatter_boxes(ten_thousand_boxes, sizeof ten_thousand_boxes, 10000);
     print_formats(VARIANTS, G_N_ELEMENTS(VARIANTS));
     print_sizes();
   }

@@ -79,7 +79,7 @@ static GstBuffer *noise_new(gsize size) {
 static GstBuffer *run_on_cpu(const Prepared *prepared) {
   CifEngine engine = {.backend = cif_cpu_backend_new(0)};
   CifRun *run = cif_engine_run(
-      &engine, prepared->plan, gst_buffer_ref(prepared->noise), &prepared->input,
+      &engine, prepared->plan, prepared->boxes, gst_buffer_ref(prepared->noise), &prepared->input,
       gst_buffer_new_allocate(NULL, prepared->output.info.size, NULL), &prepared->output, NULL);
   GstBuffer *result = cif_run_finish(run, NULL);
   cif_run_free(run);
@@ -103,8 +103,8 @@ Prepared work_prepare(Work work) {
                           (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
   const GArray *boxes = CIF_TRANSFORM(filter)->properties.values.regions.boxes;
   prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
-  prepared.plan =
-      cif_plan_new(&prepared.settings, &geometry, (CifRect *)boxes->data, boxes->len, false);
+  prepared.plan = cif_plan_new(&prepared.settings, &geometry, boxes->len > 0, false);
+  prepared.boxes = (CifBoxes){g_memdup2(boxes->data, boxes->len * sizeof(CifRect)), boxes->len};
   prepared.noise = noise_new(prepared.input.info.size);
   prepared.expected = run_on_cpu(&prepared);
   return prepared;
@@ -112,6 +112,7 @@ Prepared work_prepare(Work work) {
 
 void prepared_clear(Prepared *prepared) {
   cif_plan_unref(prepared->plan);
+  g_free((gpointer)prepared->boxes.at);
   gst_buffer_unref(prepared->noise);
   gst_buffer_unref(prepared->expected);
 }

@@ -20,6 +20,7 @@ typedef struct {
   CifSettings settings;
   CifVideo input, output;
   CifPlan *plan;
+  CifBoxes boxes;
   GstBuffer *noise, *expected; /* an input frame, and what the CPU back end makes of it */
 } Prepared;
 

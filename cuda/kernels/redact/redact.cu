@@ -1,0 +1,168 @@
+/* Redacts any number of boxes in place. Blocks take tasks in order, and each waits for the earlier
+ * boxes that overlap its own. Running blocks have taken all of those, so none waits for a block
+ * that has yet to start. */
+#include "cuda/kernels/common/launch.cuh"
+#include "cuda/kernels/redact/cells.cuh"
+
+namespace {
+
+constexpr int BLOCKS_PER_MULTIPROCESSOR = 4;
+
+/* A box's counter goes up by one for each task that ends, and so far for its last that all together
+ * make this. */
+constexpr int FINISHED = 1 << 30;
+
+struct Redaction {
+  CifBoxList list;
+  CifRows rows;
+  CifLayout layout;
+
+  DEVICE CifCellSums &sums(int index) const {
+    return reinterpret_cast<CifCellSums *>(list.state)[index];
+  }
+  DEVICE int *counter(int box) const {
+    return reinterpret_cast<int *>(&sums(list.n_sums)) + box;
+  }
+  DEVICE int *tasks_taken() const {
+    return counter(list.n_boxes);
+  }
+  DEVICE CifBoxEdges edges(int box) const {
+    ushort4 edges = __ldg(reinterpret_cast<const ushort4 *>(list.edges) + box);
+    return {edges.x, edges.y, edges.z, edges.w};
+  }
+};
+
+__global__ void clear_kernel(const __grid_constant__ Planes<Redaction> planes) {
+  const CifBoxList &list = planes.at[blockIdx.y].list;
+  size_t chunk = size_t(blockIdx.x) * THREADS + threadIdx.x;
+  await_previous_kernel();
+  if (chunk < cif_box_state_bytes(&list) / CHUNK_BYTES)
+    reinterpret_cast<Chunk *>(list.state)[chunk] = {};
+}
+
+DEVICE int take_task(const Redaction &redaction) {
+  __shared__ int task;
+  if (threadIdx.x == 0)
+    task = atomicAdd(redaction.tasks_taken(), 1);
+  __syncthreads();
+  return task;
+}
+
+/* A search in which each thread tries one place. */
+DEVICE int box_of(const CifBoxList &list, int task) {
+  int spacing = 1, box = 0;
+  while (spacing * THREADS < list.n_boxes)
+    spacing *= THREADS;
+  for (; spacing > 0; spacing /= THREADS) {
+    int tried = box + threadIdx.x * spacing;
+    bool is_reached = tried < list.n_boxes && list.tasks[tried].first_task <= task;
+    box += (__syncthreads_count(is_reached) - 1) * spacing;
+  }
+  return box;
+}
+
+DEVICE void await_count(const volatile int *counter, int count) {
+  enum { PAUSE_NANOSECONDS = 20 };
+  while (*counter < count)
+    __nanosleep(PAUSE_NANOSECONDS);
+}
+
+/* After this, the block sees what was written by the boxes that it has waited for. */
+DEVICE void await_earlier_boxes(const Redaction &redaction, int box, CifBoxEdges own) {
+  bool has_waited = false;
+#pragma unroll 2
+  for (int earlier = threadIdx.x; earlier < box; earlier += THREADS) {
+    CifBoxEdges other = redaction.edges(earlier);
+    if (other.left < own.right && own.left < other.right && other.top < own.bottom &&
+        own.top < other.bottom) {
+      await_count(redaction.counter(earlier), FINISHED);
+      has_waited = true;
+    }
+  }
+  if (has_waited)
+    __threadfence();
+  __syncthreads();
+}
+
+DEVICE void await_shrinking(const Redaction &redaction, int box, int n_bands) {
+  if (threadIdx.x == 0) {
+    await_count(redaction.counter(box), n_bands);
+    __threadfence();
+  }
+  __syncthreads();
+}
+
+DEVICE void end_task(const Redaction &redaction, int box, int index, int count) {
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __threadfence();
+    atomicAdd(redaction.counter(box), index == count - 1 ? FINISHED - index : 1);
+  }
+}
+
+template <int BYTES> DEVICE void run_task(const Redaction &redaction, int task) {
+  __shared__ int cells[CIF_MAX_CHANNELS * CHANNEL_CELLS];
+  int box = box_of(redaction.list, task);
+  CifBoxTasks tasks = redaction.list.tasks[box];
+  CifBoxEdges edges = redaction.edges(box);
+  int index = task - tasks.first_task;
+  bool is_whole = tasks.n_bands == 1, shrinks = index < tasks.n_bands;
+  Band<BYTES> band(redaction.layout, redaction.list.weights, redaction.rows, edges,
+                   (shrinks ? index : index - tasks.n_bands) * tasks.band_rows, tasks.band_rows);
+  unsigned long long *sums = redaction.sums(tasks.sums).at;
+  auto set_cell = [&](int cell, int64_t sum) {
+    cells[cell] = cif_separable_result(redaction.layout, tasks.shrink.down.bits, sum);
+  };
+
+  if (shrinks) {
+    await_earlier_boxes(redaction, box, edges);
+    band.shrink(tasks.shrink, [&](int cell, int64_t sum) {
+      if (is_whole)
+        set_cell(cell, sum);
+      else if (sum != 0)
+        atomicAdd(sums + cell, sum);
+    });
+  } else {
+    await_shrinking(redaction, box, tasks.n_bands);
+    if (threadIdx.x < redaction.layout.channels * CHANNEL_CELLS)
+      set_cell(threadIdx.x, __ldcg(sums + threadIdx.x));
+  }
+  if (is_whole || !shrinks) {
+    __syncthreads();
+    band.enlarge(tasks.enlarge, cells);
+  }
+  end_task(redaction, box, index, cif_box_task_count(tasks.n_bands));
+}
+
+template <int BYTES>
+__global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void redact_kernel(
+    const __grid_constant__ Planes<Redaction> planes) {
+  const Redaction &redaction = planes.at[blockIdx.y];
+  await_previous_kernel();
+#pragma unroll 1
+  for (int task; (task = take_task(redaction)) < redaction.list.n_tasks;)
+    run_task<BYTES>(redaction, task);
+}
+
+} // namespace
+
+cudaError_t cif_launch_redact(const CifLaunch *launch) {
+  int most_blocks = launch->gpu->multiprocessors * BLOCKS_PER_MULTIPROCESSOR / launch->n_works;
+  Planes<Redaction> clearing, planes;
+  for (int i = 0; i < launch->n_works; i++) {
+    const CifWork &work = launch->works[i];
+    Redaction redaction = {launch->boxes[i], work.target, work.pass->target.layout};
+    if (redaction.list.n_boxes == 0)
+      continue;
+    int chunks = int(cif_box_state_bytes(&redaction.list) / CHUNK_BYTES);
+    clearing.add(redaction, cif_divide_up(chunks, THREADS), 1);
+    planes.add(redaction, cif_min(redaction.list.n_tasks, most_blocks), 1);
+  }
+  if (planes.count == 0)
+    return cudaSuccess;
+  cudaError_t status = start(launch, clear_kernel, THREADS, clearing);
+  return status
+             ? status
+             : start(launch, planes.at[0].layout.bytes == 1 ? redact_kernel<1> : redact_kernel<2>,
+                     THREADS, planes);
+}
