@@ -69,18 +69,34 @@ CifFrameSize cif_frame_size(const CifFormat *format, int width, int height) {
   return size;
 }
 
-static bool suits(CifPassKind kind, CifLayout layout) {
-  layout.paired = kind == CIF_PASS_MOVE ? 0 : layout.paired;
-  return kind == CIF_PASS_CONVERT || cif_layout_is_plain(layout);
+static bool is_known(CifLayout layout) {
+  if (layout.packing != CIF_PACKING_BYTES)
+    return layout.packing <= CIF_PACKING_THREES && layout.bytes == 1 && layout.depth == 10 &&
+           (layout.channels == 4 || (layout.channels == 2 && layout.packing == CIF_PACKING_THREES));
+  if (layout.bytes == 1)
+    return layout.depth == 8 && layout.shift == 0 && layout.channels >= 1 && layout.channels <= 4;
+  return layout.bytes == 2 && layout.depth >= 10 && layout.depth + layout.shift <= 16 &&
+         (layout.channels == 1 || layout.channels == 2 || layout.channels == 4) && !layout.paired;
+}
+
+static gboolean check_surfaces(CifPassKind kind, const CifSurface *surfaces, int count,
+                               GError **error) {
+  for (int i = 0; i < count; i++) {
+    CifLayout layout = surfaces[i].layout, unpaired = layout;
+    unpaired.paired = kind == CIF_PASS_MOVE ? 0 : layout.paired;
+    if (!is_known(layout) || (kind != CIF_PASS_CONVERT && !cif_layout_is_plain(unpaired)))
+      return cif_fail(error, CIF_ERROR_INPUT, "No kernel takes pixels of %d samples of %d bits",
+                      layout.channels, layout.depth);
+  }
+  return TRUE;
 }
 
 gboolean cif_plan_check(const CifPlan *plan, GError **error) {
   for (guint i = 0; i < plan->passes->len; i++) {
     const CifPass *pass = cif_plan_pass(plan, i);
-    CifLayout layout = pass->target.layout;
-    if (!suits(pass->kind, layout))
-      return cif_fail(error, CIF_ERROR_INPUT, "No kernel takes pixels of %d samples of %d bits",
-                      layout.channels, layout.depth);
+    if (!check_surfaces(pass->kind, pass->sources, pass->n_sources, error) ||
+        !check_surfaces(pass->kind, pass->targets, pass->n_targets, error))
+      return FALSE;
   }
   return TRUE;
 }

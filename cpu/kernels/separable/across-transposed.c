@@ -179,8 +179,9 @@ void ISA(separable_transpose)(Separable *self, int entry, int count, Vec *lines)
     sum_entries(self, entry + i, entry + end, self->results + (flips ? count - 1 - i : i) * step,
                 flips ? -step : step);
   }
+  int samples = count * pass->target.layout.channels;
   if (is_deep(pass))
-    transpose_back(self->results, count, SLAB, lines);
+    transpose_back(self->results, samples, SLAB, lines);
   else
-    transpose_back(self->results, count * pass->target.layout.channels, SLAB / 2, lines);
+    transpose_back(self->results, samples, SLAB / 2, lines);
 }

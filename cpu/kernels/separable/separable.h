@@ -32,9 +32,9 @@ CIF_INLINE int unit_pixels(Pixel pixel) {
   return CIF_CACHE_LINE / held_size(pixel);
 }
 
-/* What the loops are compiled for. A deep filter's samples have 16 bits, and are centred on zero to
- * fit a signed half of a lane. Their overshoot does not, so in the ring each takes a whole lane, as
- * two halves that add up to it, and each tap down is given twice. */
+/* What the loops are compiled for. A deep filter's samples have up to 16 bits, and are centred on
+ * zero to fit a signed half of a lane. Their overshoot does not, so in the ring each takes a whole
+ * lane, as two halves that add up to it, and each tap down is given twice. */
 typedef struct {
   Pixel pixel;
   bool splits, deep;
@@ -50,12 +50,12 @@ CIF_INLINE int slab_lines(bool deep, int rows) {
 }
 
 CIF_INLINE bool is_deep(const CifPass *pass) {
-  return pass->target.layout.depth == 16;
+  return cif_layout_is_deep(pass->target.layout);
 }
 
-/* Calls an inline `function` with the Kind as a constant. Only grey is deep. */
+/* Calls an inline `function` with the Kind as a constant. */
 #define WITH_KIND(pixel, self, function, ...)                                                      \
-  ((pixel).channels == 1 && (pixel).bytes == 2 && is_deep((self)->sweep->pass)                     \
+  ((pixel).bytes == 2 && is_deep((self)->sweep->pass)                                              \
        ? WITH_SPLITS(pixel, true, self, function, __VA_ARGS__)                                     \
        : WITH_SPLITS(pixel, false, self, function, __VA_ARGS__))
 #define WITH_SPLITS(pixel, deep, self, function, ...)                                              \

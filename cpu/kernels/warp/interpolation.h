@@ -86,28 +86,36 @@ CIF_INLINE Vec weigh_deep(const Vec weights[4], const Vec values[4]) {
   return (high + (low >> 8)) >> 8;
 }
 
-/* For 16 bits, which only grey has. */
-CIF_INLINE Vec interpolate_deep_cubic(Kind kind, const Vec *gathered, Vec x, Vec y) {
-  Vec across[4], down[4], rows[4];
+CIF_INLINE Vec interpolate_deep_cubic(Kind kind, CifLayout layout, const Vec *gathered, Vec x,
+                                      Vec y) {
+  Vec across[4], down[4], result = {0};
   cubic_weights(x, 16, across);
   cubic_weights(y, 16, down);
   UNROLL
-  for (int row = 0; row < 4; row++) {
-    Vec left = tap_pair(kind, gathered, row, 0, 0), right = tap_pair(kind, gathered, row, 2, 0);
-    rows[row] = weigh_deep(across, (Vec[]){left & 0xffff, vec_shift_right(left, 16), right & 0xffff,
-                                           vec_shift_right(right, 16)});
+  for (int channel = 0; channel < kind.pixel.channels; channel++) {
+    Vec rows[4];
+    UNROLL
+    for (int row = 0; row < 4; row++) {
+      Vec left = tap_pair(kind, gathered, row, 0, channel);
+      Vec right = tap_pair(kind, gathered, row, 2, channel);
+      rows[row] = weigh_deep(across, (Vec[]){left & 0xffff, vec_shift_right(left, 16),
+                                             right & 0xffff, vec_shift_right(right, 16)});
+    }
+    Vec value =
+        vec_min(vec_max(weigh_deep(down, rows), vec_splat(0)), vec_splat(cif_sample_max(layout)));
+    result |= vec_shift_left(value, 16 * channel);
   }
-  return vec_min(vec_max(weigh_deep(down, rows), vec_splat(0)), vec_splat(0xffff));
+  return result;
 }
 
 /* The values of the pixels at positions x and y, each in the low bytes of its lane. */
-CIF_INLINE Vec interpolate(Kind kind, bool deep, const Vec *gathered, Vec x, Vec y) {
+CIF_INLINE Vec interpolate(Kind kind, CifLayout layout, const Vec *gathered, Vec x, Vec y) {
   if (kind.taps == 1)
     return gathered[0];
   if (kind.taps == 2)
     return interpolate_linear(kind, gathered, x, y);
-  if (kind.pixel.bytes == 2 && kind.pixel.channels == 1 && deep)
-    return interpolate_deep_cubic(kind, gathered, x, y);
+  if (kind.pixel.bytes == 2 && cif_layout_is_deep(layout))
+    return interpolate_deep_cubic(kind, layout, gathered, x, y);
   return interpolate_cubic(kind, (CifLayout){.depth = kind.pixel.bytes == 1 ? 8 : 10}, gathered, x,
                            y);
 }

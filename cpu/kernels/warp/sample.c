@@ -38,7 +38,7 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
                            const Positions *along_y, int y, uint8_t *to, int width) {
   const uint8_t *patch = warp->patch;
   int size = stored_size(kind.pixel), vectors = cif_divide_up(width, LANES), stride = warp->stride;
-  bool deep = warp->sweep->pass->target.layout.depth == 16;
+  CifLayout layout = warp->sweep->pass->target.layout;
   int32_t row_x = row_part(along_x, y), row_y = row_part(along_y, y);
   Vec offsets[MAX_VECTORS], steps = vec_splat(stride << 16 | stack_bytes(kind));
   for (int i = 0; i < vectors; i++) {
@@ -49,8 +49,8 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
   for (int i = 0; i < vectors; i++, to += LANES * size, width -= LANES) {
     Vec gathered[16];
     gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
-    Vec v =
-        interpolate(kind, deep, gathered, along_x->columns[i] + row_x, along_y->columns[i] + row_y);
+    Vec v = interpolate(kind, layout, gathered, along_x->columns[i] + row_x,
+                        along_y->columns[i] + row_y);
     v = encode(kind.pixel, &warp->codec, v);
     v = size < 4 ? vec_squeeze(v, size) : v;
     if (width >= LANES)
