@@ -12,7 +12,10 @@ sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
-  'kernels/convert/convert.c',
+  'kernels/convert/convert.c', 'kernels/convert/demosaic.c', 'kernels/convert/light.c',
+  'kernels/convert/matrix.c', 'kernels/convert/mixes.c', 'kernels/convert/read.c',
+  'kernels/convert/resample.c', 'kernels/convert/shuffle.c', 'kernels/convert/shuffles.c',
+  'kernels/convert/sources.c', 'kernels/convert/write.c',
   'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
   'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
   'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',

@@ -57,6 +57,11 @@ static inline CifRows cif_rows_from(CifRows rows, CifLayout layout, int x, int y
   return (CifRows){cif_row(rows, y) + x * cif_pixel_bytes(layout), rows.stride};
 }
 
+/* The mix of a conversion that makes a target's first channel. All of them have its rows. */
+static inline const CifMix *cif_target_mix(const CifPass *pass, int target) {
+  return &pass->conversion->mixes[pass->conversion->channels[target][0].mix];
+}
+
 static inline size_t cif_whole_lines(size_t bytes) {
   return (bytes + CIF_CACHE_LINE - 1) / CIF_CACHE_LINE * CIF_CACHE_LINE;
 }

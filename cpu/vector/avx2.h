@@ -36,6 +36,11 @@ CIF_INLINE Vec undeal_lanes(Vec v) {
   return BINARY(permutevar8x32_epi32, v, ((Vec){0, 4, 1, 5, 2, 6, 3, 7}));
 }
 
+/* The even or the odd 8-byte elements of a, then of b. */
+CIF_INLINE Vec unzip_quads(Vec a, Vec b, bool odd) {
+  return undeal(odd ? BINARY(unpackhi_epi64, a, b) : BINARY(unpacklo_epi64, a, b));
+}
+
 CIF_INLINE Vec vec_spread(Vec v, int size) {
   Vec lanes = {0, 1, 2, 3, size, size + 1, size + 2, size + 3};
   return BINARY(shuffle_epi8, BINARY(permutevar8x32_epi32, v, lanes), BYTE_PATTERN(SPREAD));
@@ -54,6 +59,15 @@ CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Ve
                         int bytes) {
   const uint8_t *at[PARTS] = {base + starts[0], base + starts[1]};
   return BINARY(shuffle_epi8, vec_load_parts(at), picks);
+}
+
+CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t starts[STRETCHES],
+                              Vec picks) {
+  return others | vec_pick(base, starts, picks, 1);
+}
+
+CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index) {
+  return (Vec)_mm256_i32gather_epi32(table, (Native)index, 4);
 }
 
 CIF_INLINE void vec_transpose_parts(Vec *v, int step) {

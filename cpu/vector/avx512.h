@@ -34,6 +34,12 @@ CIF_INLINE Vec undeal(Vec v) {
   return BINARY(permutexvar_epi64, ((VecI64){0, 2, 4, 6, 1, 3, 5, 7}), v);
 }
 
+/* The even or the odd 8-byte elements of a, then of b. */
+CIF_INLINE Vec unzip_quads(Vec a, Vec b, bool odd) {
+  VecI64 chosen = (VecI64){0, 2, 4, 6, 8, 10, 12, 14} + (int64_t)odd;
+  return (Vec)_mm512_permutex2var_epi64((Native)a, (Native)chosen, (Native)b);
+}
+
 #define SHIFTED(i) ((i) % PART_BYTES + bytes)
 
 /* One masked shuffle does the work of a shift and a select. */
@@ -72,6 +78,16 @@ CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Ve
   __mmask64 kept = bytes == 1 ? 0x5555555555555555 : UINT64_MAX;
   return (Vec)_mm512_maskz_permutexvar_epi8(kept, (Native)picks,
                                             _mm512_loadu_si512(base + starts[0]));
+}
+
+CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t starts[STRETCHES],
+                              Vec picks) {
+  return (Vec)_mm512_mask_permutexvar_epi8((Native)others, _mm512_movepi8_mask((Native)~picks),
+                                           (Native)picks, _mm512_loadu_si512(base + starts[0]));
+}
+
+CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index) {
+  return (Vec)_mm512_i32gather_epi32((Native)index, table, 4);
 }
 
 /* The even or the odd parts of a, then of b. */

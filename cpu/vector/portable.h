@@ -12,6 +12,10 @@ CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes) {
   return (Vec)((VecU16)a - (VecU16)b) & (Vec)((VecU16)a > (VecU16)b);
 }
 
+CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
+  return ~vec_subtract_to_zero(~a, b, 2);
+}
+
 CIF_INLINE Vec vec_min(Vec a, Vec b) {
   return a ^ ((a ^ b) & (a > b));
 }
@@ -47,6 +51,7 @@ CIF_INLINE Vec shuffle(VecU8 a, VecU8 b, VecU8 pattern) {
 
 #define ZIP(i) ((i) / size % 2 * VEC_BYTES + high * 8 + (i) / size / 2 * size + (i) % size)
 #define EVEN(i) (2 * (i))
+#define UNZIP_WORDS(i) ((i) / 2 * 4 + odd * 2 + (i) % 2)
 #define SPREAD(i) ((i) / 4 * size + (i) % 4)
 #define SQUEEZE(i) ((i) / size * 4 + (i) % size)
 
@@ -60,6 +65,10 @@ CIF_INLINE Vec vec_deal(Vec v) {
 
 CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
   return SHUFFLE(a, b, EVEN);
+}
+
+CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
+  return SHUFFLE(a, b, UNZIP_WORDS);
 }
 
 CIF_INLINE Vec vec_spread(Vec v, int size) {
@@ -79,6 +88,10 @@ CIF_INLINE Vec clamp_to_words(Vec a, Vec b, int low, int high) {
 
 CIF_INLINE Vec vec_pack_words(Vec a, Vec b) {
   return clamp_to_words(a, b, INT16_MIN, INT16_MAX);
+}
+
+CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b) {
+  return clamp_to_words(a, b, 0, UINT16_MAX);
 }
 
 CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {

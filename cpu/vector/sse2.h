@@ -29,6 +29,16 @@ CIF_INLINE Vec vec_deal(Vec v) {
 #define undeal vec_deal
 #define undeal_lanes vec_deal
 
+/* Lanes are more than 32768 above the least int32_t. */
+CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b) {
+  return (Vec)((VecU16)BINARY(packs_epi32, a - 0x8000, b - 0x8000) ^ 0x8000);
+}
+
+CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
+  int shift = odd ? 0 : 16;
+  return BINARY(packs_epi32, (Vec)((VecU32)a << shift) >> 16, (Vec)((VecU32)b << shift) >> 16);
+}
+
 CIF_INLINE Vec vec_spread(Vec v, int size) {
   if (size == 3) {
     Vec next = (Vec)_mm_srli_si128((Native)v, 3), two = vec_zip_parts(v, next, 4, false);

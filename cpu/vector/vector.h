@@ -27,8 +27,10 @@ enum { STRETCH_BYTES = VEC_BYTES == 64 ? 64 : PART_BYTES, STRETCHES = VEC_BYTES 
 typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
+typedef int16_t VecI16 __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t VecU32 __attribute__((vector_size(VEC_BYTES)));
 typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
+typedef float VecF32 __attribute__((vector_size(VEC_BYTES)));
 typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
 
 /* For short loops of constant length over arrays that must stay in registers. */
@@ -47,6 +49,13 @@ CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b);
 /* a - b, not below 0, on unsigned elements of 1 or 2 bytes. */
 CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes);
 
+/* a + b, not above 65535, on unsigned 16-bit elements. */
+CIF_INLINE Vec vec_add_to_top(Vec a, Vec b);
+
+/* v >> bits and v << bits. Some CPUs are quicker at these if `bits` is not a constant. */
+CIF_INLINE Vec vec_scale_down(Vec v, int bits);
+CIF_INLINE Vec vec_scale_up(Vec v, int bits);
+
 CIF_INLINE Vec vec_min(Vec a, Vec b);
 CIF_INLINE Vec vec_max(Vec a, Vec b);
 CIF_INLINE Vec vec_reverse_lanes(Vec v);
@@ -61,6 +70,12 @@ CIF_INLINE Vec vec_deal(Vec v);
 
 /* Saturates the lanes of two vectors to int16_t. */
 CIF_INLINE Vec vec_pack_words(Vec a, Vec b);
+
+/* Saturates the lanes of two vectors to uint16_t, in the order that undoes vec_zip_parts(). */
+CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b);
+
+/* The even or the odd 16-bit elements of a, then of b. */
+CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd);
 
 /* Shifts the lanes of four vectors right by 16 bits or more, and saturates them to uint8_t. */
 CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift);
@@ -80,6 +95,14 @@ CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]);
  * bytes, as 16-bit halves. `picks` come from vec_picks(). */
 CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks, int bytes);
 
+/* As vec_pick(), but each byte of `picks` gives a byte. Those with their top bit set leave that of
+ * `others`, which is 0 elsewhere. */
+CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t starts[STRETCHES],
+                              Vec picks);
+
+/* Lane i is table[index[i]]. */
+CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index);
+
 /* Transposes the parts of PARTS vectors that lie `step` apart. */
 CIF_INLINE void vec_transpose_parts(Vec *v, int step);
 
@@ -96,6 +119,15 @@ CIF_INLINE void vec_finish_streaming(void);
 
 CIF_INLINE Vec vec_splat(int32_t value) {
   return (Vec){0} + value;
+}
+
+CIF_INLINE Vec vec_splat_words(uint16_t value) {
+  return (Vec)((VecU16){0} + value);
+}
+
+/* The low 16 bits of each, as the halves of every lane. */
+CIF_INLINE Vec vec_splat_pair(int first, int second) {
+  return vec_splat((int32_t)((uint16_t)first | (uint32_t)second << 16));
 }
 
 CIF_INLINE VecF64 vec_splat_double(double value) {
@@ -168,6 +200,23 @@ CIF_INLINE Vec vec_advance_picks(Vec picks, int offset) {
 enum { VEC_PICKS_QUICKLY = VEC_BYTES > 16 };
 
 #if VEC_BYTES == 16
+CIF_INLINE Vec vec_scale_down(Vec v, int bits) {
+  return v >> bits;
+}
+
+CIF_INLINE Vec vec_scale_up(Vec v, int bits) {
+  return vec_shift_left(v, bits);
+}
+
+CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index) {
+  return (Vec){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
+CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t starts[STRETCHES],
+                              Vec picks) {
+  return others | vec_pick(base, starts, picks, 1);
+}
+
 CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
                         int bytes) {
   VecU8 v = (VecU8)picks;

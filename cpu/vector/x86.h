@@ -21,9 +21,14 @@ typedef __m128i Native;
 #define SIXTEEN(f, i) FOUR(f, i), FOUR(f, (i) + 4), FOUR(f, (i) + 8), FOUR(f, (i) + 12)
 #define SPREAD(i) ((i) / 4 * size + (i) % 4)
 #define SQUEEZE(i) ((i) / size * 4 + (i) % size)
+#define UNZIPPED_WORDS(i) ((i) % 8 / 2 * 4 + (i) % 16 / 8 * 2 + (i) % 2)
 
 CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes) {
   return bytes == 1 ? BINARY(subs_epu8, a, b) : BINARY(subs_epu16, a, b);
+}
+
+CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
+  return BINARY(adds_epu16, a, b);
 }
 
 CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high) {
@@ -64,3 +69,22 @@ CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
 CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
   return undeal(BINARY(packus_epi16, a & 0x00ff00ff, b & 0x00ff00ff));
 }
+
+#if VEC_BYTES > 16
+CIF_INLINE Vec vec_scale_down(Vec v, int bits) {
+  return BINARY(srav_epi32, v, (Vec){0} + bits);
+}
+
+CIF_INLINE Vec vec_scale_up(Vec v, int bits) {
+  return BINARY(sllv_epi32, v, (Vec){0} + bits);
+}
+
+CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b) {
+  return BINARY(packus_epi32, a, b);
+}
+
+CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
+  return unzip_quads(BINARY(shuffle_epi8, a, BYTE_PATTERN(UNZIPPED_WORDS)),
+                     BINARY(shuffle_epi8, b, BYTE_PATTERN(UNZIPPED_WORDS)), odd);
+}
+#endif

@@ -1,135 +1,131 @@
-/* A conversion, one sample at a time, straight from the definitions in core/math. */
-#include "core/math/demosaic.h"
-#include "core/math/light.h"
-#include "cpu/kernels/isa.h"
+/* Cuts a conversion into tiles and strips, and writes the rows of its targets. */
+#include "cpu/kernels/convert/shuffles.h"
+#include "cpu/kernels/convert/strip.h"
 
-typedef struct {
-  const CifPass *pass;
-  CifRows sources[CIF_MAX_PLANES];
-} Converter;
+/* Strips start at multiples of this many pixels: whole cache lines and groups in every layout. */
+enum { STRIP_ALIGNMENT = 192 };
 
-static int mosaic_sample(const Converter *self, int x, int y) {
-  CifSurface source = self->pass->source;
-  return cif_sample_load(source.layout, self->sources->data +
-                                            cif_mirrored(y, source.height) * self->sources->stride +
-                                            cif_mirrored(x, source.width) * source.layout.bytes);
-}
-
-static int demosaiced(const Converter *self, int component, int x, int y) {
-#define AT(dx, dy) mosaic_sample(self, x + (dx), y + (dy))
-  CifNeighbours n = {.centre = AT(0, 0),
-                     .near_across = AT(-1, 0) + AT(1, 0),
-                     .near_down = AT(0, -1) + AT(0, 1),
-                     .corners = AT(-1, -1) + AT(1, -1) + AT(-1, 1) + AT(1, 1),
-                     .far_across = AT(-2, 0) + AT(2, 0),
-                     .far_down = AT(0, -2) + AT(0, 2)};
-  int off_x = (x ^ self->pass->conversion->red_x) & 1;
-  int off_y = (y ^ self->pass->conversion->red_y) & 1;
-  int own = off_x + off_y, sum = 16 * n.centre;
-  if (component != own && own == 1)
-    sum = component / 2 == off_y ? cif_demosaic_beside(n) : cif_demosaic_above(n);
-  else if (component != own)
-    sum = component == 1 ? cif_demosaic_green(n) : cif_demosaic_opposite(n);
-  CifLayout layout = self->pass->source.layout;
-  return cif_demosaic_result(sum, cif_sample_max(layout)) << (CIF_VALUE_BITS - layout.depth);
-}
-
-/* At a place in the flipped picture. */
-static int component_value(const Converter *self, int component, int x, int y) {
-  const CifPass *pass = self->pass;
-  CifComponentSource from = pass->conversion->components[component];
-  CifRect picture = pass->pictures[from.source];
-  CifRows rows = self->sources[from.source];
-  x = picture.x + (pass->orientation.flip_x ? picture.width - 1 - x : x);
-  y = picture.y + (pass->orientation.flip_y ? picture.height - 1 - y : y);
-  return cif_levels_apply(from.levels,
-                          pass->conversion->is_mosaic
-                              ? demosaiced(self, component, x, y)
-                              : cif_value_load(pass->sources[from.source].layout,
-                                               rows.data + y * rows.stride, x, from.channel));
-}
-
-static int resampled(const Converter *self, CifMixInput input, int x, int y) {
-  CifRect picture =
-      self->pass->pictures[self->pass->conversion->components[input.component].source];
-  CifTriangle across = cif_triangle(input.x, x), down = cif_triangle(input.y, y);
-  unsigned sum = 0, weights = 0;
-  for (int j = 0; j < down.count; j++)
-    for (int i = 0; i < across.count; i++) {
-      unsigned weight = cif_triangle_weight(across, i, picture.width) *
-                        cif_triangle_weight(down, j, picture.height);
-      weights += weight;
-      if (weight)
-        sum += weight * component_value(self, input.component,
-                                        cif_triangle_sample(across, i, picture.width),
-                                        cif_triangle_sample(down, j, picture.height));
-    }
-  return cif_resampled(sum, weights);
-}
-
-static int channel_value(const Converter *self, CifChannelSource channel, int x, int y) {
-  const CifConversion *conversion = self->pass->conversion;
-  const CifMix *mix = &conversion->mixes[channel.mix];
-  CifRect window = mix->window;
-  x = cif_min(x, mix->width - 1);
-  if (x < window.x || x >= window.x + window.width || y < window.y || y >= window.y + window.height)
-    return channel.fill;
-  int v[3] = {0};
-  for (int i = 0; i < mix->n_inputs; i++)
-    v[i] = resampled(self, mix->inputs[i], x, y);
-  if (mix->through_light) {
-    const struct CifLightSteps *steps = &conversion->light->steps;
-    int signals[3];
-    for (int i = 0; i < 3; i++)
-      signals[i] = cif_matrix_row(&steps->to_signal, i, v[0], v[1], v[2]);
-    cif_light_apply(conversion->light, steps, signals);
-    memcpy(v, signals, sizeof v);
-  }
-  return cif_clamp(cif_matrix_row(&mix->matrix, channel.result, v[0], v[1], v[2]), 0,
-                   CIF_VALUE_MAX);
-}
-
-/* Sample `index` of a row. Those that share a word come in order. */
-static void store(CifLayout layout, uint8_t *row, int index, int sample) {
-  if (layout.packing == CIF_PACKING_BYTES) {
-    cif_sample_store(layout, row + index * layout.bytes, sample);
-    return;
-  }
-  int per_word = layout.packing == CIF_PACKING_THREES ? 3 : 4;
-  uint32_t word = 0;
-  if (index % per_word)
-    memcpy(&word, row + index / per_word * 4, sizeof word);
-  word |= (uint32_t)sample << index % per_word * 10;
-  memcpy(row + index / per_word * 4, &word, sizeof word);
-}
-
-static void write_target(const Converter *self, int target, CifRows rows) {
-  CifSurface surface = self->pass->targets[target];
-  CifLayout layout = surface.layout;
-  bool is_grouped = layout.packing == CIF_PACKING_THREES;
-  for (int y = 0; y < surface.height; y++) {
-    uint8_t *row = rows.data + y * rows.stride;
-    if (is_grouped)
-      memset(row, 0, cif_row_bytes(layout, surface.width));
-    for (int x = 0; x < surface.width; x += 1)
-      for (int channel = 0; channel < layout.channels; channel++) {
-        int value =
-            channel_value(self, self->pass->conversion->channels[target][channel],
-                          cif_channel_is_paired(layout, channel) ? 2 * x + channel / 2 : x, y);
-        store(layout, row, x * layout.channels + channel, cif_value_sample(layout, channel, value));
-      }
-  }
+static double nanoseconds(const CifPass *pass) {
+  enum { PIXELS_PER_NANOSECOND = 6, COST_OF_LIGHT = 10 };
+  double pixels = (double)pass->window.width * pass->window.height;
+  return pixels / PIXELS_PER_NANOSECOND * (pass->conversion->light ? COST_OF_LIGHT : 1);
 }
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
-  return (CifTiling){.tile_width = pass->window.width, .tile_height = pass->window.height};
+  /* A tile reads again the few rows that it shares with the one above. */
+  enum { TILE_HEIGHT = 64, LEAST_HEIGHT = 16, TILES_PER_THREAD = 3 };
+  int tiles = TILES_PER_THREAD * cif_useful_threads(nanoseconds(pass), n_threads);
+  int height = cif_clamp(pass->window.height / tiles & -2, LEAST_HEIGHT, TILE_HEIGHT);
+  return (CifTiling){.tile_width = pass->window.width,
+                     .tile_height = height,
+                     .table_bytes = cif_whole_lines(pass->n_targets * sizeof(Shuffle)),
+                     .work_bytes = sizeof(Strip),
+                     .nanoseconds = nanoseconds(pass)};
+}
+
+static void prepare(const CifPass *pass, void *tables) {
+  for (int i = 0; i < pass->n_targets; i++)
+    ISA(find_shuffle)(pass, i, (Shuffle *)tables + i);
+}
+
+/* Of a plane `length` long with one for every `sub` pixels, the samples that start within these. */
+static Range samples_in(Range pixels, int sub, int length) {
+  int shift = __builtin_ctz(sub);
+  return (Range){(pixels.first + sub - 1) >> shift,
+                 cif_min((pixels.end + sub - 1) >> shift, length)};
+}
+
+static Range columns_of(const CifPass *pass, int target, Range pixels) {
+  CifSurface surface = pass->targets[target];
+  int sub = cif_target_mix(pass, target)->sub_x << cif_channel_is_paired(surface.layout, 0);
+  return samples_in(pixels, sub, surface.width);
+}
+
+/* A channel's values for `samples` of row y. */
+static const Value *channel_line(Strip *strip, CifChannelSource channel, Range samples, int y,
+                                 Value *spare) {
+  const CifMix *mix = &strip->conversion->mixes[channel.mix];
+  const MixState *state = &strip->mixes[channel.mix];
+  Range made = state->samples;
+  if (made.first >= made.end || y < mix->window.y || y >= mix->window.y + mix->window.height) {
+    fill_values(spare, (Value)channel.fill, range_length(samples));
+    return spare;
+  }
+  ISA(make_mix)(strip, channel.mix, y);
+  const Value *results = state->results[channel.result];
+  if (range_length(made) == range_length(samples))
+    return results;
+  Value *to = spare + (made.first - samples.first);
+  fill_values(spare, (Value)channel.fill, made.first - samples.first);
+  for (int x = 0; x < range_length(made); x += VALUES)
+    store_values(to + x, load_values(results + x));
+  Value after = made.end == mix->width ? results[range_length(made) - 1] : (Value)channel.fill;
+  fill_values(to + range_length(made), after, samples.end - made.end);
+  return spare;
+}
+
+static void write_row(Strip *strip, int target, Range columns, int y) {
+  CifLayout layout = strip->pass->targets[target].layout;
+  const Value *lines[CIF_MAX_CHANNELS] = {0};
+  for (int i = 0; i < layout.channels; i++) {
+    int each = cif_channel_is_paired(layout, i) ? 2 : 1;
+    if (each == 1 || i < 2)
+      lines[i] = channel_line(strip, strip->conversion->channels[target][i],
+                              (Range){each * columns.first, each * columns.end}, y,
+                              strip->filled[i].values);
+  }
+  uint8_t *row = cif_row(strip->sweep->targets[target], y) + cif_row_bytes(layout, columns.first);
+  ISA(write_values)
+  (layout, lines, row, range_length(columns), strip->sweep->streams, &strip->stream);
+}
+
+static void start_strip(Strip *strip, const Shuffle *shuffles, Range pixels) {
+  const CifConversion *conversion = strip->conversion;
+  for (int i = 0; i < conversion->n_mixes; i++)
+    strip->mixes[i].samples = (Range){0};
+  for (int target = 0; target < strip->pass->n_targets; target++)
+    for (int i = 0; i < strip->pass->targets[target].layout.channels && !shuffles[target].n_runs;
+         i++) {
+      int index = conversion->channels[target][i].mix;
+      const CifMix *mix = &conversion->mixes[index];
+      Range samples = samples_in(pixels, mix->sub_x, mix->window.x + mix->window.width);
+      strip->mixes[index].samples = (Range){cif_max(samples.first, mix->window.x), samples.end};
+    }
+  ISA(start_sources)(strip);
+  ISA(start_mixes)(strip);
+}
+
+/* The targets take turns, since they share rows of the sources. Shuffles go with the first strip.
+ */
+static void run_strip(Strip *strip, Range pixels, Range rows) {
+  const CifPass *pass = strip->pass;
+  const Shuffle *shuffles = strip->sweep->tables;
+  start_strip(strip, shuffles, pixels);
+  for (int y = rows.first; y < rows.end; y++)
+    for (int i = 0; i < pass->n_targets; i++) {
+      Range row =
+          samples_in((Range){y, y + 1}, cif_target_mix(pass, i)->sub_y, pass->targets[i].height);
+      Range columns = columns_of(pass, i, pixels);
+      if (row.first >= row.end || columns.first >= columns.end)
+        continue;
+      if (shuffles[i].n_runs == 0)
+        write_row(strip, i, columns, row.first);
+      else if (pixels.first == 0)
+        ISA(shuffle_row)(strip->sweep, i, &shuffles[i], row.first);
+    }
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
-  Converter self = {.pass = sweep->pass};
-  memcpy(self.sources, sweep->sources, sizeof self.sources);
-  for (int i = 0; i < sweep->pass->n_targets; i++)
-    write_target(&self, i, sweep->targets[i]);
+  Strip *strip = work;
+  strip->sweep = sweep;
+  strip->pass = sweep->pass;
+  strip->conversion = sweep->pass->conversion;
+  int strips = cif_divide_up(tile.width, STRIP_WIDTH);
+  int width = cif_divide_up(tile.width, strips * STRIP_ALIGNMENT) * STRIP_ALIGNMENT;
+  for (int x = 0; x < tile.width; x += width)
+    run_strip(strip, (Range){x, cif_min(x + width, tile.width)},
+              (Range){tile.y, tile.y + tile.height});
+  vec_finish_streaming();
 }
 
-const CifKernel ISA(convert) = {.tiling = tiling, .run = run};
+const CifKernel ISA(convert) = {.tiling = tiling, .prepare = prepare, .run = run};

@@ -1,0 +1,88 @@
+/* The loops of a conversion. Each works on lines of the values of core/math/conversion.h, and may
+ * run on into a line's margins.
+ *
+ * Multiplications take signed numbers, so what they read is centred: its top bit is flipped. */
+#pragma once
+
+#include "cpu/kernels/pixels.h"
+
+typedef uint16_t Value;
+
+enum {
+  VALUES = VEC_BYTES / sizeof(Value), /* in a vector */
+  CENTRED = 0x8000,
+  MAX_TRIANGLE_TAPS = 4,
+
+  /* Pixels that are converted at a time, so that their lines stay in the first cache. */
+  STRIP_WIDTH = 960,
+};
+
+typedef struct {
+  _Alignas(CIF_CACHE_LINE) Value margin[CIF_CACHE_LINE / sizeof(Value)];
+  Value values[STRIP_WIDTH + 4 * CIF_CACHE_LINE];
+} Line;
+
+/* Columns or rows; none unless first < end. */
+typedef struct {
+  int first, end;
+} Range;
+
+CIF_INLINE int range_length(Range range) {
+  return range.end - range.first;
+}
+
+CIF_INLINE Vec load_values(const Value *from) {
+  return vec_load((const uint8_t *)from, VEC_BYTES);
+}
+
+CIF_INLINE void store_values(Value *to, Vec v) {
+  vec_store((uint8_t *)to, v, VEC_BYTES);
+}
+
+CIF_INLINE void fill_values(Value *to, Value value, int count) {
+  for (int x = 0; x < count; x += VALUES)
+    store_values(to + x, vec_splat_words(value));
+}
+
+/* Where the channels of a row go. */
+typedef struct {
+  Value *lines[CIF_MAX_CHANNELS]; /* NULL for one that is not wanted */
+  Value signs[CIF_MAX_CHANNELS];  /* 0 or CENTRED */
+} Channels;
+
+/* Samples that share bytes go by way of a row of values in the order of storage. */
+typedef struct {
+  Line lines[3];
+} Stream;
+
+void ISA(read_values)(CifLayout layout, const uint8_t *row, Range pixels, const Channels *to,
+                      Stream *stream);
+
+/* `row` is where the first pixel goes. Of paired channels, the first has the values of both. */
+void ISA(write_values)(CifLayout layout, const Value *const from[CIF_MAX_CHANNELS], uint8_t *row,
+                       int count, bool streams, Stream *stream);
+
+/* Makes red, green and blue from the rows of a mosaic around theirs, which have CIF_DEMOSAIC_REACH
+ * more values on each side. The red sample is at (red_x, red_y) from the first pixel. */
+void ISA(demosaic)(const Value *const rows[2 * CIF_DEMOSAIC_REACH + 1], int depth, int red_x,
+                   int red_y, const Channels *to, int count);
+
+/* The centred lines that a row of a mix's input is made from. Beyond the picture they repeat its
+ * edge. */
+typedef struct {
+  int count;
+  const Value *lines[MAX_TRIANGLE_TAPS];
+  int weights[MAX_TRIANGLE_TAPS];
+  int origin, width; /* the picture's column at which they start, and its width */
+} WeightedLines;
+
+/* The result is centred. */
+void ISA(resample)(const WeightedLines *from, CifSiting across, Range samples, Value *to);
+
+/* From centred lines to centred lines, which may be the same. */
+void ISA(apply_light)(const CifLight *light, const Value *const from[3], int n_inputs,
+                      Value *const to[3], int count);
+
+/* From centred lines to plain ones. A line may be both. */
+void ISA(apply_matrix)(const CifMatrix *matrix, const Value *const from[3], int n_inputs,
+                       Value *const to[3], int n_results, int count);

@@ -1,0 +1,42 @@
+/* cif_matrix_row() on centred values, two inputs to a multiplication. */
+#pragma once
+
+#include "cpu/kernels/convert/lines.h"
+
+/* The first input is paired with each of the others. */
+typedef struct {
+  Vec offset, with_second, with_third;
+} MatrixRow;
+
+/* Half a vector of the inputs, in the order of vec_zip_parts(). */
+typedef struct {
+  Vec with_second, with_third;
+} InputPairs;
+
+CIF_INLINE MatrixRow matrix_row_new(const CifMatrix *matrix, int row) {
+  const int32_t *weights = matrix->weights[row];
+  uint32_t centring = (uint32_t)(weights[0] + weights[1] + weights[2]) * CENTRED;
+  bool skips_second = weights[1] == 0 && weights[2] != 0;
+  return (MatrixRow){vec_splat((int32_t)((uint32_t)matrix->offsets[row] + centring)),
+                     vec_splat_pair(skips_second ? 0 : weights[0], weights[1]),
+                     vec_splat_pair(skips_second ? weights[0] : 0, weights[2])};
+}
+
+CIF_INLINE InputPairs input_pairs(const Vec inputs[3], bool high) {
+  return (InputPairs){vec_zip_parts(inputs[0], inputs[1], 2, high),
+                      vec_zip_parts(inputs[0], inputs[2], 2, high)};
+}
+
+/* An input that is left out has no weight. */
+CIF_INLINE Vec matrix_row_apply(MatrixRow row, InputPairs pairs, bool has_second, bool has_third,
+                                int shift) {
+  Vec sum = has_second ? vec_dot_pairs(row.offset, pairs.with_second, row.with_second) : row.offset;
+  sum = has_third ? vec_dot_pairs(sum, pairs.with_third, row.with_third) : sum;
+  return vec_scale_down(sum, shift);
+}
+
+/* Inputs that a mix lacks have no weight, so any line will do for them. */
+CIF_INLINE void three_inputs(const Value *const from[3], int n_inputs, const Value *lines[3]) {
+  for (int i = 0; i < 3; i++)
+    lines[i] = from[i < n_inputs ? i : 0];
+}

@@ -1,0 +1,33 @@
+/* The names of core/math/lanes.h, for vectors. It comes before anything that includes that. */
+#pragma once
+
+#include "cpu/vector/vector.h"
+
+#define CIF_LANES LANES
+
+typedef Vec CifInts;
+typedef VecF32 CifFloats;
+
+CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
+  return vec_max(a, b);
+}
+
+CIF_INLINE CifInts cif_ints_clamp(CifInts value, int low, int high) {
+  return vec_min(vec_max(value, vec_splat(low)), vec_splat(high));
+}
+
+CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {
+  return vec_look_up(table, index);
+}
+
+CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
+  return vec_shift_left(value, 24) >> 24;
+}
+
+CIF_INLINE CifInts cif_bits_of(CifFloats value) {
+  return (CifInts)value;
+}
+
+CIF_INLINE CifFloats cif_floats_of(CifInts bits) {
+  return (CifFloats)bits;
+}
