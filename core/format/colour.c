@@ -129,7 +129,7 @@ CifColourMap cif_colour_from_rgb(const CifFormat *format) {
 static double fill_sample(const CifFormat *format, int component, int max, guint32 argb,
                           guint white_level) {
   double rgba[] = {argb >> 16 & 255, argb >> 8 & 255, argb & 255, argb >> 24};
-  if (format->family == CIF_FAMILY_RGB || component == CIF_COMPONENT_ALPHA)
+  if (component == CIF_COMPONENT_ALPHA)
     return rgba[component] * max / 255;
 
   CifColour colour = format->colour;
@@ -138,8 +138,9 @@ static double fill_sample(const CifFormat *format, int component, int max, guint
   if (format->family == CIF_FAMILY_GREY)
     return luma * cif_format_white(format, white_level);
   double own[] = {luma, (blue - luma) / (2 - 2 * colour.kb), (red - luma) / (2 - 2 * colour.kr)};
+  double value = format->family == CIF_FAMILY_RGB ? rgba[component] / 255 : own[component];
   CifColourMap samples = cif_colour_to_samples(format);
-  return samples.offsets[component] + own[component] * samples.weights[component][component];
+  return samples.offsets[component] + value * samples.weights[component][component];
 }
 
 void cif_format_fill(const CifFormat *format, const CifPlane *plane, guint32 argb,

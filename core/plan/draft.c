@@ -20,12 +20,12 @@ CifGrid cif_draft_output_chroma(const CifDraft *draft, int width, int height) {
              : (CifGrid){cif_grid_shifted(grid.x, placed.x), cif_grid_shifted(grid.y, placed.y)};
 }
 
-/* A sensor's white is the output's once its levels are applied. */
+/* Only grey that stays as it is keeps a sensor's white. */
 static guint fill_white_level(const CifDraft *draft) {
-  const CifGeometry *geometry = draft->geometry;
-  return cif_format_uses_levels(&geometry->input_format, &geometry->output_format)
-             ? 0
-             : draft->settings->white_level;
+  const CifFormat *input = &draft->geometry->input_format;
+  bool keeps_white = input->family == CIF_FAMILY_GREY &&
+                     !cif_format_uses_levels(input, &draft->geometry->output_format);
+  return keeps_white ? draft->settings->white_level : 0;
 }
 
 static void start_chain(CifDraft *draft, CifChain *chain, const CifFormat *format, int plane,
