@@ -170,6 +170,10 @@ static bool is_better_early(const CifDraft *draft) {
   /* Light is not linear, so it keeps its documented place. */
   if ((!scales && !geometry->orientation.transpose) || cif_colour_needs_light(from, to))
     return false;
+  /* A transpose may resample chroma, which must not have been clamped by then. */
+  if (!scales && from->family == CIF_FAMILY_YUV && to->family == CIF_FAMILY_YUV &&
+      !cif_colour_is_alike(from, to))
+    return false;
   bool has_chroma_with_luma =
       from->family != CIF_FAMILY_GREY &&
       !cif_plane_is_chroma(from, &from->planes[cif_format_find(from, 1).plane]);
