@@ -26,32 +26,39 @@ static double mean_error(const Channel *got, const Channel *expected) {
   return sum / got->width / got->height;
 }
 
+static void check_bias(const Job *job, double limit_at_16_bits) {
+  g_autoptr(Image) input = job_input(job);
+  g_autoptr(GstSample) output = job_run(job, input, test_backend());
+  g_autoptr(Image) got = job_check_image(job, input);
+  g_autoptr(Image) expected = job_expected(job, input, output);
+  /* Truncating instead of rounding would show as 0.5. */
+  for (int c = 0; c < got->format->n_channels; c++)
+    g_assert_cmpfloat(fabs(mean_error(&got->channels[c], &expected->channels[c])), <,
+                      got->format->depth == 16 ? limit_at_16_bits : 0.1);
+}
+
 TEST(filters_have_no_bias) {
   FOR_EACH (format, depths)
-    FOR_EACH (filter, filters) {
-      const Job *job = JOB(*format, 160, 120, *filter, .pattern = PATTERN_BLOCKS);
-      g_autoptr(Image) input = job_input(job);
-      g_autoptr(Image) got = job_check_image(job, input);
-      g_autoptr(Image) expected = reference_filter(input, NULL, *filter, NULL);
-      /* Truncating instead of rounding would show as 0.5. */
-      for (int c = 0; c < got->format->n_channels; c++)
-        g_assert_cmpfloat(fabs(mean_error(&got->channels[c], &expected->channels[c])), <,
-                          got->format->depth == 16 ? 0.3 : 0.1);
-    }
+    FOR_EACH (filter, filters)
+      check_bias(JOB(*format, 160, 120, *filter, .pattern = PATTERN_BLOCKS), 0.3);
 }
 
-static void assert_flat(const Image *image, const int *values) {
-  g_autoptr(Image) flat = image_new(image->format, image->width, image->height);
-  for (int c = 0; c < image->format->n_channels; c++)
-    image_fill_channel(flat, c, values[c]);
-  assert_image_matches(image, flat);
+/* A tenth of the error that is allowed, as at other depths. */
+static void check_conversion_bias(const Job *job) {
+  check_bias(job, 1.6);
 }
 
-static Image *filter_flat(const Job *job, const int *values) {
-  g_autoptr(Image) input = image_new(format_named(job->format), job->width, job->height);
-  for (int c = 0; c < input->format->n_channels; c++)
-    image_fill_channel(input, c, values[c]);
-  return job_check_image(job, input);
+TEST(conversions_have_no_bias) {
+  static const char *const formats[] = {"GRAY8", "GRAY16_LE", "NV12",      "YUY2", "P010_10LE",
+                                        "Y444",  "Y444_16LE", "RGBA64_LE", "RGBA"};
+  FOR_EACH (from, formats)
+    FOR_EACH (to, formats)
+      check_conversion_bias(CONVERSION(*from, *to, 96, 64, ""));
+  check_conversion_bias(CONVERSION("grbg12le", "RGB", 96, 64, ""));
+  check_conversion_bias(
+      CONVERSION("NV12", "RGB", 160, 120, "op=scale scale-factor=0.43", .pattern = PATTERN_MUTED));
+  check_conversion_bias(CONVERSION("P010_10LE", "NV12", 96, 64, "",
+                                   .fields = "colorimetry=bt2100-pq", .pattern = PATTERN_MUTED));
 }
 
 TEST(flat_frames_stay_flat) {
@@ -66,11 +73,11 @@ TEST(flat_frames_stay_flat) {
       g_autofree char *properties = g_strdup_printf("%s fill-color=0xffffffff", *filter);
       const int white[][4] = {{max}, {940, 512, 512}, {max, max, max, max}};
       const int *colour = white[format_named(*format)->family];
-      g_autoptr(Image) got = filter_flat(JOB(*format, 67, 45, properties), colour);
+      g_autoptr(Image) got = job_check_flat(JOB(*format, 67, 45, properties), colour);
       assert_flat(got, colour);
     }
     FOR_EACH (filter, more_filters) {
-      g_autoptr(Image) got = filter_flat(JOB(*format, 67, 45, *filter), values);
+      g_autoptr(Image) got = job_check_flat(JOB(*format, 67, 45, *filter), values);
       assert_flat(got, values);
     }
   }
@@ -78,11 +85,12 @@ TEST(flat_frames_stay_flat) {
 
 TEST(edges_are_written_and_not_green) {
   const int colour[4] = {180, 90, 200}, black[] = {16, 128, 128};
-  g_autoptr(Image) scaled = filter_flat(JOB("NV12", 688, 368, "op=scale scale-factor=0.7"), colour);
+  g_autoptr(Image) scaled =
+      job_check_flat(JOB("NV12", 688, 368, "op=scale scale-factor=0.7"), colour);
   assert_flat(scaled, colour);
-  g_autoptr(Image) blurred = filter_flat(JOB("NV12", 688, 368, "op=blur"), colour);
+  g_autoptr(Image) blurred = job_check_flat(JOB("NV12", 688, 368, "op=blur"), colour);
   assert_flat(blurred, colour);
-  g_autoptr(Image) turned = filter_flat(JOB("NV12", 688, 368, "op=rotate angle=30"), colour);
+  g_autoptr(Image) turned = job_check_flat(JOB("NV12", 688, 368, "op=rotate angle=30"), colour);
   for (int c = 0; c < 3; c++) {
     const Channel *channel = &turned->channels[c];
     g_assert_cmpint(SAMPLE(channel, 0, 0), ==, black[c]);

@@ -89,6 +89,46 @@ CUDA_TEST(back_ends_agree_at_odd_sizes) {
     compare_back_ends(*format, 1531, 1027);
 }
 
+static const struct {
+  const char *from, *fields, *to;
+} conversions[] = {
+    {"NV12", NULL, "RGB"},       {"I420", NULL, "BGRx"},
+    {"YUY2", NULL, "GRAY8"},     {"BGRA", NULL, "NV12"},
+    {"v210", NULL, "P010_10LE"}, {"RGB", NULL, "UYVY"},
+    {"rggb12le", NULL, "RGB"},   {"P010_10LE", "colorimetry=bt2100-pq", "NV12"},
+};
+
+static Rig *converting_rig(const char *properties, const Image *input, const char *fields,
+                           const char *to) {
+  Rig *rig = rig_new("%s", properties);
+  g_autofree char *downstream = g_strconcat("format=", to, NULL);
+  rig_set_downstream(rig, downstream);
+  rig_set_caps(rig, input, fields);
+  return rig;
+}
+
+/* One thread of the CPU against several, or against the GPU, which takes such frames in portions.
+ */
+TEST(cutting_a_conversion_up_changes_nothing) {
+  static const char *const steps[] = {
+      "op=none",
+      "op=crop+reflect+translate flip=both crop-left=3 crop-top=1 offset-x=-7 offset-y=301",
+      "op=scale scale-factor=0.4"};
+  int width = test_on_cuda() ? 2561 : 641, height = test_on_cuda() ? 1441 : 481;
+  FOR_EACH (one, conversions) {
+    g_autoptr(Image) input = image_new_noise(one->from, width, height, 1);
+    g_autoptr(GstBuffer) buffer = image_to_buffer(input);
+    g_autoptr(Rig) whole = converting_rig("backend=cpu n-threads=1", input, one->fields, one->to);
+    g_autoptr(Rig) cut_up = converting_rig("n-threads=7", input, one->fields, one->to);
+    FOR_EACH (step, steps) {
+      test_note("%s to %s %s", one->from, one->to, *step);
+      g_autoptr(GstSample) expected = run_chain(whole, *step, buffer);
+      g_autoptr(GstSample) got = run_chain(cut_up, *step, buffer);
+      assert_same_frames(got, expected);
+    }
+  }
+}
+
 static char *draw_step(GRand *rand) {
   static const char *const interpolations[] = {"nearest", "linear", "cubic", "lanczos"};
   const char *interpolation = interpolations[g_rand_int_range(rand, 0, 4)];

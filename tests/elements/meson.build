@@ -2,6 +2,10 @@
 programs = {
   'ops': ['ops.c'],
   'pixels': ['values.c', 'accuracy.c', 'strides.c'],
+  'pairs': ['formats.c', 'pairs.c'],
+  'conversion': ['colours.c', 'chroma.c', 'mosaics.c', 'hdr.c'],
+  'converted-ops': ['converted-ops.c'],
+  'zimg': ['zimg.c'],
   'random': ['random.c'],
   'large': ['large.c'],
   'caps': ['negotiation.c', 'orientation.c', 'interlaced.c', 'errors.c'],

@@ -2,10 +2,6 @@
 #include "tests/support/job.h"
 #include "tests/support/runner.h"
 
-/* One of each way to lay samples out. */
-static const char *const layouts[] = {"GRAY8", "GRAY16_BE", "I420", "NV12",
-                                      "YUY2",  "P010_10LE", "RGB",  "BGRA"};
-
 static const char *const each_op[] = {
     "op=redact regions=\"<<-1,1,20,700>,<17,0,2000,9>>\"",
     "op=negate",
@@ -28,7 +24,7 @@ static void check_all_formats(const char *properties) {
 }
 
 static void check_layouts(int width, int height, const char *properties) {
-  FOR_EACH (format, layouts)
+  FOR_EACH (format, storage_kinds)
     job_check(JOB(*format, width, height, properties));
 }
 
@@ -79,7 +75,7 @@ TEST(rotate) {
 }
 
 TEST(rotate_is_rigid_on_the_display) {
-  FOR_EACH (format, layouts) {
+  FOR_EACH (format, storage_kinds) {
     job_check(JOB(*format, 60, 45, "op=rotate angle=40", .fields = "pixel-aspect-ratio=16/15"));
     job_check(JOB(*format, 60, 45, "op=rotate angle=40 canvas=expand video-direction=90r",
                   .fields = "pixel-aspect-ratio=1/2"));
@@ -101,7 +97,7 @@ TEST(letterbox) {
   FOR_EACH (format, all_formats)
     job_check(JOB(format->name, 67, 45, "op=scale fill-color=0x7f20c0e0",
                   .downstream = "width=50,height=51"));
-  FOR_EACH (format, layouts)
+  FOR_EACH (format, storage_kinds)
     job_check(JOB(*format, 45, 67, "op=scale", .downstream = "width=99,height=40"));
 }
 
@@ -141,7 +137,7 @@ TEST(exact_moves_combine) {
 }
 
 TEST(odd_sizes_stay_inside_their_buffers) {
-  static const char *const formats[] = {"YUY2", "I420", "NV12"};
+  static const char *const formats[] = {"YUY2", "I420", "NV12", "v210"};
   static const int sizes[][2] = {{1, 1}, {3, 3}, {33, 17}, {1001, 751}};
   FOR_EACH (format, formats)
     FOR_EACH (size, sizes) {
@@ -156,7 +152,7 @@ TEST(odd_sizes_stay_inside_their_buffers) {
 }
 
 CPU_TEST(instruction_sets_give_the_same_bytes) {
-  FOR_EACH (format, layouts)
+  FOR_EACH (format, storage_kinds)
     FOR_EACH (op, each_op) {
       const Job *job = JOB(*format, 203, 37, *op);
       g_autoptr(Image) input = job_input(job);

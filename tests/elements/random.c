@@ -1,4 +1,4 @@
-/* Random formats, sizes, layouts and chains of operations.
+/* Random formats, sizes, layouts, chains of operations and conversions.
  *
  *   CUDAIMGFILTER_TEST_SEED    the first case's seed; each further case adds 1
  *   CUDAIMGFILTER_TEST_CASES   how many cases
@@ -15,6 +15,8 @@ enum { MAX_SIDE = 6000, MAX_PIXELS = 200000 };
 typedef struct {
   GRand *rand;
   GString *properties, *fields, *downstream;
+  gboolean scales, rotates_freely;
+  Kernel first_kernel;
   double width, height, par; /* of the picture after the steps drawn so far */
 } Draw;
 
@@ -84,12 +86,16 @@ static double draw_par(Draw *draw, GString *fields) {
   return (double)ratio[0] / ratio[1];
 }
 
-static void draw_caps(Draw *draw, const Format *format) {
+static void draw_site(Draw *draw, const Format *format, GString *fields) {
   static const char *const sites[] = {"jpeg", "mpeg2", "cosited"};
+  if (format->chroma_x > 1 && one_in(draw, 2))
+    add_field(fields, "chroma-site=%s", PICK(draw, sites));
+}
+
+static void draw_caps(Draw *draw, const Format *format) {
   static const char *const colorimetries[] = {"bt601", "bt709", "bt2020", "1:4:7:1", "1:3:5:1"};
   draw->par = one_in(draw, 4) ? draw_par(draw, draw->fields) : 1;
-  if (format->chroma_x > 1 && one_in(draw, 2))
-    add_field(draw->fields, "chroma-site=%s", PICK(draw, sites));
+  draw_site(draw, format, draw->fields);
   if (format->family == FAMILY_YUV && one_in(draw, 2))
     add_field(draw->fields, "colorimetry=(string)%s", PICK(draw, colorimetries));
 }
@@ -146,11 +152,13 @@ static void draw_rotation(Draw *draw) {
     int quarters = between(draw, -4, 4), canvas = between(draw, 0, 2);
     add_int(draw, "angle", 90 * quarters);
     add_text(draw, "canvas", canvases[canvas]);
+    draw->rotates_freely = canvas == 2;
     if (quarters % 2 && canvas < 2)
       swap_sides(draw);
     return;
   }
 
+  draw->rotates_freely = TRUE;
   int hundredths = one_in(draw, 3) ? between(draw, -300, 300) : between(draw, -36000, 36000);
   double angle = (hundredths | 1) / 100.0 - (hundredths == 36000);
   add_double(draw, "angle", angle);
@@ -209,6 +217,7 @@ static Op draw_ops(Draw *draw) {
 static void draw_steps(Draw *draw) {
   static const char *const flips[] = {"horizontal", "vertical", "both"};
   Op ops = draw_ops(draw);
+  draw->scales = (ops & OP_SCALE) != 0;
   if (ops & OP_REDACT)
     draw_regions(draw);
   if (ops & OP_CROP) {
@@ -235,20 +244,99 @@ static void draw_steps(Draw *draw) {
 }
 
 static void draw_options(Draw *draw) {
-  add_text(draw, "interpolation", PICK(draw, kernel_names));
+  add_text(draw, "interpolation", kernel_names[between(draw, draw->first_kernel, KERNEL_LANCZOS)]);
   if (one_in(draw, 2))
     g_string_append_printf(draw->properties, " fill-color=0x%08x", g_rand_int(draw->rand));
-  if (one_in(draw, 4))
-    add_int(draw, "white-level", log_between(draw, 1, 100000));
   if (one_in(draw, 3))
     add_int(draw, "max-in-flight", between(draw, 1, 3));
   if (one_in(draw, 2))
     add_int(draw, "n-threads", between(draw, 1, 7));
 }
 
-static void check_case(guint32 seed) {
+static Pattern draw_harsh_pattern(Draw *draw) {
   static const Pattern patterns[] = {PATTERN_NOISE, PATTERN_NOISE, PATTERN_EXTREMES,
                                      PATTERN_BLOCKS};
+  return PICK(draw, patterns);
+}
+
+static void draw_filtering(Draw *draw, Job *job) {
+  const Format *format = &PICK(draw, all_formats);
+  job->format = format->name;
+  draw_caps(draw, format);
+  draw_steps(draw);
+  if (one_in(draw, 4))
+    add_int(draw, "white-level", log_between(draw, 1, 100000));
+  job->pattern = draw_harsh_pattern(draw);
+}
+
+/* In GStreamer's range:matrix:transfer:primaries. */
+static void draw_colorimetry(Draw *draw, const Format *format, const char *light, GString *fields) {
+  if (format->family == FAMILY_YUV)
+    add_field(fields, "colorimetry=(string)%d:%d:%s", 1 + !one_in(draw, 3), between(draw, 3, 6),
+              light);
+  else if (format->family == FAMILY_RGB)
+    add_field(fields, "colorimetry=(string)%d:1:%s", 1 + one_in(draw, 5), light);
+}
+
+/* The levels lie outside the gentle patterns, whose colours every format must hold. */
+static void draw_levels(Draw *draw, const Format *format) {
+  int max = format_max(format);
+  add_int(draw, "black-level", between(draw, 0, max / 5));
+  add_int(draw, "white-level", between(draw, max - max / 5, max));
+}
+
+static gboolean has_colour(const Format *format) {
+  return format->family == FAMILY_YUV || format->family == FAMILY_RGB;
+}
+
+/* Chroma may be subsampled before a free rotation or after it, which only the chosen cases of
+ * converted-ops.c leave room for. */
+static const Format *draw_output_format(Draw *draw) {
+  const Format *format;
+  do
+    format = &PICK(draw, all_formats);
+  while (draw->rotates_freely && format->chroma_x > 1);
+  return format;
+}
+
+static Pattern draw_judgeable_pattern(Draw *draw, const Format *from, const Format *to,
+                                      gboolean changes_light) {
+  if (draw->rotates_freely || changes_light)
+    return PATTERN_SMOOTH;
+  if (!draw->scales)
+    return draw_harsh_pattern(draw);
+  return from->family == FAMILY_YUV && to->chroma_x > 1 ? PATTERN_SMOOTH : PATTERN_MUTED;
+}
+
+static void draw_conversion(Draw *draw, Job *job) {
+  static const char *const wide_lights[] = {"13:7", "14:7", "15:7"}; /* SDR, PQ and HLG */
+  const Format *from = one_in(draw, 8) ? &PICK(draw, bayer_formats) : &PICK(draw, all_formats);
+  draw->par = one_in(draw, 6) ? draw_par(draw, draw->fields) : 1;
+  if (!one_in(draw, 5))
+    draw_steps(draw);
+  const Format *to = draw_output_format(draw);
+  draw_site(draw, from, draw->fields);
+  draw_site(draw, to, draw->downstream);
+  if (one_in(draw, 3))
+    draw_levels(draw, from);
+
+  gboolean changes_light = has_colour(from) && has_colour(to) && one_in(draw, 6);
+  if (changes_light || one_in(draw, 2)) {
+    /* At 8 bits, one code of PQ is more than the error that a scale is allowed. */
+    const char *wide = from->depth > 8 ? PICK(draw, wide_lights) : wide_lights[0];
+    draw_colorimetry(draw, from, changes_light ? wide : "5:1", draw->fields);
+    draw_colorimetry(draw, to, "5:1", draw->downstream);
+  }
+  /* What `nearest` makes of a smooth picture is not smooth. */
+  draw->first_kernel = changes_light ? KERNEL_LINEAR : KERNEL_NEAREST;
+  job->format = from->name;
+  job->to = to->name;
+  job->pattern = draw_judgeable_pattern(draw, from, to, changes_light);
+}
+
+typedef void DrawJob(Draw *draw, Job *job);
+
+static void check_case(DrawJob *draw_job, guint32 seed) {
   g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
   g_autoptr(GString) properties = g_string_new(NULL);
   g_autoptr(GString) fields = g_string_new(NULL);
@@ -257,18 +345,15 @@ static void check_case(guint32 seed) {
   g_autofree char *label =
       g_strdup_printf("CUDAIMGFILTER_TEST_SEED=%u CUDAIMGFILTER_TEST_CASES=1", seed);
 
-  const Format *format = &PICK(&draw, all_formats);
-  Job job = {.format = format->name, .seed = seed, .label = label};
+  Job job = {.seed = seed, .label = label};
   draw_size(&draw, &job.width, &job.height);
   draw.width = job.width;
   draw.height = job.height;
-  draw_caps(&draw, format);
-  draw_steps(&draw);
+  draw_job(&draw, &job);
   draw_options(&draw);
   job.properties = properties->str;
   job.fields = fields->str;
   job.downstream = downstream->str;
-  job.pattern = PICK(&draw, patterns);
   job.input = draw_layout(&draw);
   job.output = draw_layout(&draw);
   job.offered_pool = one_in(&draw, 3);
@@ -283,9 +368,17 @@ static void check_case(guint32 seed) {
     assert_isa_agrees(&job, input, "baseline", got);
 }
 
-TEST(random_cases_match_the_reference) {
+static void check_cases(DrawJob *draw_job) {
   guint32 seed = test_env_number("CUDAIMGFILTER_TEST_SEED", DEFAULT_SEED);
   guint32 n_cases = test_env_number("CUDAIMGFILTER_TEST_CASES", DEFAULT_CASES);
   for (guint32 i = 0; i < n_cases; i++)
-    check_case(seed + i);
+    check_case(draw_job, seed + i);
+}
+
+TEST(random_cases_match_the_reference) {
+  check_cases(draw_filtering);
+}
+
+TEST(random_conversions_match_the_reference) {
+  check_cases(draw_conversion);
 }

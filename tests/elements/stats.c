@@ -13,13 +13,16 @@ static const GValue *entry(const GstStructure *stats, const char *name, guint ch
 
 static void assert_channel_stats(const GstStructure *stats, const Image *image, int c, int n) {
   const Channel *channel = &image->channels[c];
+  /* Alpha of 2 bits is measured at the colours' 10. */
+  int unit = format_max(image->format) / format_channel_max(image->format, c);
   double sum = 0;
   int min = G_MAXINT, max = 0;
   for (int y = 0; y < channel->height; y++)
     for (int x = 0; x < channel->width; x++) {
-      sum += SAMPLE(channel, x, y);
-      min = MIN(min, SAMPLE(channel, x, y));
-      max = MAX(max, SAMPLE(channel, x, y));
+      int value = unit * SAMPLE(channel, x, y);
+      sum += value;
+      min = MIN(min, value);
+      max = MAX(max, value);
     }
   g_assert_cmpint(g_value_get_int(entry(stats, "min", c, n)), ==, min);
   g_assert_cmpint(g_value_get_int(entry(stats, "max", c, n)), ==, max);
@@ -39,8 +42,7 @@ static void assert_next_stats(Rig *rig) {
   g_assert_cmpuint(timestamp, ==, GST_BUFFER_PTS(gst_sample_get_buffer(output)));
 
   g_autoptr(Image) image = image_from_sample(output);
-  gboolean padded = g_strrstr(image->format->name, "x") != NULL;
-  int n = image->format->n_channels - padded;
+  int n = image->format->n_channels - format_has_padding(image->format);
   for (int c = 0; c < n; c++)
     assert_channel_stats(stats, image, c, n);
 }
@@ -64,6 +66,19 @@ TEST(stats_describe_the_output) {
 
 TEST(stats_are_posted_with_no_op) {
   check_all_formats("op=none");
+}
+
+TEST(stats_describe_a_converted_output) {
+  g_autoptr(Image) input = image_new_pattern("A420", 37, 23, PATTERN_BLOCKS, 1);
+  FOR_EACH (format, all_formats) {
+    test_note("to %s", format->name);
+    g_autoptr(Rig) rig = rig_new("post-stats=true");
+    g_autofree char *downstream = g_strconcat("format=", format->name, NULL);
+    rig_set_downstream(rig, downstream);
+    rig_set_caps(rig, input, NULL);
+    rig_push(rig, stamp(image_to_buffer(input), 0));
+    assert_next_stats(rig);
+  }
 }
 
 TEST(stats_stay_with_their_frames) {

@@ -31,6 +31,21 @@ TEST(rows_may_start_at_any_address) {
                   .input = odd, .output = odd));
 }
 
+TEST(conversions_take_any_layout) {
+  static const Layout layouts[] = {
+      {.custom = TRUE},
+      {.custom = TRUE, .padding = 3, .offset = 1, .tail = 2},
+      {.custom = TRUE, .padding = 6, .offset = 10, .separate = TRUE, .tail = 2}};
+  FOR_EACH (layout, layouts) {
+    FOR_EACH (kind, storage_kinds) {
+      job_check(CONVERSION(*kind, "BGR", 71, 9, "", .input = *layout, .output = *layout));
+      job_check(CONVERSION("NV21", *kind, 71, 9, "", .input = *layout, .output = *layout));
+    }
+    job_check(CONVERSION("gbrg", "BGR", 71, 9, "", .input = *layout, .output = *layout));
+    job_check(CONVERSION("rggb12be", "I420", 71, 9, "", .input = *layout, .output = *layout));
+  }
+}
+
 TEST(a_plane_may_be_split_over_memories) {
   g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
   g_autoptr(GstBuffer) whole = image_to_buffer(input);

@@ -15,11 +15,6 @@ static Image *checked(const Image *input, const char *properties, const char *do
       input);
 }
 
-static void assert_corner(const Image *image, const int *values) {
-  for (int c = 0; c < image->format->n_channels; c++)
-    g_assert_cmpint(SAMPLE(&image->channels[c], 0, 0), ==, values[c]);
-}
-
 TEST(enlarging_samples_at_pixel_centres) {
   g_autoptr(Image) input = gray_row((int[]){0, 80, 160, 240}, 4);
   g_autoptr(Image) expected =
@@ -111,13 +106,14 @@ TEST(negate_knows_each_range) {
       {"YUY2", NULL, {255, 0, 255}, {0, 255, 1}},
       {"I420", "colorimetry=(string)1:4:7:1", {16, 128, 16}, {239, 128, 240}},
       {"P010_10LE", NULL, {64, 512, 0}, {940, 512, 1023}},
+      {"v210", NULL, {64, 512, 0}, {940, 512, 1023}},
+      {"P016_LE", NULL, {4096, 32768, 0}, {60160, 32768, 65535}},
+      {"AYUV", NULL, {16, 128, 16, 7}, {235, 128, 240, 7}},
+      {"BGR10A2_LE", NULL, {0, 100, 1023, 1}, {1023, 923, 0, 1}},
   };
   FOR_EACH (one, cases) {
-    const Job *job = JOB(one->format, 4, 4, "op=negate", .fields = one->fields);
-    g_autoptr(Image) input = job_input(job);
-    for (int c = 0; c < input->format->n_channels; c++)
-      image_fill_channel(input, c, one->in[c]);
-    g_autoptr(Image) got = job_check_image(job, input);
+    g_autoptr(Image) got =
+        job_check_flat(JOB(one->format, 4, 4, "op=negate", .fields = one->fields), one->in);
     assert_corner(got, one->out);
   }
 }
@@ -134,6 +130,9 @@ TEST(fill_is_converted_to_the_format) {
       {"I420", "colorimetry=bt709", "fill-color=0xffff0000", {63, 102, 240}},
       {"I420_10LE", "colorimetry=bt2020", "fill-color=0xffffffff", {940, 512, 512}},
       {"ABGR", NULL, "fill-color=0x11223344", {0x22, 0x33, 0x44, 0x11}},
+      {"A420", NULL, "fill-color=0x11000000", {16, 128, 128, 0x11}},
+      {"RGBA64_BE", NULL, "fill-color=0x11223344", {0x2222, 0x3333, 0x4444, 0x1111}},
+      {"RGB10A2_LE", NULL, "fill-color=0xaaff0055", {1023, 0, 341, 2}},
       {"GRAY8", NULL, "fill-color=0xff727272", {114}},
       {"GRAY8", NULL, "fill-color=0xff00ff00", {150}},
       {"GRAY16_BE", NULL, "fill-color=0xffffffff", {65535}},

@@ -6,7 +6,8 @@
 #include "tests/support/runner.h"
 
 /* One for each size of pixel and of sample. */
-static const char *const formats[] = {"NV12", "RGB", "RGBA", "GRAY16_BE", "P010_10LE"};
+static const char *const formats[] = {"NV12",      "RGB",       "RGBA",    "GRAY16_BE",
+                                      "P010_10LE", "I420_12LE", "P016_LE", "RGBA64_LE"};
 
 static const char *const chains[] = {
     "op=crop+negate+reflect+translate crop-left=3 offset-x=5 offset-y=-3 post-stats=true",
@@ -46,12 +47,44 @@ static void run_filters(void) {
   job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
 }
 
+/* Each kind of reader and writer, on rows that end inside a vector and inside a group of v210. */
+static void run_conversions(void) {
+  static const char *const moves[] = {
+      "",
+      "op=crop+negate+reflect+translate flip=both crop-left=3 crop-top=1 offset-x=5 offset-y=-3"};
+  static const char *const mosaics[] = {"rggb", "gbrg12le", "bggr16be"};
+  static const char *const hdr[] = {"colorimetry=bt2100-pq", "colorimetry=bt2100-hlg"};
+  static const char *const outputs[] = {"RGB", "BGRx", "NV12"};
+  FOR_EACH (move, moves) {
+    FOR_EACH (kind, storage_kinds) {
+      job_check(CONVERSION(*kind, "xRGB", 139, 19, *move));
+      job_check(CONVERSION(*kind, "NV21", 139, 19, *move));
+      job_check(CONVERSION("BGR", *kind, 139, 19, *move));
+      job_check(CONVERSION("YV12", *kind, 139, 19, *move));
+    }
+    FOR_EACH (to, outputs) {
+      FOR_EACH (mosaic, mosaics)
+        job_check(CONVERSION(*mosaic, *to, 139, 19, *move));
+      FOR_EACH (kind, hdr)
+        job_check(CONVERSION("P010_10LE", *to, 139, 35, *move, .fields = *kind));
+    }
+  }
+  job_check(CONVERSION("I420", "UYVY", 139, 20, "", .fields = "interlace-mode=interleaved"));
+  job_check(CONVERSION("GRAY16_LE", "GRAY8", 139, 19, "black-level=256 white-level=40000"));
+  job_check(CONVERSION("NV12", "v210", 139, 19, "post-stats=true"));
+  job_check(CONVERSION("NV12", "RGB", 139, 71, "op=scale video-direction=90r",
+                       .downstream = "width=64,height=64", .pattern = PATTERN_MUTED));
+}
+
 static void run_general_filters(void) {
   force_kernels("general");
   FOR_EACH (chain, chains) {
     job_check(JOB("NV12", 67, 35, *chain));
     job_check(JOB("GRAY16_LE", 67, 35, *chain));
   }
+  job_check(CONVERSION("NV12", "RGB", 67, 35, "op=reflect"));
+  job_check(CONVERSION("grbg", "v210", 67, 35, ""));
+  job_check(CONVERSION("P010_10LE", "NV12", 67, 35, "", .fields = "colorimetry=bt2100-pq"));
   force_kernels(NULL);
 }
 
@@ -74,6 +107,7 @@ static void run_source(void) {
 
 CUDA_TEST(every_kernel_runs_and_is_right) {
   run_filters();
+  run_conversions();
   run_general_filters();
   run_source();
   g_autofree char *missed = kernels_not_launched();

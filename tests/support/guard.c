@@ -43,8 +43,7 @@ static GstMemory *guarded_memory_new(gsize size, int tail) {
 
 GstBuffer *guarded_buffer_new(const Format *format, int width, int height, const Layout *layout) {
   GstBuffer *buffer = gst_buffer_new();
-  GstVideoInfo info;
-  gst_video_info_set_format(&info, gst_video_format_from_string(format->name), width, height);
+  GstVideoInfo info = format_video_info(format, width, height);
   if (!layout->custom) {
     gst_buffer_append_memory(buffer, guarded_memory_new(info.size, 0));
     return buffer;

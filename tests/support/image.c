@@ -1,23 +1,47 @@
 #include "tests/support/image.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "tests/support/runner.h"
+#include "tests/support/storage.h"
 
 static gsize channel_size(const Channel *channel) {
   return (gsize)channel->width * channel->height;
 }
 
+void channel_reset(Channel *channel, int width, int height) {
+  g_free(channel->samples);
+  g_free(channel->slack);
+  channel->width = width;
+  channel->height = height;
+  channel->samples = g_new0(guint16, channel_size(channel));
+  channel->slack = g_new0(guint16, channel_size(channel));
+}
+
+void image_set_siting(Image *image, Siting siting) {
+  image->siting = siting;
+  for (int c = 0; c < image->format->n_channels; c++) {
+    int sub_x = format_sub_x(image->format, c), sub_y = format_sub_y(image->format, c);
+    image->channels[c].across = (Grid){sub_x, siting.cosited_x ? 0.5 : sub_x / 2.0};
+    image->channels[c].down = (Grid){sub_y, siting.cosited_y ? 0.5 : sub_y / 2.0};
+  }
+}
+
 Image *image_new(const Format *format, int width, int height) {
   Image *image = g_new(Image, 1);
   *image = (Image){.format = format, .width = width, .height = height, .par_n = 1, .par_d = 1};
-  for (int c = 0; c < format->n_channels; c++) {
-    Channel *channel = &image->channels[c];
-    channel->width = divide_up(width, format_sub_x(format, c));
-    channel->height = divide_up(height, format_sub_y(format, c));
-    channel->samples = g_new0(guint16, channel_size(channel));
-    channel->slack = g_new0(guint16, channel_size(channel));
-  }
+  for (int c = 0; c < format->n_channels; c++)
+    channel_reset(&image->channels[c], divide_up(width, format_sub_x(format, c)),
+                  divide_up(height, format_sub_y(format, c)));
+  image_set_siting(image, (Siting){0});
+  return image;
+}
+
+Image *image_new_flat(const Format *format, int width, int height, const int *values) {
+  Image *image = image_new(format, width, height);
+  for (int c = 0; c < format->n_channels; c++)
+    image_fill_channel(image, c, values[c]);
   return image;
 }
 
@@ -41,14 +65,34 @@ static guint32 pattern_bits(Pattern pattern, guint32 seed, int channel, int x, i
   }
 }
 
+/* From -1 to 1. */
+static double wave(guint32 seed, int channel, int x, int y) {
+  double phase = scramble(seed, channel, 0, 0) % 628 / 100.0;
+  return sin(phase + x / (17.0 + 3 * channel) + y / (23.0 - 2 * channel));
+}
+
+static int pattern_sample(const Format *format, Pattern pattern, guint32 seed, int c, int x,
+                          int y) {
+  int max = format_channel_max(format, c);
+  if (pattern != PATTERN_MUTED && pattern != PATTERN_SMOOTH)
+    return pattern_bits(pattern, seed, c, x, y) & max;
+  gboolean is_chroma = format->family == FAMILY_YUV && (c == 1 || c == 2);
+  if (pattern == PATTERN_MUTED) {
+    double swing = c == ALPHA ? 0.5 : is_chroma ? 0.06 : 0.12;
+    return round(max * (0.5 + swing * (scramble(seed, c, x, y) / (G_MAXUINT32 / 2.0) - 1)));
+  }
+  /* Little colour, since in PQ a little more is beyond BT.709. */
+  double tint = 0.02 * wave(seed, c, x * format_sub_x(format, c), y * format_sub_y(format, c));
+  return round(max * (0.5 + tint + (is_chroma ? 0 : 0.1 * wave(seed + 1, 0, x, y))));
+}
+
 Image *image_new_pattern(const char *format, int width, int height, Pattern pattern, guint32 seed) {
   Image *image = image_new(format_named(format), width, height);
-  int max = format_max(image->format);
   for (int c = 0; c < image->format->n_channels; c++) {
     Channel *channel = &image->channels[c];
     for (int y = 0; y < channel->height; y++)
       for (int x = 0; x < channel->width; x++)
-        SAMPLE(channel, x, y) = pattern_bits(pattern, seed, c, x, y) & max;
+        SAMPLE(channel, x, y) = pattern_sample(image->format, pattern, seed, c, x, y);
   }
   return image;
 }
@@ -81,11 +125,19 @@ void image_fill_channel(Image *image, int channel, int value) {
     image->channels[channel].samples[i] = value;
 }
 
+static gboolean is_bayer(const char *name) {
+  FOR_EACH (format, bayer_formats)
+    if (strcmp(format->name, name) == 0)
+      return TRUE;
+  return FALSE;
+}
+
 GstCaps *video_caps(const char *format, int width, int height, const char *fields) {
   gboolean more = fields && *fields;
   g_autofree char *text =
-      g_strdup_printf("video/x-raw,format=%s,width=%d,height=%d,framerate=30/1%s%s", format, width,
-                      height, more ? "," : "", more ? fields : "");
+      g_strdup_printf("video/x-%s,format=%s,width=%d,height=%d,framerate=30/1%s%s",
+                      is_bayer(format) ? "bayer" : "raw", format, width, height, more ? "," : "",
+                      more ? fields : "");
   GstCaps *caps = gst_caps_from_string(text);
   g_assert_nonnull(caps);
   return caps;
@@ -99,18 +151,9 @@ static const Format *frame_format(const GstVideoFrame *frame) {
   return format_named(GST_VIDEO_INFO_NAME(&frame->info));
 }
 
-static guint8 *frame_row(const GstVideoFrame *frame, int plane, int y) {
-  return (guint8 *)frame->data[plane] + (gssize)y * frame->info.stride[plane];
-}
-
-static guint8 *frame_sample(const GstVideoFrame *frame, const SamplePlace *place, int x, int y) {
-  return frame_row(frame, place->plane, y) + place->offset + x * place->step;
-}
-
 /* Also fails on a frame that does not fit its caps. */
-static void map_frame(GstVideoFrame *frame, GstCaps *caps, GstBuffer *buffer, GstMapFlags flags) {
-  GstVideoInfo info;
-  g_assert_true(gst_video_info_from_caps(&info, caps));
+static void map_frame(GstVideoFrame *frame, GstVideoInfo info, GstBuffer *buffer,
+                      GstMapFlags flags) {
   const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
   if (meta && ((int)meta->width != info.width || (int)meta->height != info.height))
     test_fail("a %ux%u frame under caps for %dx%d", meta->width, meta->height, info.width,
@@ -119,44 +162,26 @@ static void map_frame(GstVideoFrame *frame, GstCaps *caps, GstBuffer *buffer, Gs
 }
 
 static void map_sample(GstVideoFrame *frame, GstSample *sample) {
-  map_frame(frame, gst_sample_get_caps(sample), gst_sample_get_buffer(sample), GST_MAP_READ);
-}
-
-/* Byte by byte, since a sample may be at an odd address. */
-static void store_sample(const Format *format, guint8 *at, int value) {
-  int word = value << format->shift;
-  at[format->big_endian] = word & 255;
-  if (format->depth > 8)
-    at[!format->big_endian] = word >> 8;
-}
-
-static int load_sample(const Format *format, const guint8 *at) {
-  if (format->depth == 8)
-    return *at;
-  int word = at[format->big_endian] | at[!format->big_endian] << 8;
-  if (word & ~(format_max(format) << format->shift))
-    test_fail("%s sample 0x%04x has unused bits set", format->name, word);
-  return word >> format->shift;
+  GstVideoInfo info;
+  g_assert_true(gst_video_info_from_caps(&info, gst_sample_get_caps(sample)));
+  map_frame(frame, info, gst_sample_get_buffer(sample), GST_MAP_READ);
 }
 
 void image_write(const Image *image, GstBuffer *buffer) {
   const Format *format = image->format;
-  g_autoptr(GstCaps) caps = image_caps(image, NULL);
   GstVideoFrame frame;
-  map_frame(&frame, caps, buffer, GST_MAP_WRITE);
+  map_frame(&frame, format_video_info(format, image->width, image->height), buffer, GST_MAP_WRITE);
   for (int c = 0; c < format->n_channels; c++) {
     const Channel *channel = &image->channels[c];
     for (int y = 0; y < channel->height; y++)
       for (int x = 0; x < channel->width; x++)
-        store_sample(format, frame_sample(&frame, &format->places[c], x, y), SAMPLE(channel, x, y));
+        store_sample(&frame, format, c, x, y, SAMPLE(channel, x, y));
   }
   gst_video_frame_unmap(&frame);
 }
 
 GstBuffer *image_to_buffer(const Image *image) {
-  GstVideoInfo info;
-  gst_video_info_set_format(&info, gst_video_format_from_string(image->format->name), image->width,
-                            image->height);
+  GstVideoInfo info = format_video_info(image->format, image->width, image->height);
   GstBuffer *buffer = gst_buffer_new_and_alloc(info.size);
   gst_buffer_memset(buffer, 0, 0, info.size);
   image_write(image, buffer);
@@ -174,7 +199,7 @@ Image *image_from_sample(GstSample *sample) {
     Channel *channel = &image->channels[c];
     for (int y = 0; y < channel->height; y++)
       for (int x = 0; x < channel->width; x++)
-        SAMPLE(channel, x, y) = load_sample(format, frame_sample(&frame, &format->places[c], x, y));
+        SAMPLE(channel, x, y) = load_sample(&frame, format, c, x, y);
   }
   gst_video_frame_unmap(&frame);
   return image;
@@ -187,11 +212,15 @@ static char *describe_difference(const Image *got, const Image *expected) {
     return g_strdup_printf("expected %s %dx%d, got %s %dx%d", expected->format->name,
                            expected->width, expected->height, got->format->name, got->width,
                            got->height);
+  gint64 outliers_left = 0;
+  for (int c = 0; c < got->format->n_channels; c++)
+    outliers_left += expected->outlier_share * channel_size(&expected->channels[c]);
   for (int c = 0; c < got->format->n_channels; c++) {
     const Channel *have = &got->channels[c], *want = &expected->channels[c];
     for (int y = 0; y < want->height; y++)
       for (int x = 0; x < want->width; x++)
-        if (ABS(SAMPLE(have, x, y) - SAMPLE(want, x, y)) > SLACK(want, x, y))
+        if (ABS(SAMPLE(have, x, y) - SAMPLE(want, x, y)) > SLACK(want, x, y) &&
+            outliers_left-- == 0)
           return g_strdup_printf("channel %d (%dx%d) at %d,%d: expected %d within %d, got %d", c,
                                  want->width, want->height, x, y, SAMPLE(want, x, y),
                                  SLACK(want, x, y), SAMPLE(have, x, y));
@@ -208,6 +237,16 @@ void assert_image_matches(const Image *got, const Image *expected) {
   g_autofree char *difference = describe_difference(got, expected);
   if (difference)
     test_fail("%s", difference);
+}
+
+void assert_flat(const Image *image, const int *values) {
+  g_autoptr(Image) flat = image_new_flat(image->format, image->width, image->height, values);
+  assert_image_matches(image, flat);
+}
+
+void assert_corner(const Image *image, const int *values) {
+  for (int c = 0; c < image->format->n_channels; c++)
+    g_assert_cmpint(SAMPLE(&image->channels[c], 0, 0), ==, values[c]);
 }
 
 static gboolean have_same_bytes(const GstVideoFrame *a, const GstVideoFrame *b) {
@@ -235,17 +274,26 @@ void assert_same_frames(GstSample *got, GstSample *expected) {
   g_autoptr(Image) got_image = image_from_sample(got);
   g_autoptr(Image) expected_image = image_from_sample(expected);
   g_autofree char *difference = describe_difference(got_image, expected_image);
-  test_fail("frames that must be equal differ: %s", difference ? difference : "in the spare luma");
+  test_fail("frames that must be equal differ: %s",
+            difference ? difference : "in the spare samples");
 }
 
-void assert_spare_luma_repeats(GstSample *sample) {
+static void assert_spare_samples_of_row(const GstVideoFrame *frame, int y) {
+  const Format *format = frame_format(frame);
+  int width = frame->info.width, whole_pairs = GST_ROUND_UP_2(width);
+  if (width % 2)
+    g_assert_cmpint(load_sample(frame, format, 0, width, y), ==,
+                    load_sample(frame, format, 0, width - 1, y));
+  for (int x = whole_pairs; format->fields_per_word && x % 6; x++)
+    for (int c = 0; c < format->n_channels; c++)
+      g_assert_cmpint(load_sample(frame, format, c, x / format_sub_x(format, c), y), ==, 0);
+}
+
+void assert_spare_samples(GstSample *sample) {
   GstVideoFrame frame;
   map_sample(&frame, sample);
-  const Format *format = frame_format(&frame);
-  int width = frame.info.width;
-  if (format_is_packed_yuv(format) && width % 2)
+  if (format_is_packed_422(frame_format(&frame)))
     for (int y = 0; y < frame.info.height; y++)
-      g_assert_cmpint(*frame_sample(&frame, format->places, width, y), ==,
-                      *frame_sample(&frame, format->places, width - 1, y));
+      assert_spare_samples_of_row(&frame, y);
   gst_video_frame_unmap(&frame);
 }

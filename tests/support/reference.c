@@ -2,30 +2,26 @@
 
 #include <math.h>
 
+#include "tests/support/conversion.h"
+#include "tests/support/demosaic.h"
 #include "tests/support/runner.h"
 
-/* One axis of one channel: pixels to a sample, and the position in pixels of the first sample. */
-typedef struct {
-  int sub;
-  double site;
-} Grid;
+/* What the exact moves do with chroma. */
+typedef enum {
+  CHROMA_IN_WHOLE_SAMPLES, /* it takes the format's sites again, up to a pixel from where it was */
+  CHROMA_AT_TRUE_SITES,    /* each channel's grid says where its samples went */
+} ChromaMove;
 
-static Grid grid_x(const Image *image, const Settings *s, int channel) {
-  int sub = format_sub_x(image->format, channel);
-  return (Grid){sub, s->cosited_x ? 0.5 : sub / 2.0};
+static gboolean has_same_chroma_sites(const Coding *a, const Coding *b) {
+  const Format *format = a->format;
+  return format->chroma_x == b->format->chroma_x && format->chroma_y == b->format->chroma_y &&
+         (format->chroma_x == 1 || a->siting.cosited_x == b->siting.cosited_x) &&
+         (format->chroma_y == 1 || a->siting.cosited_y == b->siting.cosited_y);
 }
 
-static Grid grid_y(const Image *image, const Settings *s, int channel) {
-  int sub = format_sub_y(image->format, channel);
-  return (Grid){sub, s->cosited_y ? 0.5 : sub / 2.0};
-}
-
-static double to_pixels(Grid grid, int sample) {
-  return sample * grid.sub + grid.site;
-}
-
-static double to_samples(Grid grid, double pixels) {
-  return (pixels - grid.site) / grid.sub + 0.5;
+static gboolean converts(const Settings *s) {
+  return s->in.format != s->out.format || !codes_are_equal(&s->in, &s->out) ||
+         !has_same_chroma_sites(&s->in, &s->out);
 }
 
 static gint64 divide_down(gint64 value, gint64 divisor) {
@@ -36,42 +32,23 @@ static Image *image_like(const Image *like, int width, int height) {
   Image *image = image_new(like->format, width, height);
   image->par_n = like->par_n;
   image->par_d = like->par_d;
+  image_set_siting(image, like->siting);
   return image;
 }
 
-static int white_of(const Format *format, const Settings *s) {
-  gboolean applies = format->family == FAMILY_GRAY && s->white_level > 0;
-  return applies ? MIN(s->white_level, format_max(format)) : format_max(format);
-}
-
-static gboolean is_full_range(const Settings *s) {
-  return s->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
-}
-
-static int fill_of(const Format *format, const Settings *s, int channel) {
-  int a = s->fill_color >> 24, r = s->fill_color >> 16 & 255, g = s->fill_color >> 8 & 255,
-      b = s->fill_color & 255;
-  if (format->family == FAMILY_RGB)
-    return (int[]){r, g, b, a}[channel];
-
-  double kr = 0.299, kb = 0.114;
-  if (format->family == FAMILY_YUV)
-    g_assert_true(gst_video_color_matrix_get_Kr_Kb(s->colorimetry.matrix, &kr, &kb));
-  double luma = (kr * r + (1 - kr - kb) * g + kb * b) / 255;
-  if (format->family == FAMILY_GRAY)
-    return round(luma * white_of(format, s));
-
-  int max = format_max(format), unit = 1 << (format->depth - 8);
-  if (channel == 0)
-    return round(is_full_range(s) ? luma * max : (16 + 219 * luma) * unit);
-  double chroma = channel == 1 ? (b / 255.0 - luma) / (1 - kb) : (r / 255.0 - luma) / (1 - kr);
-  return MIN(round(128 * unit + chroma / 2 * (is_full_range(s) ? max : 224 * unit)), max);
+static int fill_of(const Settings *s, int channel) {
+  const double rgb[3] = {(s->fill_color >> 16 & 255) / 255.0, (s->fill_color >> 8 & 255) / 255.0,
+                         (s->fill_color & 255) / 255.0};
+  int max = format_channel_max(s->out.format, channel);
+  double codes[4] = {[ALPHA] = (s->fill_color >> 24) / 255.0 * max};
+  encode_colour(&s->out, rgb, codes);
+  return MIN(round(codes[channel]), max);
 }
 
 static Image *canvas_like(const Image *like, const Settings *s, int width, int height) {
   Image *canvas = image_like(like, width, height);
   for (int c = 0; c < like->format->n_channels; c++)
-    image_fill_channel(canvas, c, fill_of(like->format, s, c));
+    image_fill_channel(canvas, c, fill_of(s, c));
   return canvas;
 }
 
@@ -94,11 +71,17 @@ static Image *paste(Image *canvas, const Image *picture, int x, int y) {
   return canvas;
 }
 
-static Image *cut(const Image *image, Box box) {
+static Image *cut(const Image *image, Box box, ChromaMove chroma) {
   Image *part = image_like(image, box.width, box.height);
   for (int c = 0; c < image->format->n_channels; c++) {
     Channel *out = &part->channels[c];
-    int dx = box.x / format_sub_x(image->format, c), dy = box.y / format_sub_y(image->format, c);
+    int sub_x = out->across.sub, sub_y = out->down.sub, dx = box.x / sub_x, dy = box.y / sub_y;
+    if (chroma == CHROMA_AT_TRUE_SITES) {
+      channel_reset(out, divide_up(box.x + box.width, sub_x) - dx,
+                    divide_up(box.y + box.height, sub_y) - dy);
+      out->across.site -= box.x % sub_x;
+      out->down.site -= box.y % sub_y;
+    }
     for (int y = 0; y < out->height; y++)
       for (int x = 0; x < out->width; x++)
         copy_sample(&image->channels[c], x + dx, y + dy, out, x, y);
@@ -124,11 +107,11 @@ static GArray *scale_axis(Kernel kernel, Grid grid, int in_pixels, int out_pixel
   return axis;
 }
 
-static void stretch_channel(const Format *format, const Channel *in, Channel *out) {
+static void stretch_channel(const Format *format, int c, const Channel *in, Channel *out) {
   Grid plain = {1, 0.5};
   g_autoptr(GArray) columns = scale_axis(KERNEL_LINEAR, plain, in->width, out->width);
   g_autoptr(GArray) rows = scale_axis(KERNEL_LINEAR, plain, in->height, out->height);
-  filter_channel(format, in, columns, rows, out);
+  filter_channel(format, c, in, columns, rows, out);
 }
 
 static void redact_box(Image *image, Box box) {
@@ -142,14 +125,17 @@ static void redact_box(Image *image, Box box) {
   right = MIN(GST_ROUND_UP_N(right, format->chroma_x), image->width);
   bottom = MIN(GST_ROUND_UP_N(bottom, format->chroma_y), image->height);
 
-  g_autoptr(Image) part = cut(image, (Box){left, top, right - left, bottom - top});
+  g_autoptr(Image) part =
+      cut(image, (Box){left, top, right - left, bottom - top}, CHROMA_IN_WHOLE_SAMPLES);
   for (int c = 0; c < format->n_channels; c++) {
     Channel *channel = &part->channels[c];
     guint16 samples[4 * 4], slack[4 * 4];
-    Channel small = {CLAMP(channel->width / 8, 1, 4), CLAMP(channel->height / 8, 1, 4), samples,
-                     slack};
-    stretch_channel(format, channel, &small);
-    stretch_channel(format, &small, channel);
+    Channel small = {.width = CLAMP(channel->width / 8, 1, 4),
+                     .height = CLAMP(channel->height / 8, 1, 4),
+                     .samples = samples,
+                     .slack = slack};
+    stretch_channel(format, c, channel, &small);
+    stretch_channel(format, c, &small, channel);
   }
   paste(image, part, left, top);
 }
@@ -158,10 +144,10 @@ static void negate(Image *image, const Settings *s) {
   const Format *format = image->format;
   int unit = 1 << (format->depth - 8);
   for (int c = 0; c < MIN(format->n_channels, 3); c++) {
-    int pivot = white_of(format, s);
+    int pivot = s->in.white;
     if (format->family == FAMILY_YUV && c > 0)
       pivot = 256 * unit;
-    else if (format->family == FAMILY_YUV && !is_full_range(s))
+    else if (format->family == FAMILY_YUV && !is_full_range(&s->in))
       pivot = 251 * unit;
     Channel *channel = &image->channels[c];
     for (int y = 0; y < channel->height; y++)
@@ -178,12 +164,12 @@ static GArray *blur_axis(double sigma, int size) {
 }
 
 static Image *blur(const Image *in, double sigma) {
-  Image *out = image_like(in, in->width, in->height);
+  Image *out = image_copy(in);
   for (int c = 0; c < in->format->n_channels; c++) {
     const Channel *channel = &in->channels[c];
     g_autoptr(GArray) columns = blur_axis(sigma / format_sub_x(in->format, c), channel->width);
     g_autoptr(GArray) rows = blur_axis(sigma / format_sub_y(in->format, c), channel->height);
-    filter_channel(in->format, channel, columns, rows, &out->channels[c]);
+    filter_channel(in->format, c, channel, columns, rows, &out->channels[c]);
   }
   return out;
 }
@@ -203,10 +189,10 @@ static void move_channel(const Channel *in, Move move, Channel *out) {
 }
 
 /* 4:2:2 chroma on its side would be 4:4:0, so each sample is taken from where it came from. */
-static void turn_422_chroma(const Image *in, const Settings *s, Move move, Image *out, int c) {
+static void turn_422_chroma(const Image *in, Move move, Image *out, int c) {
   const Channel *from = &in->channels[c];
   Channel *to = &out->channels[c];
-  Grid grid = grid_x(in, s, c);
+  Grid grid = from->across;
   g_autoptr(GArray) columns = axis_new();
   g_autoptr(GArray) rows = axis_new();
   for (int y = 0; y < to->height; y++) {
@@ -218,11 +204,28 @@ static void turn_422_chroma(const Image *in, const Settings *s, Move move, Image
     axis_add_kernel(rows, KERNEL_LINEAR, position, 2, from->height);
   }
   g_autoptr(Image) sideways = image_new(format_named("GRAY8"), to->height, to->width);
-  filter_channel(in->format, from, columns, rows, sideways->channels);
+  filter_channel(in->format, c, from, columns, rows, sideways->channels);
   move_channel(sideways->channels, (Move){.transpose = TRUE}, to);
 }
 
-static Image *move_image(const Image *in, const Settings *s, Move move) {
+static Grid mirror_grid(Grid grid, int n_samples, int n_pixels) {
+  return (Grid){grid.sub, n_pixels - to_pixels(grid, n_samples - 1)};
+}
+
+static void move_with_sites(const Channel *from, Move move, Image *out, int c) {
+  Channel *to = &out->channels[c];
+  channel_reset(to, move.transpose ? from->height : from->width,
+                move.transpose ? from->width : from->height);
+  to->across = move.transpose ? from->down : from->across;
+  to->down = move.transpose ? from->across : from->down;
+  if (move.flip_x)
+    to->across = mirror_grid(to->across, to->width, out->width);
+  if (move.flip_y)
+    to->down = mirror_grid(to->down, to->height, out->height);
+  move_channel(from, move, to);
+}
+
+static Image *move_image(const Image *in, Move move, ChromaMove chroma) {
   Image *out = move.transpose ? image_like(in, in->height, in->width)
                               : image_like(in, in->width, in->height);
   if (move.transpose) {
@@ -230,8 +233,10 @@ static Image *move_image(const Image *in, const Settings *s, Move move) {
     out->par_d = in->par_n;
   }
   for (int c = 0; c < in->format->n_channels; c++)
-    if (move.transpose && format_sub_x(in->format, c) != format_sub_y(in->format, c))
-      turn_422_chroma(in, s, move, out, c);
+    if (chroma == CHROMA_AT_TRUE_SITES)
+      move_with_sites(&in->channels[c], move, out, c);
+    else if (move.transpose && format_sub_x(in->format, c) != format_sub_y(in->format, c))
+      turn_422_chroma(in, move, out, c);
     else
       move_channel(&in->channels[c], move, &out->channels[c]);
   return out;
@@ -239,6 +244,13 @@ static Image *move_image(const Image *in, const Settings *s, Move move) {
 
 static int side_holding(double extent, int multiple) {
   return divide_up(ceil(extent - 1e-9), multiple) * multiple;
+}
+
+/* Whether a position, in samples, is near the line where the picture meets the fill. */
+static gboolean is_near_outline(const Channel *channel, double u, double v) {
+  enum { REACH = 3 };
+  double inset = MIN(MIN(u, channel->width - u), MIN(v, channel->height - v));
+  return fabs(inset) < REACH;
 }
 
 static Image *rotate_freely(const Image *in, const Settings *s) {
@@ -255,48 +267,68 @@ static Image *rotate_freely(const Image *in, const Settings *s) {
 
   Image *out = image_like(in, width, height);
   for (int c = 0; c < format->n_channels; c++) {
-    Grid across = grid_x(in, s, c), down = grid_y(in, s, c);
-    int fill = fill_of(format, s, c);
+    Grid across = in->channels[c].across, down = in->channels[c].down;
+    int fill = fill_of(s, c);
     for (int y = 0; y < out->channels[c].height; y++)
       for (int x = 0; x < out->channels[c].width; x++) {
         double dx = (to_pixels(across, x) - width / 2.0) * par;
         double dy = to_pixels(down, y) - height / 2.0;
         double u = (dx * cosine + dy * sine) / par + in->width / 2.0;
         double v = dy * cosine - dx * sine + in->height / 2.0;
-        interpolate_sample(format, &in->channels[c], MIN(s->kernel, KERNEL_CUBIC), fill,
-                           to_samples(across, u), to_samples(down, v), &out->channels[c], x, y);
+        u = to_samples(across, u);
+        v = to_samples(down, v);
+        interpolate_sample(format, c, &in->channels[c], MIN(s->kernel, KERNEL_CUBIC), fill, u, v,
+                           &out->channels[c], x, y);
+        /* A conversion may subsample chroma before the rotation or after it. */
+        if (across.sub > 1 && converts(s) && is_near_outline(&in->channels[c], u, v))
+          SLACK(&out->channels[c], x, y) = G_MAXUINT16;
       }
   }
   return out;
 }
 
-static Image *orient(const Image *in, const Settings *s) {
+static double clockwise_angle(const Settings *s) {
+  return s->ops & OP_ROTATE ? fmod(s->angle + 360, 360) : 0;
+}
+
+static gboolean rotates_freely(const Settings *s) {
+  double angle = clockwise_angle(s);
+  return angle != 0 && (fmod(angle, 90) != 0 || s->canvas == CANVAS_KEEP);
+}
+
+static Move exact_move(const Settings *s) {
   Move move = s->ops & OP_REFLECT ? compose(s->direction, s->flip) : s->direction;
-  double angle = s->ops & OP_ROTATE ? fmod(s->angle + 360, 360) : 0;
-  if (angle == 0 || (fmod(angle, 90) == 0 && s->canvas != CANVAS_KEEP)) {
-    for (int turn = 0; turn < angle / 90; turn++)
-      move = compose(move, (Move){.transpose = TRUE, .flip_x = TRUE});
-    return move_image(in, s, move);
-  }
-  g_autoptr(Image) moved = move_image(in, s, move);
-  return rotate_freely(moved, s);
+  for (int turn = 0; !rotates_freely(s) && turn < clockwise_angle(s) / 90; turn++)
+    move = compose(move, (Move){.transpose = TRUE, .flip_x = TRUE});
+  return move;
 }
 
 static Image *resize(const Image *in, const Settings *s, int width, int height) {
   Image *out = image_like(in, width, height);
   for (int c = 0; c < in->format->n_channels; c++) {
-    g_autoptr(GArray) columns = scale_axis(s->kernel, grid_x(in, s, c), in->width, width);
-    g_autoptr(GArray) rows = scale_axis(s->kernel, grid_y(in, s, c), in->height, height);
-    filter_channel(in->format, &in->channels[c], columns, rows, &out->channels[c]);
+    const Channel *channel = &in->channels[c];
+    g_autoptr(GArray) columns = scale_axis(s->kernel, channel->across, in->width, width);
+    g_autoptr(GArray) rows = scale_axis(s->kernel, channel->down, in->height, height);
+    filter_channel(in->format, c, channel, columns, rows, &out->channels[c]);
   }
   return out;
 }
+
+typedef struct {
+  int width, height, par_n, par_d;
+} Shape;
+
+/* The output frame, and the box in it that the picture is scaled to. */
+typedef struct {
+  Shape frame;
+  Box box;
+} Placement;
 
 static int rounded_side(gint64 numerator, gint64 denominator) {
   return MAX(1, (2 * numerator + denominator) / (2 * denominator));
 }
 
-static Image *scale_to_downstream(const Image *in, const Settings *s) {
+static Placement place_for_downstream(const Shape *in, const Settings *s) {
   int par_n = s->out_par_n ? s->out_par_n : in->par_n;
   int par_d = s->out_par_d ? s->out_par_d : in->par_d;
   /* The picture's shape, in output pixels. */
@@ -313,21 +345,32 @@ static Image *scale_to_downstream(const Image *in, const Settings *s) {
   if (s->add_borders && fitted_width != width && fitted_height != height) {
     box.width = MIN(fitted_width, width);
     box.height = MIN(fitted_height, height);
-    box.x = GST_ROUND_DOWN_N((width - box.width) / 2, in->format->chroma_x);
-    box.y = GST_ROUND_DOWN_N((height - box.height) / 2, in->format->chroma_y);
+    box.x = GST_ROUND_DOWN_N((width - box.width) / 2, s->out.format->chroma_x);
+    box.y = GST_ROUND_DOWN_N((height - box.height) / 2, s->out.format->chroma_y);
   }
-  g_autoptr(Image) picture = resize(in, s, box.width, box.height);
-  picture->par_n = par_n;
-  picture->par_d = par_d;
-  return paste(canvas_like(picture, s, width, height), picture, box.x, box.y);
+  return (Placement){{width, height, par_n, par_d}, box};
 }
 
-static Image *scale(const Image *in, const Settings *s) {
-  if (s->scale_factor == 0)
-    return scale_to_downstream(in, s);
-  /* 45 x 2.3 is a half as typed, though a hair less in binary. */
-  double factor = s->scale_factor * (1 + 1e-14);
-  return resize(in, s, MAX(1, round(in->width * factor)), MAX(1, round(in->height * factor)));
+static Placement place(Shape shape, const Settings *s) {
+  if (s->ops & OP_SCALE && s->scale_factor == 0)
+    return place_for_downstream(&shape, s);
+  if (s->ops & OP_SCALE) {
+    /* 45 x 2.3 is a half as typed, though a hair less in binary. */
+    double factor = s->scale_factor * (1 + 1e-14);
+    shape.width = MAX(1, round(shape.width * factor));
+    shape.height = MAX(1, round(shape.height * factor));
+  }
+  return (Placement){shape, {0, 0, shape.width, shape.height}};
+}
+
+static ChromaMove chroma_move_for(const Settings *s, Box kept) {
+  Shape shape = exact_move(s).transpose ? (Shape){kept.height, kept.width, s->par_d, s->par_n}
+                                        : (Shape){kept.width, kept.height, s->par_n, s->par_d};
+  Box box = place(shape, s).box;
+  gboolean scales = !rotates_freely(s) && (box.width != shape.width || box.height != shape.height);
+  return converts(s) && (scales || !has_same_chroma_sites(&s->in, &s->out))
+             ? CHROMA_AT_TRUE_SITES
+             : CHROMA_IN_WHOLE_SAMPLES;
 }
 
 static Image *replace(Image *old, Image *next) {
@@ -335,31 +378,55 @@ static Image *replace(Image *old, Image *next) {
   return next;
 }
 
+/* The steps from free rotation on. A conversion goes with the scale, or before a free rotation. */
+static Image *finish(Image *image, const Settings *s, ChromaMove chroma) {
+  if (rotates_freely(s) && converts(s))
+    image = replace(image, convert_image(image, s, (Box){0, 0, image->width, image->height}));
+  if (rotates_freely(s))
+    image = replace(image, rotate_freely(image, s));
+
+  Placement to = place((Shape){image->width, image->height, image->par_n, image->par_d}, s);
+  int offset_x = s->ops & OP_TRANSLATE ? s->offset_x : 0;
+  int offset_y = s->ops & OP_TRANSLATE ? s->offset_y : 0;
+  gboolean is_true = chroma == CHROMA_AT_TRUE_SITES;
+  Box moved = {is_true ? offset_x : 0, is_true ? offset_y : 0, to.box.width, to.box.height};
+  image = replace(image, converts(s) && !rotates_freely(s)
+                             ? convert_image(image, s, moved)
+                             : resize(image, s, to.box.width, to.box.height));
+  image->par_n = to.frame.par_n;
+  image->par_d = to.frame.par_d;
+  image = replace(image, paste(canvas_like(image, s, to.frame.width, to.frame.height), image,
+                               to.box.x, to.box.y));
+  return replace(
+      image, paste(canvas_like(image, s, image->width, image->height), image, offset_x, offset_y));
+}
+
 Image *reference_filter(const Image *input, const char *fields, const char *properties,
                         const char *downstream) {
   g_autoptr(GstCaps) caps = image_caps(input, fields);
   const Settings settings = settings_parse(caps, properties, downstream), *s = &settings;
-  Image *image = image_copy(input);
+  Image *image = input->format->family == FAMILY_BAYER ? demosaic(input) : image_copy(input);
   image->par_n = s->par_n;
   image->par_d = s->par_d;
+  image_set_siting(image, s->in.siting);
 
   if (s->ops & OP_REDACT)
     for (int i = 0; i < s->n_regions; i++)
       redact_box(image, s->regions[i]);
+  Box kept = {0, 0, image->width, image->height};
   if (s->ops & OP_CROP)
-    image = replace(image, cut(image, (Box){s->crop_left, s->crop_top,
-                                            image->width - s->crop_left - s->crop_right,
-                                            image->height - s->crop_top - s->crop_bottom}));
-  if (s->ops & OP_NEGATE)
+    kept = (Box){s->crop_left, s->crop_top, kept.width - s->crop_left - s->crop_right,
+                 kept.height - s->crop_top - s->crop_bottom};
+  ChromaMove chroma = chroma_move_for(s, kept);
+  image = replace(image, cut(image, kept, chroma));
+  if (s->ops & OP_NEGATE && !s->maps_levels)
     negate(image, s);
   if (s->ops & OP_BLUR && s->sigma > 0)
     image = replace(image, blur(image, s->sigma));
-  image = replace(image, orient(image, s));
-  if (s->ops & OP_SCALE)
-    image = replace(image, scale(image, s));
-  if (s->ops & OP_TRANSLATE)
-    image = replace(image, paste(canvas_like(image, s, image->width, image->height), image,
-                                 s->offset_x, s->offset_y));
+  image = replace(image, move_image(image, exact_move(s), chroma));
+  image = finish(image, s, chroma);
+  /* The slope of the way back from linear light is unbounded at black. */
+  image->outlier_share = light_differs(&s->in.colorimetry, &s->out.colorimetry) ? 0.001 : 0;
   return image;
 }
 

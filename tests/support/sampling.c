@@ -5,6 +5,14 @@
 /* Closer than this to a boundary, `nearest` may take the sample on either side. */
 #define TIE_DISTANCE 1e-3
 
+double to_pixels(Grid grid, int sample) {
+  return sample * grid.sub + grid.site;
+}
+
+double to_samples(Grid grid, double pixels) {
+  return (pixels - grid.site) / grid.sub + 0.5;
+}
+
 static double sinc(double x) {
   return x == 0 ? 1 : sin(G_PI * x) / (G_PI * x);
 }
@@ -36,7 +44,7 @@ GArray *axis_new(void) {
 
 /* Zeroed taps for the samples from `first` to `last` that exist. */
 static Taps taps_new(int first, int last, int size) {
-  Taps taps = {.first = MAX(first, 0)};
+  Taps taps = {.first = MAX(first, 0), .step = 1};
   taps.count = MIN(last, size - 1) - taps.first + 1;
   taps.weights = g_new0(double, taps.count);
   return taps;
@@ -74,6 +82,23 @@ void axis_add_gaussian(GArray *axis, double sigma, int index, int size) {
   axis_add_normalised(axis, taps);
 }
 
+void axis_move_to_field(GArray *axis, int field) {
+  Taps *taps = &g_array_index(axis, Taps, axis->len - 1);
+  taps->first = 2 * taps->first + field;
+  taps->step = 2;
+}
+
+gboolean axis_only_copies(const GArray *axis) {
+  for (guint i = 0; i < axis->len; i++)
+    if (g_array_index(axis, Taps, i).count > 1)
+      return FALSE;
+  return TRUE;
+}
+
+int step_error(const Format *format) {
+  return format->depth == 16 ? 16 : 1;
+}
+
 /* A weighted sum of samples, and the mean of their slack. */
 typedef struct {
   double value, slack, weight;
@@ -85,44 +110,47 @@ static void sum_add(Sum *sum, double weight, double value, double slack) {
   sum->weight += fabs(weight);
 }
 
-static void store(const Format *format, const Sum *sum, gboolean exact, Channel *out, int x,
-                  int y) {
-  int step_error = exact ? 0 : format->depth == 16 ? 16 : 1;
-  SAMPLE(out, x, y) = CLAMP(floor(sum->value + 0.5), 0, format_max(format));
-  SLACK(out, x, y) = MIN(ceil(sum->slack / sum->weight - 1e-6) + step_error, G_MAXUINT16);
+static Estimate estimate_of(const Sum *sum) {
+  return (Estimate){sum->value, sum->slack / sum->weight};
 }
 
-static gboolean only_copies(const GArray *axis) {
-  for (guint i = 0; i < axis->len; i++)
-    if (g_array_index(axis, Taps, i).count > 1)
-      return FALSE;
-  return TRUE;
+void store_estimate(const Format *format, int c, Estimate estimate, int error, Channel *out, int x,
+                    int y) {
+  SAMPLE(out, x, y) = CLAMP(floor(estimate.value + 0.5), 0, format_channel_max(format, c));
+  SLACK(out, x, y) = MIN(ceil(estimate.slack - 1e-6) + error, G_MAXUINT16);
 }
 
-void filter_channel(const Format *format, const Channel *in, const GArray *columns,
-                    const GArray *rows, Channel *out) {
-  g_assert_cmpint(columns->len, ==, out->width);
-  g_assert_cmpint(rows->len, ==, out->height);
-  gboolean exact = only_copies(columns) && only_copies(rows);
-  Sum *across = g_new0(Sum, in->height);
-  for (int x = 0; x < out->width; x++) {
+Estimate *resample_channel(const Channel *in, const GArray *columns, const GArray *rows) {
+  Estimate *out = g_new0(Estimate, (gsize)columns->len * rows->len);
+  g_autofree Estimate *across = g_new0(Estimate, in->height);
+  for (guint x = 0; x < columns->len; x++) {
     const Taps *column = &g_array_index(columns, Taps, x);
     for (int y = 0; y < in->height; y++) {
       Sum sum = {0};
-      for (int i = 0; i < column->count; i++)
-        sum_add(&sum, column->weights[i], SAMPLE(in, column->first + i, y),
-                SLACK(in, column->first + i, y));
-      across[y] = (Sum){.value = sum.value, .slack = sum.slack / sum.weight};
+      for (int i = 0, u = column->first; i < column->count; i++, u += column->step)
+        sum_add(&sum, column->weights[i], SAMPLE(in, u, y), SLACK(in, u, y));
+      across[y] = estimate_of(&sum);
     }
-    for (int y = 0; y < out->height; y++) {
+    for (guint y = 0; y < rows->len; y++) {
       const Taps *row = &g_array_index(rows, Taps, y);
       Sum sum = {0};
-      for (int i = 0; i < row->count; i++)
-        sum_add(&sum, row->weights[i], across[row->first + i].value, across[row->first + i].slack);
-      store(format, &sum, exact, out, x, y);
+      for (int i = 0, v = row->first; i < row->count; i++, v += row->step)
+        sum_add(&sum, row->weights[i], across[v].value, across[v].slack);
+      out[(gsize)y * columns->len + x] = estimate_of(&sum);
     }
   }
-  g_free(across);
+  return out;
+}
+
+void filter_channel(const Format *format, int c, const Channel *in, const GArray *columns,
+                    const GArray *rows, Channel *out) {
+  g_assert_cmpint(columns->len, ==, out->width);
+  g_assert_cmpint(rows->len, ==, out->height);
+  int error = axis_only_copies(columns) && axis_only_copies(rows) ? 0 : step_error(format);
+  g_autofree Estimate *estimates = resample_channel(in, columns, rows);
+  for (int y = 0; y < out->height; y++)
+    for (int x = 0; x < out->width; x++)
+      store_estimate(format, c, estimates[(gsize)y * out->width + x], error, out, x, y);
 }
 
 static gboolean add_or_fill(Sum *sum, double weight, const Channel *in, int x, int y, int fill) {
@@ -135,12 +163,12 @@ static gboolean is_tie(double position) {
   return fabs(position - round(position)) < TIE_DISTANCE;
 }
 
-void interpolate_sample(const Format *format, const Channel *in, Kernel kernel, int fill, double u,
-                        double v, Channel *out, int x, int y) {
+void interpolate_sample(const Format *format, int c, const Channel *in, Kernel kernel, int fill,
+                        double u, double v, Channel *out, int x, int y) {
   Sum sum = {0};
   if (kernel == KERNEL_NEAREST) {
     add_or_fill(&sum, 1, in, floor(u), floor(v), fill);
-    store(format, &sum, TRUE, out, x, y);
+    store_estimate(format, c, estimate_of(&sum), 0, out, x, y);
     if (is_tie(u) || is_tie(v))
       SLACK(out, x, y) = G_MAXUINT16;
     return;
@@ -153,5 +181,5 @@ void interpolate_sample(const Format *format, const Channel *in, Kernel kernel, 
       double weight = kernel_weight(kernel, i + 0.5 - u) * kernel_weight(kernel, j + 0.5 - v);
       touches_picture |= add_or_fill(&sum, weight, in, i, j, fill);
     }
-  store(format, &sum, !touches_picture, out, x, y);
+  store_estimate(format, c, estimate_of(&sum), touches_picture ? step_error(format) : 0, out, x, y);
 }

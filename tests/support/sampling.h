@@ -6,11 +6,19 @@
 
 typedef enum { KERNEL_NEAREST, KERNEL_LINEAR, KERNEL_CUBIC, KERNEL_LANCZOS } Kernel;
 
-/* The weights that make one output sample from inputs `first` to `first + count - 1`. */
+/* The weights that make one output sample from `count` inputs, `step` apart. */
 typedef struct {
-  int first, count;
+  int first, count, step;
   double *weights;
 } Taps;
+
+/* A value that is not rounded yet, and how far it may be off. */
+typedef struct {
+  double value, slack;
+} Estimate;
+
+double to_pixels(Grid grid, int sample);
+double to_samples(Grid grid, double pixels);
 
 /* An empty array of Taps; an axis gets one for each output sample. */
 GArray *axis_new(void);
@@ -20,9 +28,21 @@ void axis_add_kernel(GArray *axis, Kernel kernel, double centre, double ratio, i
 /* A Gaussian around sample `index`, with the edge samples repeated. */
 void axis_add_gaussian(GArray *axis, double sigma, int index, int size);
 
-/* These round and clamp to the format, and add the step's error to the input's slack. */
-void filter_channel(const Format *format, const Channel *in, const GArray *columns,
+/* Turns the latest taps, made for the rows of one field, into taps for the rows of its frame. */
+void axis_move_to_field(GArray *axis, int field);
+gboolean axis_only_copies(const GArray *axis);
+
+/* How far one filtering step may be off. */
+int step_error(const Format *format);
+
+/* An estimate for each column of each row. */
+Estimate *resample_channel(const Channel *in, const GArray *columns, const GArray *rows);
+
+/* These round and clamp to channel `c` of the format, and add the step's error to the slack. */
+void store_estimate(const Format *format, int c, Estimate estimate, int error, Channel *out, int x,
+                    int y);
+void filter_channel(const Format *format, int c, const Channel *in, const GArray *columns,
                     const GArray *rows, Channel *out);
 /* Makes `out` at x,y from `in` at u,v, with `fill` beyond its edges. */
-void interpolate_sample(const Format *format, const Channel *in, Kernel kernel, int fill, double u,
-                        double v, Channel *out, int x, int y);
+void interpolate_sample(const Format *format, int c, const Channel *in, Kernel kernel, int fill,
+                        double u, double v, Channel *out, int x, int y);

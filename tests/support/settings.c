@@ -55,8 +55,7 @@ static void parse_regions(Settings *settings, const char *text) {
   }
 }
 
-static void parse_properties(Settings *s, const char *properties) {
-  g_auto(GStrv) words = g_strsplit(properties, " ", -1);
+static void parse_properties(Settings *s, GStrv words) {
   for (guint i = 0; i < G_N_ELEMENTS(op_names); i++)
     if (strstr(text_of(words, "op", "none"), op_names[i]))
       s->ops |= 1 << i;
@@ -65,7 +64,6 @@ static void parse_properties(Settings *s, const char *properties) {
   s->crop_right = number_of(words, "crop-right", "0");
   s->crop_top = number_of(words, "crop-top", "0");
   s->crop_bottom = number_of(words, "crop-bottom", "0");
-  s->white_level = number_of(words, "white-level", "0");
   s->sigma = number_of(words, "sigma", "2");
   s->direction = direction_moves[CHOICE_OF(words, "video-direction", "identity", direction_names)];
   s->flip = flip_moves[CHOICE_OF(words, "flip", "horizontal", flip_names)];
@@ -79,35 +77,87 @@ static void parse_properties(Settings *s, const char *properties) {
   s->fill_color = number_of(words, "fill-color", "0xff000000");
 }
 
+Siting siting_of(const GstStructure *caps) {
+  int height = 0;
+  gst_structure_get_int(caps, "height", &height);
+  const char *name = gst_structure_get_string(caps, "chroma-site");
+  GstVideoChromaSite site = name           ? gst_video_chroma_site_from_string(name)
+                            : height > 576 ? GST_VIDEO_CHROMA_SITE_MPEG2
+                                           : GST_VIDEO_CHROMA_SITE_JPEG;
+  return (Siting){(site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
+                  (site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0};
+}
+
+static double peak_nits_of(const GstCaps *caps, GstVideoTransferFunction transfer) {
+  GstVideoContentLightLevel light;
+  GstVideoMasteringDisplayInfo display;
+  if (transfer != GST_VIDEO_TRANSFER_SMPTE2084)
+    return 1000;
+  if (gst_video_content_light_level_from_caps(&light, caps) && light.max_content_light_level)
+    return light.max_content_light_level;
+  if (gst_video_mastering_display_info_from_caps(&display, caps) &&
+      display.max_display_mastering_luminance)
+    return display.max_display_mastering_luminance / 10000.0;
+  return 1000;
+}
+
 static void parse_input(Settings *s, const GstCaps *caps) {
+  const GstStructure *fields = gst_caps_get_structure(caps, 0);
+  s->in.format = format_named(gst_structure_get_string(fields, "format"));
+  s->in.siting = siting_of(fields);
+  s->par_n = s->par_d = 1;
+  gst_structure_get_fraction(fields, "pixel-aspect-ratio", &s->par_n, &s->par_d);
+  if (s->in.format->family == FAMILY_BAYER)
+    return;
   GstVideoInfo info;
   g_assert_true(gst_video_info_from_caps(&info, caps));
-  s->par_n = info.par_n;
-  s->par_d = info.par_d;
-  s->colorimetry = info.colorimetry;
-
-  const char *name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "chroma-site");
-  GstVideoChromaSite site = name                ? gst_video_chroma_site_from_string(name)
-                            : info.height > 576 ? GST_VIDEO_CHROMA_SITE_MPEG2
-                                                : GST_VIDEO_CHROMA_SITE_JPEG;
-  s->cosited_x = (site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0;
-  s->cosited_y = (site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
+  s->is_interlaced = info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  s->in.colorimetry = info.colorimetry;
+  s->in.peak_nits = peak_nits_of(caps, info.colorimetry.transfer);
 }
 
 static void parse_downstream(Settings *s, const char *fields) {
-  g_autofree char *text = g_strconcat("fields,", fields, NULL);
+  g_autofree char *text = g_strconcat("fields", *fields ? "," : "", fields, NULL);
   g_autoptr(GstStructure) structure = gst_structure_new_from_string(text);
   g_assert_nonnull(structure);
   gst_structure_get_int(structure, "width", &s->out_width);
   gst_structure_get_int(structure, "height", &s->out_height);
   gst_structure_get_fraction(structure, "pixel-aspect-ratio", &s->out_par_n, &s->out_par_d);
+
+  s->out = s->in;
+  const char *format = gst_structure_get_string(structure, "format");
+  if (format)
+    s->out.format = format_named(format);
+  if (gst_structure_has_field(structure, "chroma-site"))
+    s->out.siting = siting_of(structure);
+  const char *colorimetry = gst_structure_get_string(structure, "colorimetry");
+  if (colorimetry)
+    g_assert_true(gst_video_colorimetry_from_string(&s->out.colorimetry, colorimetry));
+  else if (s->out.format->family != s->in.format->family)
+    test_fail("the reference needs the colorimetry of the %s output", s->out.format->name);
+}
+
+static void parse_levels(Settings *s, GStrv words) {
+  const Format *from = s->in.format, *to = s->out.format;
+  gboolean stays_gray = from->family == FAMILY_GRAY && codes_are_equal(&s->in, &s->out);
+  s->maps_levels = from->family == FAMILY_BAYER || (from->family == FAMILY_GRAY && !stays_gray);
+  int white = number_of(words, "white-level", "0"), black = number_of(words, "black-level", "0");
+  if (white == 0 || white > format_max(from) || !(s->maps_levels || stays_gray))
+    white = format_max(from);
+  if (!s->maps_levels)
+    black = 0;
+  gboolean swaps = s->maps_levels && s->ops & OP_NEGATE;
+  s->in.black = swaps ? white : black;
+  s->in.white = swaps ? black : white;
+  s->out.white = stays_gray ? white : format_max(to);
 }
 
 Settings settings_parse(const GstCaps *input, const char *properties, const char *downstream) {
+  g_auto(GStrv) words = g_strsplit(properties, " ", -1);
   Settings settings = {0};
-  parse_properties(&settings, properties);
+  parse_properties(&settings, words);
   parse_input(&settings, input);
-  if (downstream && *downstream)
-    parse_downstream(&settings, downstream);
+  parse_downstream(&settings, downstream ? downstream : "");
+  parse_levels(&settings, words);
   return settings;
 }

@@ -1,6 +1,7 @@
 /* What the reference needs to know, read from the same text that configures the element. */
 #pragma once
 
+#include "tests/support/colour.h"
 #include "tests/support/sampling.h"
 
 typedef enum {
@@ -30,7 +31,6 @@ typedef struct {
   Box regions[64];
   int n_regions;
   int crop_left, crop_right, crop_top, crop_bottom;
-  int white_level;
   double sigma;
   Move direction, flip;
   double angle;
@@ -43,8 +43,11 @@ typedef struct {
 
   /* The input's caps. */
   int par_n, par_d;
-  GstVideoColorimetry colorimetry;
-  gboolean cosited_x, cosited_y;
+  gboolean is_interlaced;
+
+  /* Where levels are mapped, negate is in them: `in` has black and white swapped. */
+  Coding in, out;
+  gboolean maps_levels;
 
   /* Downstream's caps; 0 where they leave the choice. */
   int out_width, out_height, out_par_n, out_par_d;
@@ -52,5 +55,8 @@ typedef struct {
 
 /* The nicks, in the order of Op's bits, GstVideoOrientationMethod and Kernel. */
 extern const char *const op_names[8], *const direction_names[8], *const kernel_names[4];
+
+/* The chroma siting that caps state or imply. */
+Siting siting_of(const GstStructure *caps);
 
 Settings settings_parse(const GstCaps *input, const char *properties, const char *downstream);
