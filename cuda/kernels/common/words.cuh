@@ -104,7 +104,7 @@ struct Negation {
         word = coding.decode(word);
       if (invert)
         for (uint32_t &word : words.at)
-          word = __vminu2(__vsubus2(word ^ invert, down) + up, coding.mask);
+          word = __vminu2(__vaddus2(__vsubus2(word ^ invert, down), up), coding.mask);
     }
   }
 };

@@ -42,8 +42,10 @@ static int count_blocks(const Separables *separables, int run_tiles) {
 /* The runs that end soonest. The multiprocessor with the most blocks sets the time. */
 static int run_length(const Separables *separables, int resident) {
   enum { START_TILES = 4 }; /* that a block could make while it starts */
-  int best = 1, best_time = G_MAXINT;
-  for (int run_tiles = 1; run_tiles <= separables->works->tiling.down_count; run_tiles++) {
+  int best = 1, best_time = G_MAXINT, longest = 0;
+  for (int i = 0; i < separables->count; i++)
+    longest = MAX(longest, separables->works[i].tiling.down_count);
+  for (int run_tiles = 1; run_tiles <= longest; run_tiles++) {
     int blocks =
         cif_divide_up(count_blocks(separables, run_tiles), separables->gpu->multiprocessors);
     int time = cif_divide_up(blocks, resident) * (run_tiles + START_TILES);
@@ -80,10 +82,12 @@ static bool suit_short(const Separables *separables) {
 #define VARIANT(...) {__VA_ARGS__},
   static const CifMmaVariant variants[] = {CIF_SHORT_VARIANTS(VARIANT)};
   enum { MAX_SHRINK = 5 }; /* beyond it, there are too few strips and runs to fill the GPU */
-  const CifPass *pass = separables->works->pass;
-  if (cif_taps_span(pass->separable.down) - pass->separable.down->count >
-      MAX_SHRINK * pass->window.height)
-    return false;
+  for (const CifWork *work = separables->works; work < separables->works + separables->count;
+       work++) {
+    const CifTaps *down = work->pass->separable.down;
+    if (cif_taps_span(down) - down->count > MAX_SHRINK * down->length)
+      return false;
+  }
   for (gsize i = 0; i < G_N_ELEMENTS(variants); i++)
     if (fit_variant(separables, variants[i])) {
       share_out(separables);
@@ -96,7 +100,10 @@ static bool suit_short(const Separables *separables) {
 static bool suit_long(const Separables *separables) {
   enum { MAX_STEPS = 128 };
   int bytes = separables->sample_bytes, digits = bytes == 2 ? 3 : MAX(separables->digits, 2);
-  bool suits = separables->works->pass->target.height > CIF_MMA_TILE / 2 &&
+  int tallest = 0;
+  for (int i = 0; i < separables->count; i++)
+    tallest = MAX(tallest, separables->works[i].pass->target.height);
+  bool suits = tallest > CIF_MMA_TILE / 2 &&
                (fit_variant(separables, (CifMmaVariant){bytes, digits, CIF_MMA_TWINS,
                                                         .warps = CIF_LONG_WARPS}) ||
                 fit_variant(separables,

@@ -32,13 +32,6 @@ struct Warp {
   CifWarpAxis x, y; /* by window column and target row */
 };
 
-/* Where a tile's taps begin along one axis of the source, in pixels. */
-DEVICE int patch_start(CifWarpAxis axis, int column, int width, int row, int taps) {
-  int64_t lowest = cif_warp_column_part(axis, axis.per_column < 0 ? column + width - 1 : column) +
-                   cif_warp_row_part(axis, axis.per_row < 0 ? row + TILE_ROWS - 1 : row);
-  return int(lowest >> CIF_POSITION_BITS) - taps_before(taps);
-}
-
 /* Makes a patch hold negated values, and fill beyond the picture. Most are so as they arrive. */
 template <int BYTES>
 DEVICE void prepare_patch(const Warp &warp, uint8_t *patch, int left_byte, int top) {
@@ -111,8 +104,9 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
       window_x = target.window.x / PIXEL;
   if (tile_x * PIXEL >= target.bytes)
     return;
-  int left = patch_start(warp.x, tile_x - window_x, WIDTH, tile_y, TAPS);
-  int top = patch_start(warp.y, tile_x - window_x, WIDTH, tile_y, TAPS);
+  CifRect tile = {tile_x - window_x, tile_y, WIDTH, TILE_ROWS};
+  int left = cif_warp_first_tap(cif_warp_least(warp.x, tile), TAPS);
+  int top = cif_warp_first_tap(cif_warp_least(warp.y, tile), TAPS);
   int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1),
       left_byte = left * PIXEL - skew;
   int x = tile_x + (threadIdx.x / 32 % PATCHES * 8 + threadIdx.x % 8) * GROUP;
@@ -193,8 +187,7 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
   int x = blockIdx.x * GENERAL_SIDE + threadIdx.x, y = block_row * GENERAL_SIDE + threadIdx.y;
   int column = x - pass.window.x, row = y - pass.window.y;
   auto position = [&](CifWarpAxis axis) {
-    return cif_warp_column_part(axis, column) + cif_warp_row_part(axis, row) +
-           (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0);
+    return cif_warp_column_part(axis, column) + cif_warp_row_part(axis, row);
   };
   int64_t from_x = position(pass.warp.x), from_y = position(pass.warp.y);
   await_previous_kernel();
@@ -202,8 +195,8 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
     return;
   for (int channel = 0; channel < layout.channels; channel++) {
     auto tap = [&](int i, int j) {
-      i += int(from_x >> CIF_POSITION_BITS) - taps_before(TAPS);
-      j += int(from_y >> CIF_POSITION_BITS) - taps_before(TAPS);
+      i += cif_warp_first_tap(from_x, TAPS);
+      j += cif_warp_first_tap(from_y, TAPS);
       if (unsigned(i) >= unsigned(pass.picture.width) ||
           unsigned(j) >= unsigned(pass.picture.height))
         return pass.fill[channel];
