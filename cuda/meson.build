@@ -45,11 +45,13 @@ if nvcc.found()
 
   cuda_sources = files(
     'kernels/separable/choice.c', 'kernels/separable/matrices.c',
-    'runtime/context.c', 'runtime/transfer.c',
-    'schedule/backend.c', 'schedule/boxes.c', 'schedule/portions.c', 'schedule/program.c',
+    'runtime/context.c', 'runtime/streams.c', 'runtime/transfer.c',
+    'schedule/backend.c', 'schedule/boxes.c', 'schedule/hand-over.c', 'schedule/portions.c',
+    'schedule/program.c', 'schedule/route.c', 'schedule/sender.c', 'schedule/slot.c',
     'schedule/tables.c')
   kernels = [
     'mandelbrot', 'stats',
+    'common/capabilities',
     'convert/convert',
     'move/move',
     'redact/redact',

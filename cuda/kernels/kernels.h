@@ -61,9 +61,9 @@ typedef struct {
 
 typedef cudaError_t (*CifLauncher)(const CifLaunch *launch);
 
-/* Prepares the kernels in the current context, and adds what their code can do to the device's
- * limits. */
-cudaError_t cif_kernels_init(CifGpu *gpu);
+/* Prepares the kernels in the current context, which is on that device, and finds its limits and
+ * what their code can do. */
+cudaError_t cif_kernels_init(CifGpu *gpu, int device);
 
 cudaError_t cif_launch_move(const CifLaunch *launch);
 cudaError_t cif_launch_transpose(const CifLaunch *launch);

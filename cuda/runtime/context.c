@@ -53,25 +53,13 @@ void cif_context_pop(void) {
   driver.pop(&(CUcontext){NULL});
 }
 
-static cudaError_t describe_gpu(CifGpu *gpu, int device) {
-  gpu->encode_map = driver.encode_map;
-  cudaError_t status =
-      cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device);
-  if (!status)
-    status = cudaDeviceGetAttribute(&gpu->shared_bytes_per_block,
-                                    cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-  if (!status)
-    status = cudaDeviceGetAttribute(&gpu->shared_bytes_per_multiprocessor,
-                                    cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
-  return status ? status : cif_kernels_init(gpu);
-}
-
 CifContext *cif_context_new_wrapped(CUcontext handle, int device, GstObject *wrapper,
                                     GError **error) {
   CifContext context = {.handle = handle, .device = device};
   if (!find_driver(error) || !cif_context_push(&context, error))
     return NULL;
-  cudaError_t status = describe_gpu(&context.gpu, device);
+  context.gpu.encode_map = driver.encode_map;
+  cudaError_t status = cif_kernels_init(&context.gpu, device);
   cif_context_pop();
   if (!cif_cuda_check(status, "load the kernels", error))
     return NULL;

@@ -91,7 +91,8 @@ void cif_frame_lay_out(CifFrame *frame, const CifFrameSize *size, uint8_t *data)
 bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size) {
   uintptr_t bits = 0;
   for (int i = 0; i < size->n_planes; i++)
-    bits |= (uintptr_t)frame->planes[i].data | (uintptr_t)frame->planes[i].stride;
+    if (size->planes[i].rows > 0)
+      bits |= (uintptr_t)frame->planes[i].data | (uintptr_t)frame->planes[i].stride;
   return bits % CIF_ROW_ALIGNMENT == 0;
 }
 
@@ -103,6 +104,8 @@ static bool is_pinned(const uint8_t *byte) {
 
 bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size) {
   for (int i = 0; i < size->n_planes && !frame->on_device; i++) {
+    if (size->planes[i].rows == 0)
+      continue;
     CifRows rows = frame->planes[i];
     const uint8_t *last = rows.data + (size->planes[i].rows - 1) * rows.stride;
     if (rows.stride < 0 || !is_pinned(rows.data) ||
@@ -138,10 +141,18 @@ cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const
 }
 
 CifArea cif_area_of_rows(const CifFrameSize *size, int from, int to, int count) {
+  int fewest = G_MAXINT;
+  for (int i = 0; i < size->n_planes; i++)
+    fewest = size->planes[i].rows > 0 ? MIN(fewest, size->planes[i].rows) : fewest;
   CifArea area = {0};
   for (int i = 0; i < size->n_planes; i++) {
-    int rows = size->planes[i].rows, top = rows * from / count;
-    area.planes[i] = (CifRect){0, top, size->planes[i].row_bytes, rows * to / count - top};
+    int rows = size->planes[i].rows;
+    if (rows == 0)
+      continue;
+    int together = cif_divide_up(rows, fewest);
+    int top = (int)((gint64)fewest * from / count) * together;
+    int bottom = (int)((gint64)fewest * to / count) * together;
+    area.planes[i] = (CifRect){0, top, size->planes[i].row_bytes, MIN(bottom, rows) - top};
   }
   return area;
 }

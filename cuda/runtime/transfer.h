@@ -1,4 +1,5 @@
-/* Getting frames to and from the GPU. All of it needs the context pushed. */
+/* Getting frames to and from the GPU. All of it needs the context pushed. Planes to which a size
+ * gives no rows are left out. */
 #pragma once
 
 #include "cuda/runtime/context.h"
@@ -44,7 +45,7 @@ typedef struct {
   CifRect planes[CIF_MAX_PLANES];
 } CifArea;
 
-/* Of each plane's rows cut into `count` equal parts, those from `from` up to `to`. */
+/* Of the frame cut between rows of chroma into `count` parts, those from `from` up to `to`. */
 CifArea cif_area_of_rows(const CifFrameSize *size, int from, int to, int count);
 
 bool cif_area_is_empty(const CifArea *area);

@@ -1,55 +1,66 @@
 #include "cuda/schedule/portions.h"
 
+#include "core/plan/footprint.h"
+
 enum { WAKE_UP_BYTES = 4000000 }; /* that the bus moves while a thread wakes */
 
-void cif_portions_whole(CifPortions *portions, const CifPlan *plan) {
-  CifArea output = cif_area_of_rows(&plan->output, 0, 1, 1);
+void cif_portions_whole(CifPortions *portions, const CifProgram *program) {
+  CifArea output = cif_area_of_rows(&program->plan->output, 0, 1, 1);
   portions->count = 1;
   portions->wake_after = 0;
   portions->overlap = false;
-  portions->at[0] = (CifPortion){cif_area_of_rows(&plan->input, 0, 1, 1), output, output};
+  portions->at[0] = (CifPortion){cif_area_of_rows(&program->input, 0, 1, 1), output, output};
 }
 
-/* One past the lowest row of the picture that a warp reads for rows of its window. */
-static int warp_reach(const CifPass *pass, int top, int bottom) {
-  CifWarpAxis y = pass->warp.y;
-  int64_t lowest = cif_warp_column_part(y, y.per_column > 0 ? pass->window.width - 1 : 0) +
-                   cif_warp_row_part(y, y.per_row > 0 ? bottom - 1 : top);
-  return (int)CLAMP((lowest >> CIF_POSITION_BITS) + 3, 0, pass->picture.height);
+/* Rows of an input plane or, for a transpose, bytes of its rows. None unless start < end. */
+typedef struct {
+  int start, end;
+} Span;
+
+static const Span NO_SPAN = {G_MAXINT, 0};
+
+static Span united(Span a, Span b) {
+  return (Span){MIN(a.start, b.start), MAX(a.end, b.end)};
 }
 
-/* The end of the source rows that rows of the target need; for a transpose, of the bytes. */
-static int reach(const CifPass *pass, CifRect rows) {
-  CifRect window = pass->window;
-  int top = MAX(rows.y - window.y, 0), bottom = MIN(rows.y + rows.height - window.y, window.height);
-  if (top >= bottom)
-    return 0;
-  if (pass->kind == CIF_PASS_WARP)
-    return pass->picture.y + warp_reach(pass, top, bottom);
-  int end = pass->orientation.flip_y ? window.height - top : bottom;
-  if (pass->kind == CIF_PASS_SEPARABLE)
-    end = pass->separable.down->first[end - 1] + pass->separable.down->count;
-  return pass->orientation.transpose
-             ? (pass->picture.x + end) * cif_pixel_bytes(pass->target.layout)
-             : pass->picture.y + end;
+static Span source_span(const CifPass *pass, int source, CifRect rows) {
+  enum { LINE_BYTES = 128 }; /* at which columns are cut */
+  CifRect read = cif_pass_footprint(
+      pass, source, (CifRect){pass->window.x, rows.y, pass->window.width, rows.height});
+  if (read.width == 0)
+    return NO_SPAN;
+  if (!pass->orientation.transpose)
+    return (Span){read.y, read.y + read.height};
+  int pixel_bytes = cif_pixel_bytes(pass->sources[source].layout);
+  return (Span){GST_ROUND_DOWN_N(read.x * pixel_bytes, LINE_BYTES),
+                GST_ROUND_UP_N((read.x + read.width) * pixel_bytes, LINE_BYTES)};
+}
+
+/* A program that makes parts reads only the input, and writes only the output. */
+static Span needed(const CifProgram *program, int plane, const CifArea *made) {
+  Span span = NO_SPAN;
+  for (const CifPass *pass = program->passes; pass < program->passes + program->n_passes; pass++)
+    for (int i = 0; i < pass->n_sources; i++)
+      if (pass->sources[i].plane == plane)
+        span = united(span, source_span(pass, i, made->planes[pass->target.plane]));
+  return span;
 }
 
 /* Each portion uploads what its rows need beyond those before it. */
-static void set_inputs(CifPortions *portions, const CifPass *pass, const CifFrameSize *size) {
-  enum { LINE_BYTES = 128 }; /* at which columns are cut */
-  int plane = pass->source.plane, row_bytes = size->planes[plane].row_bytes;
-  int done =
-      pass->orientation.transpose
-          ? GST_ROUND_DOWN_N(pass->picture.x * cif_pixel_bytes(pass->target.layout), LINE_BYTES)
-          : pass->picture.y;
+static void set_inputs(CifPortions *portions, const CifProgram *program, int plane) {
+  int row_bytes = program->input.planes[plane].row_bytes, rows = program->input.planes[plane].rows;
+  Span spans[CIF_MAX_PORTIONS], all = NO_SPAN;
   for (int i = 0; i < portions->count; i++) {
-    CifPortion *portion = &portions->at[i];
-    int end = MAX(done, reach(pass, portion->made.planes[pass->target.plane]));
-    if (pass->orientation.transpose)
-      end = MIN(GST_ROUND_UP_N(end, LINE_BYTES), row_bytes);
-    portion->input.planes[plane] = pass->orientation.transpose
-                                       ? (CifRect){done, 0, end - done, size->planes[plane].rows}
-                                       : (CifRect){0, done, row_bytes, end - done};
+    spans[i] = needed(program, plane, &portions->at[i].made);
+    all = united(all, spans[i]);
+  }
+  for (int i = 0, done = all.start; i < portions->count; i++) {
+    int end = spans[i].end;
+    if (end <= done)
+      continue;
+    portions->at[i].input.planes[plane] = program->passes->orientation.transpose
+                                              ? (CifRect){done, 0, MIN(end, row_bytes) - done, rows}
+                                              : (CifRect){0, done, row_bytes, end - done};
     done = end;
   }
 }
@@ -68,8 +79,8 @@ static void cut_evenly(CifPortions *portions, const CifProgram *program) {
     CifArea rows = cif_area_of_rows(&program->plan->output, from, from + 1, CIF_MAX_PORTIONS);
     portions->at[i] = (CifPortion){.made = rows, .output = rows};
   }
-  for (guint i = 0; i < program->n_passes; i++)
-    set_inputs(portions, &passes[i], &program->plan->input);
+  for (int plane = 0; plane < program->input.n_planes; plane++)
+    set_inputs(portions, program, plane);
 }
 
 /* Only for the sake of waking early, after `first` parts of the output. */
@@ -88,7 +99,7 @@ static void cut_in_two(CifPortions *portions, const CifPlan *plan, int first, Ci
 void cif_portions_cut(CifPortions *portions, const CifProgram *program, CifTrip trip) {
   const CifPlan *plan = program->plan;
   size_t bytes = cif_frame_bytes(&plan->output);
-  cif_portions_whole(portions, plan);
+  cif_portions_whole(portions, program);
   if (bytes <= CIF_SMALL_FRAME_BYTES)
     return;
   int before_waking =

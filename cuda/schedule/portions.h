@@ -24,7 +24,7 @@ typedef struct {
 } CifPortions;
 
 /* One portion: everything. */
-void cif_portions_whole(CifPortions *portions, const CifPlan *plan);
+void cif_portions_whole(CifPortions *portions, const CifProgram *program);
 
 typedef enum {
   CIF_TRIP_BOTH_WAYS, /* copied to the GPU and back */

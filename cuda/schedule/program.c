@@ -27,10 +27,19 @@ static CifLauncher launcher_of(const CifPass *pass) {
   }
 }
 
+/* NULL if the pass needs a launch of its own. */
+static Step *step_to_join(GArray *steps, const CifPass *pass) {
+  for (guint i = steps->len; i-- > 0 && pass->kind != CIF_PASS_CONVERT;) {
+    Step *step = &g_array_index(steps, Step, i);
+    if (step->works->pass->stage == pass->stage && step->launcher == launcher_of(pass))
+      return step;
+  }
+  return NULL;
+}
+
 static void add_pass(GArray *steps, const CifPass *pass) {
-  Step *step = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
-  if (!step || step->launcher != launcher_of(pass) || step->works[0].pass->stage != pass->stage ||
-      pass->kind == CIF_PASS_CONVERT) {
+  Step *step = step_to_join(steps, pass);
+  if (!step) {
     g_array_set_size(steps, steps->len + 1);
     step = &g_array_index(steps, Step, steps->len - 1);
     step->launcher = launcher_of(pass);
@@ -80,6 +89,21 @@ static void follow_plan(CifProgram *program) {
     add_pass(program->steps, &program->passes[i]);
 }
 
+static void note_reads(CifProgram *program, const CifSurface *surfaces, int count) {
+  for (const CifSurface *surface = surfaces; surface < surfaces + count; surface++)
+    if (surface->store == CIF_STORE_INPUT)
+      program->input.planes[surface->plane] = program->plan->input.planes[surface->plane];
+}
+
+static void find_input(CifProgram *program) {
+  const CifPlan *plan = program->plan;
+  program->input.n_planes = plan->input.n_planes;
+  for (guint i = 0; i < program->n_passes; i++)
+    note_reads(program, program->passes[i].sources, program->passes[i].n_sources);
+  for (int i = 0; i < plan->n_measured; i++)
+    note_reads(program, &plan->measured_planes[plan->measured[i].plane], 1);
+}
+
 CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   CifProgram *program = g_new(CifProgram, 1);
   *program = (CifProgram){.plan = cif_plan_ref(plan),
@@ -87,6 +111,7 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
                           .tables = g_byte_array_new()};
   if (!take_shortcut(program, gpu))
     follow_plan(program);
+  find_input(program);
   for (guint i = 0; i < program->steps->len; i++)
     prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
   return program;
@@ -108,7 +133,8 @@ static CifLauncher only_launcher(const CifProgram *program) {
 bool cif_program_makes_parts(const CifProgram *program) {
   CifLauncher launcher = only_launcher(program);
   return launcher == cif_launch_move || launcher == cif_launch_transpose ||
-         launcher == cif_launch_warp || launcher == cif_launch_short_separable;
+         launcher == cif_launch_warp || launcher == cif_launch_short_separable ||
+         launcher == cif_launch_convert;
 }
 
 bool cif_program_streams_rows(const CifProgram *program) {
@@ -128,6 +154,7 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
                       .between = (int32_t *)(memory->scratch + program->between_offset),
                       .over_bus = memory->over_bus,
                       .boxes = memory->boxes};
+  const CifRect *part = cif_program_makes_parts(program) ? memory->made : NULL;
   for (guint i = 0; i < program->steps->len; i++) {
     const Step *step = &g_array_index(program->steps, Step, i);
     launch.n_works = step->n_works;
@@ -139,9 +166,7 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
       for (int i = 0; i < work->pass->n_targets; i++)
         work->targets[i] = rows_of(work->pass->targets[i], memory);
       CifSurface target = work->pass->target;
-      CifRect made = memory->made && target.store == CIF_STORE_OUTPUT
-                         ? memory->made[target.plane]
-                         : (CifRect){.height = target.height};
+      CifRect made = part ? part[target.plane] : (CifRect){.height = target.height};
       work->top = made.y;
       work->bottom = made.y + made.height;
     }

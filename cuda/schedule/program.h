@@ -8,6 +8,7 @@ typedef struct {
   CifPlan *plan;
   const CifPass *passes; /* the plan's, or its shortcut */
   guint n_passes;
+  CifFrameSize input; /* the plan's, but empty in the planes that nothing reads */
   GArray *steps;
   GByteArray *tables;
   size_t scratch_bytes;

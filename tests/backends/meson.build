@@ -9,3 +9,11 @@ test('kernels',
   protocol: 'tap',
   suite: 'backends',
   timeout: 900)
+
+if cudart_dep.found()
+  test('portions',
+    executable('backends-portions', 'frame.c', 'portions.c', dependencies: [cpu_dep, cuda_dep]),
+    protocol: 'tap',
+    suite: 'backends',
+    timeout: 300)
+endif

@@ -43,6 +43,8 @@ static void run_filters(void) {
   FOR_EACH (shape, shapes)
     job_check(JOB(shape->format, shape->width, shape->height, shape->properties));
   job_check(JOB("YUY2", 139, 71, "op=rotate"));
+  /* Boxes that wait for each other, and one that is large enough to go in bands. */
+  job_check(JOB("RGBA", 139, 71, "op=redact regions=\"<<5,3,20,9>,<0,0,130,70>,<9,9,40,40>>\""));
   /* A lone frame in pinned memory is read and written over the bus. */
   job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
 }

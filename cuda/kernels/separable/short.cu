@@ -3,6 +3,7 @@
  * A block walks down its strip. Source rows stream into shared memory a step at a time, and each
  * warp filters its columns across. The latest results stay in its registers; as soon as they hold
  * all that a tile down needs, the warp filters those and stores 16 finished rows. */
+#include "cuda/kernels/common/capabilities.cuh"
 #include "cuda/kernels/common/patches.cuh"
 #include "cuda/kernels/separable/products.cuh"
 
@@ -234,23 +235,10 @@ const struct {
   void (*kernel)(Planes<Separable>);
 } INSTANCES[] = {CIF_SHORT_VARIANTS(INSTANCE)};
 
-} // namespace
+#define LARGE(...) {short_kernel<__VA_ARGS__>},
+const LargeKernel LARGE_KERNELS[] = {CIF_SHORT_VARIANTS(LARGE)};
 
-cudaError_t cif_kernels_init(CifGpu *gpu) {
-  /* What the code was compiled for counts, not the device: the driver may have taken older PTX. */
-  cudaFuncAttributes code;
-  if (cudaError_t status =
-          cudaFuncGetAttributes(&code, reinterpret_cast<void *>(INSTANCES[0].kernel)))
-    return status;
-  gpu->has_mma = code.ptxVersion >= 80;
-  gpu->is_hopper = code.ptxVersion >= 90;
-  for (auto &instance : INSTANCES)
-    if (cudaError_t status = cudaFuncSetAttribute(reinterpret_cast<void *>(instance.kernel),
-                                                  cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                  gpu->shared_bytes_per_block))
-      return status;
-  return cudaSuccess;
-}
+} // namespace
 
 cudaError_t cif_launch_short_separable(const CifLaunch *launch) {
   Planes<Separable> planes;

@@ -1,0 +1,111 @@
+#include "cuda/schedule/sender.h"
+
+#include "cuda/runtime/streams.h"
+#include "cuda/schedule/portions.h"
+
+gboolean cif_sender_adopt(CifSender *self, CifPlan *plan, GError **error) {
+  if (self->program && self->program->plan == plan)
+    return TRUE;
+  if (!cif_plan_check(plan, error))
+    return FALSE;
+  g_clear_pointer(&self->program, cif_program_free);
+  self->program = cif_program_new(plan, &self->gpu);
+  return TRUE;
+}
+
+static bool is_alone(const CifSender *self) {
+  return g_atomic_int_get(self->n_busy) == 0;
+}
+
+/* Kernels reading and writing host memory themselves use both directions of the bus at once, which
+ * saves a third of a lone frame's time. With more frames, the copy engines do as much, faster. */
+static bool runs_over_bus(const CifSender *self, const CifJob *job) {
+  return is_alone(self) && cif_program_streams_rows(self->program) &&
+         cif_route_can_cross_bus(&job->input, &self->program->input) &&
+         cif_route_can_cross_bus(&job->output, &job->plan->output);
+}
+
+/* Workers are worth waking for a small frame only if there is a backlog. */
+static int staging_threads(const CifSender *self) {
+  bool is_small = cif_frame_bytes(&self->program->input) <= CIF_SMALL_FRAME_BYTES;
+  return is_small && is_alone(self) ? 1 : self->n_threads;
+}
+
+/* Where the three steps of each portion go. The job ends on the last. */
+typedef struct {
+  cudaStream_t uploads, kernels, downloads;
+} Streams;
+
+static gboolean send_portions(const CifSender *self, CifSlot *slot, const CifPortions *portions,
+                              bool over_bus, Streams streams, GError **error) {
+  slot->wakes_early = portions->wake_after > 0;
+  for (int i = 0; i < portions->count; i++) {
+    const CifPortion *portion = &portions->at[i];
+    bool runs_kernels = i == 0 || !cif_area_is_empty(&portion->made);
+    if (!cif_route_upload(&slot->input, &portion->input, streams.uploads, error) ||
+        !cif_streams_order(slot->order, streams.uploads, streams.kernels, error) ||
+        (runs_kernels && !cif_slot_run(slot, self->program, &self->gpu, &portion->made, over_bus,
+                                       streams.kernels, error)) ||
+        !cif_streams_order(slot->order, streams.kernels, streams.downloads, error) ||
+        !cif_route_download(&slot->output, &portion->output, streams.downloads, error) ||
+        (i + 1 == portions->wake_after &&
+         !cif_cuda_check(cudaEventRecord(slot->nearly_done, streams.downloads), "finish a frame",
+                         error)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, bool over_bus,
+                           cudaStream_t *stream, GError **error) {
+  cif_route_stage(&slot->input, staging_threads(self));
+  CifPortions portions;
+  Streams streams = {*stream, *stream, *stream};
+  if (!is_alone(self) || job->output.on_device)
+    cif_portions_whole(&portions, self->program);
+  else
+    cif_portions_cut(&portions, self->program,
+                     over_bus               ? CIF_TRIP_OVER_BUS
+                     : job->input.on_device ? CIF_TRIP_BACK
+                                            : CIF_TRIP_BOTH_WAYS);
+  if (portions.overlap) {
+    if (!cif_stream_open(&self->lone_kernels, error) ||
+        !cif_stream_open(&self->lone_downloads, error))
+      return FALSE;
+    streams = (Streams){*stream, self->lone_kernels, self->lone_downloads};
+  }
+  *stream = streams.downloads;
+  return send_portions(self, slot, &portions, over_bus, streams, error);
+}
+
+gboolean cif_sender_send(CifSender *self, CifSlot *slot, const CifJob *job, cudaEvent_t turn,
+                         cudaStream_t *stream, GError **error) {
+  bool over_bus = runs_over_bus(self, job);
+  cudaStream_t first = *stream;
+  /* Copies from ordinary memory come first, since they may block behind a stream that waits. */
+  return cif_slot_load(slot, self->program, first, error) &&
+         cif_boxes_upload(&self->box_tables, &slot->boxes, job->plan, job->boxes, first, error) &&
+         (!turn || cif_cuda_check(cudaStreamWaitEvent(first, turn, 0), "order streams", error)) &&
+         cif_streams_order(slot->order, job->input.stream, first, error) &&
+         cif_streams_order(slot->order, job->output.stream, first, error) &&
+         cif_route_find(&slot->input, &job->input, &self->program->input, over_bus, first, error) &&
+         cif_route_find(&slot->output, &job->output, &job->plan->output, over_bus, first, error) &&
+         send_frame(self, slot, job, over_bus, stream, error);
+}
+
+void cif_sender_abandon(const CifSender *self, const CifSlot *slot) {
+  cudaStream_t streams[] = {slot->stream, self->lone_kernels, self->lone_downloads};
+  for (gsize i = 0; i < G_N_ELEMENTS(streams); i++)
+    if (streams[i])
+      cudaStreamSynchronize(streams[i]);
+}
+
+void cif_sender_close(CifSender *self) {
+  cif_stream_close(self->lone_kernels);
+  cif_stream_close(self->lone_downloads);
+}
+
+void cif_sender_clear(CifSender *self) {
+  g_clear_pointer(&self->program, cif_program_free);
+  cif_box_tables_clear(&self->box_tables);
+}

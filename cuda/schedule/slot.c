@@ -1,0 +1,74 @@
+#include "cuda/schedule/slot.h"
+
+#include "cuda/runtime/streams.h"
+
+gboolean cif_slot_open(CifSlot *slot, GError **error) {
+  return cif_event_open(&slot->done, true, error) &&
+         cif_event_open(&slot->nearly_done, true, error) &&
+         cif_event_open(&slot->order, false, error) && cif_stream_open(&slot->stream, error);
+}
+
+void cif_slot_close(CifSlot *slot) {
+  cif_route_clear(&slot->input);
+  cif_route_clear(&slot->output);
+  CifBlock *blocks[] = {&slot->scratch, &slot->tables, &slot->stats, &slot->host_stats};
+  for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++)
+    cif_block_clear(blocks[i]);
+  cif_device_boxes_clear(&slot->boxes);
+  cif_event_close(slot->order);
+  cif_event_close(slot->nearly_done);
+  cif_event_close(slot->done);
+  cif_stream_close(slot->stream);
+}
+
+gboolean cif_slot_load(CifSlot *slot, const CifProgram *program, cudaStream_t stream,
+                       GError **error) {
+  const GByteArray *tables = program->tables;
+  if (slot->tables_plan == program->plan->id)
+    return TRUE;
+  slot->tables_plan = 0;
+  if (!cif_block_reserve_device(&slot->scratch, program->scratch_bytes, stream, error) ||
+      !cif_block_reserve_device(&slot->tables, tables->len, stream, error) ||
+      !cif_block_upload(&slot->tables, 0, tables->data, tables->len, stream, error))
+    return FALSE;
+  slot->tables_plan = program->plan->id;
+  return TRUE;
+}
+
+gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gpu,
+                      const CifArea *made, bool over_bus, cudaStream_t stream, GError **error) {
+  size_t stats_bytes = program->plan->n_measured * sizeof(CifComponentStats);
+  if (stats_bytes > 0 && !(cif_block_reserve_device(&slot->stats, stats_bytes, stream, error) &&
+                           cif_block_reserve_host(&slot->host_stats, stats_bytes, error) &&
+                           cif_cuda_check(cudaMemsetAsync(slot->stats.data, 0, stats_bytes, stream),
+                                          "measure a frame", error)))
+    return FALSE;
+  CifProgramMemory memory = {.input = slot->input.for_kernels,
+                             .output = slot->output.for_kernels,
+                             .made = made->planes,
+                             .over_bus = over_bus,
+                             .scratch = slot->scratch.data,
+                             .tables = slot->tables.data,
+                             .boxes = slot->boxes.lists,
+                             .stats = (CifComponentStats *)slot->stats.data};
+  return cif_cuda_check(cif_program_run(program, gpu, &memory, stream), "start a kernel", error) &&
+         (stats_bytes == 0 ||
+          cif_cuda_check(cudaMemcpyAsync(slot->host_stats.data, slot->stats.data, stats_bytes,
+                                         cudaMemcpyDeviceToHost, stream),
+                         "measure a frame", error));
+}
+
+gboolean cif_slot_wait(const CifSlot *slot, GError **error) {
+  cudaError_t status = slot->wakes_early ? cudaEventSynchronize(slot->nearly_done) : cudaSuccess;
+  return cif_cuda_check(status ? status : cudaEventSynchronize(slot->done), "finish a frame",
+                        error);
+}
+
+void cif_slot_collect(const CifSlot *slot, CifJob *job, int n_threads) {
+  const CifPlan *plan = job->plan;
+  cif_route_unstage(&slot->output, n_threads);
+  for (int i = 0; i < plan->n_measured; i++) {
+    job->stats[i] = ((CifComponentStats *)slot->host_stats.data)[i];
+    job->stats[i].min = cif_sample_max(plan->measured[i].layout) - job->stats[i].min;
+  }
+}
