@@ -35,5 +35,5 @@ CifPass cif_box_pass(const CifPass *pass, CifBoxStep step, CifRect box, const Ci
                    .picture = shrinks ? box : all_cells,
                    .target = shrinks ? cells : plane,
                    .window = shrinks ? all_cells : box,
-                   .separable = {across, down}};
+                   .separable = {.across = across, .down = down}};
 }

@@ -180,7 +180,8 @@ static CifPlan *draw_job(GRand *rand, GstVideoFormat format, int round) {
   CifFormat to = draw_format(rand, any_format(rand));
   if (one_in(rand, 10))
     widen_gamut(rand, &from);
-  guint ops = g_rand_int(rand) & g_rand_int(rand) & 0xff;
+  guint ops = g_rand_int(rand) & 0xff;
+  ops &= g_rand_int(rand);
   return draw_between(rand, &from, &to, ops | (g_rand_int(rand) & CIF_OP_SCALE),
                       one_in(rand, 12) ? (Sides){20, 140, 1000, 3000} : (Sides){1, 400, 1, 150});
 }
