@@ -157,9 +157,14 @@ CIF_INLINE int64_t cif_warp_greatest(CifWarpAxis axis, CifRect rect) {
          cif_warp_row_part(axis, axis.per_row < 0 ? rect.y : rect.y + rect.height - 1);
 }
 
+/* From a position to that of the first of its `taps`. */
+CIF_INLINE int cif_warp_tap_shift(int taps) {
+  return (2 - taps) * (CIF_POSITION_ONE / 2);
+}
+
 /* The first of the `taps` pixels that are read for a position. */
 CIF_INLINE int cif_warp_first_tap(int64_t position, int taps) {
-  return (int)((position + (2 - taps) * (CIF_POSITION_ONE / 2)) >> CIF_POSITION_BITS);
+  return (int)((position + cif_warp_tap_shift(taps)) >> CIF_POSITION_BITS);
 }
 
 /* Weights of the four pixels around a position; they sum to 1 << CIF_LINEAR_BITS. The sample is

@@ -15,7 +15,7 @@ typedef struct {
   const CifPass *pass;
   CifRows source; /* from the picture's corner */
   CifRows target; /* from the window's corner, and bottom up for flip_y */
-  CifRows sources[CIF_MAX_PLANES], targets[CIF_MAX_PLANES]; /* from their surfaces' corners */
+  CifRows sources[CIF_MAX_PLANES], targets[CIF_MAX_PLANES]; /* a conversion's, from the corners */
   void *tables; /* written by prepare(), then shared by all threads */
   bool streams; /* the target is better written past the cache */
 } CifSweep;

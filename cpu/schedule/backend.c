@@ -172,11 +172,12 @@ static gboolean redact(CpuBackend *self, const CifJob *job, GError **error) {
 static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) {
   const CifPart *parts = (const CifPart *)self->parts->data;
   const CifBands *bands = &self->bands;
-  guint before = self->n_before_boxes;
+  guint before = self->n_before_boxes, after = before + bands->n_parts;
   return run_stages(self, job, parts, before, error) && redact(self, job, error) &&
-         run_stages(self, job, parts + before, self->parts->len - before, error) &&
+         run_stages(self, job, parts + before, bands->n_parts, error) &&
          run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
-                   bands->nanoseconds, error);
+                   bands->nanoseconds, error) &&
+         run_stages(self, job, parts + after, self->parts->len - after, error);
 }
 
 typedef struct {

@@ -1,9 +1,17 @@
 #include "cpu/schedule/bands.h"
 
+#include "core/plan/footprint.h"
+
 /* Rows; none unless top < bottom. */
 typedef struct {
   int top, bottom;
 } Span;
+
+/* For one band, the rows of each buffer's plane. A conversion may write more than is wanted, for
+ * the sake of its other targets. */
+typedef struct {
+  Span wanted[CIF_MAX_BUFFERS], held[CIF_MAX_BUFFERS];
+} Trace;
 
 static Span span_union(Span a, Span b) {
   if (a.top >= a.bottom || b.top >= b.bottom)
@@ -19,8 +27,15 @@ static int buffer_of(const CifBands *bands, CifSurface surface) {
   return i;
 }
 
-static bool feeds(const CifPass *writer, const CifPass *reader) {
-  return cif_is_same_scratch(writer->target, reader->source);
+static bool reads(const CifPass *pass, CifSurface surface) {
+  for (int i = 0; i < pass->n_sources; i++)
+    if (cif_is_same_scratch(pass->sources[i], surface))
+      return true;
+  return false;
+}
+
+static bool reads_output(const CifPass *pass) {
+  return pass->n_sources > 0 && pass->source.store == CIF_STORE_OUTPUT;
 }
 
 /* Whether a few rows of the target need only a few of the source. */
@@ -28,76 +43,132 @@ static bool follows_rows(const CifPass *pass) {
   return pass->kind != CIF_PASS_WARP && !pass->orientation.transpose;
 }
 
-/* Whether all that read the part's target can do with a band of it. */
-static bool can_be_buffered(const CifBands *bands, const CifPart *part) {
-  for (const CifPart *later = part; later < bands->parts + bands->n_parts; later++) {
-    const CifPass *reader = later->pass;
-    bool writes_bands =
-        reader->target.store == CIF_STORE_OUTPUT || buffer_of(bands, reader->target) >= 0;
-    if (feeds(part->pass, reader) && !(follows_rows(reader) && writes_bands))
-      return false;
-  }
-  return part->pass->target.store == CIF_STORE_SCRATCH;
+/* A pass's targets are all in the output, or all have buffers, or none of them. */
+static bool writes_bands(const CifBands *bands, const CifPass *pass) {
+  return pass->target.store == CIF_STORE_OUTPUT || buffer_of(bands, pass->target) >= 0;
 }
 
-static void add_buffer(CifBands *bands, CifSurface surface) {
-  if (surface.store != CIF_STORE_NONE && buffer_of(bands, surface) < 0)
-    bands->buffers[bands->n_buffers++].surface = surface;
+/* Whether the part's targets are read, and only by passes that can do with a band of them. */
+static bool can_be_buffered(const CifBands *bands, const CifPart *part) {
+  bool is_read = false;
+  for (const CifPart *later = part; later < bands->parts + bands->n_parts; later++)
+    for (int i = 0; i < part->pass->n_targets; i++) {
+      if (!reads(later->pass, part->pass->targets[i]))
+        continue;
+      if (!follows_rows(later->pass) || !writes_bands(bands, later->pass))
+        return false;
+      is_read = true;
+    }
+  return is_read;
 }
 
 static void choose_buffers(CifBands *bands) {
-  for (int i = 0; i < bands->n_parts; i++)
-    if (bands->parts[i].pass->kind == CIF_PASS_CONVERT)
-      return;
-  for (int i = bands->n_parts - 1; i >= 0 && bands->n_buffers + 2 <= CIF_MAX_BUFFERS; i--)
-    if (can_be_buffered(bands, &bands->parts[i])) {
-      add_buffer(bands, bands->parts[i].pass->target);
-    }
+  for (int i = bands->n_parts - 1; i >= 0; i--) {
+    const CifPass *pass = bands->parts[i].pass;
+    if (!writes_bands(bands, pass) && bands->n_buffers + pass->n_targets <= CIF_MAX_BUFFERS &&
+        can_be_buffered(bands, &bands->parts[i]))
+      for (int k = 0; k < pass->n_targets; k++)
+        bands->buffers[bands->n_buffers++].surface = pass->targets[k];
+  }
 }
 
 static bool uses_buffer(const CifBands *bands, const CifPass *pass) {
-  return buffer_of(bands, pass->source) >= 0 || buffer_of(bands, pass->target) >= 0;
+  bool uses = buffer_of(bands, pass->target) >= 0;
+  for (int i = 0; i < pass->n_sources; i++)
+    uses = uses || buffer_of(bands, pass->sources[i]) >= 0;
+  return uses;
 }
 
-/* The rows of a part's tiles, for a band whose buffers hold the rows `held`. */
-static Span part_rows(const CifBands *bands, const CifPart *part, int band, const Span *held) {
+/* Rows of its plane for each of a surface's. */
+static int row_step(CifSurface surface) {
+  return surface.field == CIF_FIELD_BOTH ? 1 : 2;
+}
+
+static size_t scratch_bytes(CifSurface surface) {
+  return (size_t)surface.stride * surface.height * row_step(surface);
+}
+
+static bool overlap(CifSurface a, CifSurface b) {
+  return a.store == CIF_STORE_SCRATCH && b.store == CIF_STORE_SCRATCH &&
+         a.offset < b.offset + scratch_bytes(b) && b.offset < a.offset + scratch_bytes(a);
+}
+
+/* Whether a later pass, which does not wait for the bands, takes over the memory of a source. */
+static bool loses_source(const CifBands *bands, const CifPart *part, CifSurface source) {
+  for (const CifPart *later = part; later < bands->parts + bands->n_parts; later++)
+    for (int i = 0; i < later->pass->n_targets; i++)
+      if (overlap(source, later->pass->targets[i]) && !uses_buffer(bands, later->pass))
+        return true;
+  return false;
+}
+
+static bool can_wait(const CifBands *bands) {
+  for (const CifPart *part = bands->parts; part < bands->parts + bands->n_parts; part++)
+    for (int i = 0; i < part->pass->n_sources && uses_buffer(bands, part->pass); i++)
+      if (buffer_of(bands, part->pass->sources[i]) < 0 &&
+          loses_source(bands, part, part->pass->sources[i]))
+        return false;
+  return true;
+}
+
+/* A pass's own rows are its target's, or a conversion's pixels. This many make one of a target. */
+static int rows_per_row(const CifPass *pass, int target) {
+  return pass->kind == CIF_PASS_CONVERT ? cif_target_mix(pass, target)->sub_y : 1;
+}
+
+static int own_rows(const CifPass *pass) {
+  return pass->kind == CIF_PASS_CONVERT ? pass->window.height : pass->target.height;
+}
+
+/* The pass's own rows that a band needs. */
+static Span band_rows(const CifBands *bands, const CifPass *pass, int band, const Trace *trace) {
+  if (pass->target.store == CIF_STORE_OUTPUT) {
+    int64_t scaled = (int64_t)bands->band_height * own_rows(pass);
+    return (Span){(int)(band * scaled / bands->height), (int)((band + 1) * scaled / bands->height)};
+  }
+  Span rows = {0};
+  for (int i = 0; i < pass->n_targets; i++) {
+    Span wanted = trace->wanted[buffer_of(bands, pass->targets[i])];
+    int step = row_step(pass->targets[i]), each = rows_per_row(pass, i);
+    if (wanted.top < wanted.bottom)
+      rows =
+          span_union(rows, (Span){wanted.top / step * each, (wanted.bottom - 1) / step * each + 1});
+  }
+  return rows;
+}
+
+/* The rows of the part's tiles for those of its pass. */
+static Span tile_rows(const CifPart *part, Span rows) {
   const CifPass *pass = part->pass;
-  int buffer = buffer_of(bands, pass->target);
-  int64_t scaled = (int64_t)bands->band_height * pass->target.height;
-  Span rows = buffer >= 0 ? held[buffer]
-                          : (Span){(int)(band * scaled / bands->height),
-                                   (int)((band + 1) * scaled / bands->height)};
   int top = part->is_border ? 0 : pass->window.y;
   rows = (Span){MAX(rows.top - top, 0), MIN(rows.bottom - top, part->height)};
-  bool flips = pass->orientation.flip_y && !part->is_border;
+  bool flips = pass->orientation.flip_y && !part->is_border && pass->kind != CIF_PASS_CONVERT;
   return flips ? (Span){part->height - rows.bottom, part->height - rows.top} : rows;
 }
 
-static Span source_rows(const CifPass *pass, Span rows) {
-  if (pass->kind == CIF_PASS_SEPARABLE) {
-    const CifTaps *down = pass->separable.down;
-    rows = (Span){down->first[rows.top], down->first[rows.bottom - 1] + down->count};
-  }
-  return (Span){pass->picture.y + rows.top, pass->picture.y + rows.bottom};
-}
-
-static void hold(const CifBands *bands, CifSurface surface, Span rows, Span *held) {
-  int buffer = buffer_of(bands, surface);
+static void extend(const CifBands *bands, CifSurface surface, Span rows, Span *spans) {
+  int buffer = buffer_of(bands, surface), step = row_step(surface);
   if (buffer >= 0)
-    held[buffer] = span_union(held[buffer], rows);
+    spans[buffer] = span_union(spans[buffer], (Span){rows.top * step, rows.bottom * step});
 }
 
 /* Works back from a band of the output to the rows that each buffer must hold. */
-static void trace(const CifBands *bands, int band, Span held[CIF_MAX_BUFFERS]) {
-  memset(held, 0, CIF_MAX_BUFFERS * sizeof *held);
+static void trace_band(const CifBands *bands, int band, Trace *trace) {
+  memset(trace, 0, sizeof *trace);
   for (int i = bands->n_parts - 1; i >= 0; i--) {
-    const CifPart *part = &bands->parts[i];
-    const CifPass *pass = part->pass;
-    if (!part->in_bands || part->is_border)
+    const CifPass *pass = bands->parts[i].pass;
+    if (!bands->parts[i].in_bands)
       continue;
-    Span rows = part_rows(bands, part, band, held);
-    if (rows.top < rows.bottom) {
-      hold(bands, pass->source, source_rows(pass, rows), held);
+    Span rows = band_rows(bands, pass, band, trace);
+    for (int k = 0; k < pass->n_targets; k++) {
+      int each = rows_per_row(pass, k);
+      extend(bands, pass->targets[k],
+             (Span){cif_divide_up(rows.top, each), cif_divide_up(rows.bottom, each)}, trace->held);
+    }
+    CifRect made = {pass->window.x, rows.top, pass->window.width, rows.bottom - rows.top};
+    for (int k = 0; k < pass->n_sources && !bands->parts[i].is_border; k++) {
+      CifRect read = cif_pass_footprint(pass, k, made);
+      extend(bands, pass->sources[k], (Span){read.y, read.y + read.height}, trace->wanted);
     }
   }
 }
@@ -111,14 +182,14 @@ static void choose_height(CifBands *bands, int n_threads) {
   };
   double bytes = 0, least_share = 0;
   for (int i = 0; i < bands->n_buffers; i++)
-    bytes += (double)bands->buffers[i].surface.stride * bands->buffers[i].surface.height;
+    bytes += (double)scratch_bytes(bands->buffers[i].surface);
   for (const CifPart *part = bands->parts; part < bands->parts + bands->n_parts; part++) {
     if (!uses_buffer(bands, part->pass))
       continue;
-    CifSurface target = part->pass->target;
-    bands->height = MAX(bands->height, target.store == CIF_STORE_OUTPUT ? target.height : 0);
+    int rows = own_rows(part->pass);
+    bands->height = MAX(bands->height, part->pass->target.store == CIF_STORE_OUTPUT ? rows : 0);
     bands->nanoseconds += part->tiling.nanoseconds;
-    least_share = MAX(least_share, (double)part->tiling.least_height / target.height);
+    least_share = MAX(least_share, (double)part->tiling.least_height / rows);
   }
   if (bytes <= WANTED_BYTES)
     return;
@@ -135,10 +206,10 @@ static void choose_height(CifBands *bands, int n_threads) {
 static void place_buffers(CifBands *bands) {
   int most_rows[CIF_MAX_BUFFERS] = {0};
   for (int band = 0; band < bands->count; band++) {
-    Span held[CIF_MAX_BUFFERS];
-    trace(bands, band, held);
+    Trace trace;
+    trace_band(bands, band, &trace);
     for (int i = 0; i < bands->n_buffers; i++)
-      most_rows[i] = MAX(most_rows[i], held[i].bottom - held[i].top);
+      most_rows[i] = MAX(most_rows[i], trace.held[i].bottom - trace.held[i].top);
   }
   for (int i = 0; i < bands->n_buffers; i++) {
     bands->buffers[i].work_offset = bands->work_bytes;
@@ -147,10 +218,13 @@ static void place_buffers(CifBands *bands) {
 }
 
 void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads) {
-  *bands = (CifBands){.parts = parts, .n_parts = n_parts};
+  *bands = (CifBands){.parts = parts};
+  while (bands->n_parts < n_parts && !reads_output(parts[bands->n_parts].pass))
+    bands->n_parts++;
   choose_buffers(bands);
-  choose_height(bands, n_threads);
-  for (CifPart *part = parts; part < parts + n_parts; part++) {
+  if (can_wait(bands))
+    choose_height(bands, n_threads);
+  for (CifPart *part = parts; part < parts + bands->n_parts; part++) {
     part->in_bands = bands->count > 0 && uses_buffer(bands, part->pass);
     bands->work_bytes = MAX(bands->work_bytes, part->in_bands ? part->tiling.work_bytes : 0);
   }
@@ -158,13 +232,14 @@ void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads)
 }
 
 /* Points `rows` at the surface's buffer, if it has one. Its row 0 then lies before the buffer. */
-static bool redirect(const CifBands *bands, CifSurface surface, const Span *held, uint8_t *work,
+static void redirect(const CifBands *bands, CifSurface surface, const Trace *trace, uint8_t *work,
                      CifRows *rows) {
   int i = buffer_of(bands, surface);
-  if (i >= 0)
-    rows->data = (uint8_t *)((uintptr_t)work + bands->buffers[i].work_offset -
-                             (size_t)held[i].top * surface.stride);
-  return i >= 0;
+  if (i < 0)
+    return;
+  ptrdiff_t first_row = (surface.field == CIF_FIELD_BOTTOM) - trace->held[i].top;
+  rows->data =
+      (uint8_t *)((uintptr_t)work + bands->buffers[i].work_offset + first_row * surface.stride);
 }
 
 static void run_rows(const CifPart *part, CifSweep sweep, Span rows, void *work) {
@@ -178,15 +253,19 @@ static void run_rows(const CifPart *part, CifSweep sweep, Span rows, void *work)
 
 void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *scratch,
                    uint8_t *work) {
-  Span held[CIF_MAX_BUFFERS];
-  trace(bands, band, held);
+  Trace trace;
+  trace_band(bands, band, &trace);
   for (const CifPart *part = bands->parts; part < bands->parts + bands->n_parts; part++) {
     if (!part->in_bands)
       continue;
     const CifPass *pass = part->pass;
     CifPlaces places = cif_places_in_job(pass, job, scratch);
-    redirect(bands, pass->source, held, work, places.sources);
-    places.target_is_reused = redirect(bands, pass->target, held, work, places.targets);
-    run_rows(part, cif_part_sweep(part, places), part_rows(bands, part, band, held), work);
+    for (int i = 0; i < pass->n_sources; i++)
+      redirect(bands, pass->sources[i], &trace, work, &places.sources[i]);
+    for (int i = 0; i < pass->n_targets; i++)
+      redirect(bands, pass->targets[i], &trace, work, &places.targets[i]);
+    places.target_is_reused = pass->target.store == CIF_STORE_SCRATCH;
+    run_rows(part, cif_part_sweep(part, places),
+             tile_rows(part, band_rows(bands, pass, band, &trace)), work);
   }
 }

@@ -12,7 +12,7 @@
 
 #include "cpu/schedule/part.h"
 
-/* More than any plan without redaction has. */
+/* Passes that would need more keep their places in scratch. */
 enum { CIF_MAX_BUFFERS = 24 };
 
 /* It stands in for a surface in scratch. */
@@ -22,7 +22,7 @@ typedef struct {
 } CifBuffer;
 
 typedef struct {
-  const CifPart *parts; /* all of the plan's */
+  const CifPart *parts; /* up to the first that reads the output, and so must run afterwards */
   int n_parts;
   CifBuffer buffers[CIF_MAX_BUFFERS];
   int n_buffers;
@@ -32,7 +32,7 @@ typedef struct {
   double nanoseconds;
 } CifBands;
 
-/* Marks the parts that it takes as `in_bands`. The others never depend on those. */
+/* Marks the parts that it takes as `in_bands`. The others of its `parts` never depend on those. */
 void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads);
 
 void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *scratch,

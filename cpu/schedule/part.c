@@ -44,12 +44,20 @@ static bool has_slow_last_cache(void) {
 #endif
 }
 
+static int64_t written_bytes(const CifPass *pass) {
+  if (pass->kind != CIF_PASS_CONVERT)
+    return (int64_t)cif_row_bytes(pass->target.layout, pass->window.width) * pass->window.height;
+  int64_t bytes = 0;
+  for (const CifSurface *target = pass->targets; target < pass->targets + pass->n_targets; target++)
+    bytes += (int64_t)cif_row_bytes(target->layout, target->width) * target->height;
+  return bytes;
+}
+
 /* A window that will have left the cache before anything reads it is better written past the
  * cache, which saves reading it first. */
 static bool outgrows_cache(const CifPass *pass) {
   enum { CACHE_BYTES = 12 << 20 }; /* with its source, most of a typical last-level cache */
-  int pixel_bytes = cif_pixel_bytes(pass->target.layout);
-  int64_t bytes = (int64_t)pass->window.width * pass->window.height * pixel_bytes;
+  int64_t bytes = written_bytes(pass);
   bool only_copies = pass->kind == CIF_PASS_MOVE && !pass->orientation.transpose;
   /* A mirror writes backwards, and CPUs fetch ahead badly for that. */
   bool streams_sooner =
@@ -63,6 +71,12 @@ CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
   CifSweep sweep = {.pass = pass, .target = places.targets[0], .tables = part->tables};
   if (part->is_border)
     return sweep;
+  sweep.streams = !places.target_is_reused && outgrows_cache(pass);
+  if (pass->kind == CIF_PASS_CONVERT) {
+    memcpy(sweep.sources, places.sources, sizeof sweep.sources);
+    memcpy(sweep.targets, places.targets, sizeof sweep.targets);
+    return sweep;
+  }
   sweep.target =
       cif_rows_from(places.targets[0], pass->target.layout, pass->window.x, pass->window.y);
   if (pass->orientation.flip_y)
@@ -70,8 +84,5 @@ CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
   if (pass->source.store != CIF_STORE_NONE)
     sweep.source =
         cif_rows_from(places.sources[0], pass->target.layout, pass->picture.x, pass->picture.y);
-  memcpy(sweep.sources, places.sources, sizeof sweep.sources);
-  memcpy(sweep.targets, places.targets, sizeof sweep.targets);
-  sweep.streams = !places.target_is_reused && outgrows_cache(pass);
   return sweep;
 }

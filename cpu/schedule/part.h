@@ -11,7 +11,7 @@ typedef struct {
   int width, height;
   void *tables;
   bool is_border;
-  bool in_bands; /* it runs with the bands (row-bands.h), not in its stage */
+  bool in_bands; /* it runs with the bands (bands.h), not in its stage */
 } CifPart;
 
 /* Where a pass's surfaces are, from their corners. */

@@ -13,7 +13,7 @@ enum {
 
 /* The pixels that a block's taps read along one axis of the source. */
 typedef struct {
-  int64_t first, last;
+  int first, last;
   int64_t bias;
 } Span;
 
@@ -29,16 +29,10 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   };
 }
 
-/* Both parts of a position are monotonic, so its extremes are at the block's corners. */
 CIF_INLINE Span span_of(CifWarpAxis axis, CifRect block, int taps) {
-  int64_t left = cif_warp_column_part(axis, block.x), top = cif_warp_row_part(axis, block.y);
-  int64_t right = cif_warp_column_part(axis, block.x + block.width - 1);
-  int64_t bottom = cif_warp_row_part(axis, block.y + block.height - 1);
-  int64_t shift = (2 - taps) * (int64_t)CIF_POSITION_ONE / 2; /* to the first tap */
-  int64_t low = (left < right ? left : right) + (top < bottom ? top : bottom) + shift;
-  int64_t high = left + right + top + bottom + 2 * shift - low;
-  int64_t first = low >> CIF_POSITION_BITS;
-  return (Span){first, (high >> CIF_POSITION_BITS) + taps - 1, shift - first * CIF_POSITION_ONE};
+  int first = cif_warp_first_tap(cif_warp_least(axis, block), taps);
+  return (Span){first, cif_warp_first_tap(cif_warp_greatest(axis, block), taps) + taps - 1,
+                cif_warp_tap_shift(taps) - (int64_t)first * CIF_POSITION_ONE};
 }
 
 static bool misses(Span span, int length) {
@@ -52,9 +46,9 @@ static CifRect footprint_ahead(const CifPass *pass, CifRect block) {
        y = span_of(pass->warp.y, block, cif_warp_taps(pass));
   if (misses(x, pass->picture.width) || misses(y, pass->picture.height))
     return (CifRect){0};
-  int left = cif_max((int)x.first, 0), top = cif_max((int)y.first, 0);
-  return (CifRect){left, top, cif_min((int)x.last + 1, pass->picture.width) - left,
-                   cif_min((int)y.last + 1, pass->picture.height) - top};
+  int left = cif_max(x.first, 0), top = cif_max(y.first, 0);
+  return (CifRect){left, top, cif_min(x.last + 1, pass->picture.width) - left,
+                   cif_min(y.last + 1, pass->picture.height) - top};
 }
 
 CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
@@ -73,8 +67,7 @@ static bool try_block(Warp *warp, CifRect block) {
     WITH_PIXEL(pass->target.layout, fill_block, warp, block);
     return true;
   }
-  warp->footprint = (CifRect){(int)x.first, (int)y.first, (int)(x.last - x.first) + 1,
-                              (int)(y.last - y.first) + 1};
+  warp->footprint = (CifRect){x.first, y.first, x.last - x.first + 1, y.last - y.first + 1};
   warp->stride = cif_divide_up(warp->footprint.width * stack_bytes(kind), VEC_BYTES) * VEC_BYTES;
   if (warp->stride > INT16_MAX || (int64_t)warp->stride * warp->footprint.height > PATCH_BYTES)
     return false;
