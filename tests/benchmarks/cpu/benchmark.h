@@ -7,11 +7,15 @@
 typedef struct Ours Ours;
 
 /* `settings` are a structure's fields, named as in CifSettings; the ops follow from those given.
- * With `max_iterations` it draws the Mandelbrot set. */
+ * With `max_iterations` it draws the Mandelbrot set. `to` is the output's format, `box` the side of
+ * a square to fit the picture in, and `hdr` makes the input PQ. `format` may be a Bayer pattern. */
 Ours *ours_new(const char *format, int width, int height, const char *settings, int n_threads);
 const char *ours_isa(const Ours *ours);
 size_t ours_input_bytes(const Ours *ours);
 size_t ours_output_bytes(const Ours *ours);
+
+/* Returns the number of the input's or the output's planes. */
+int ours_planes(const Ours *ours, gboolean of_output, int offsets[4], int strides[4]);
 
 /* The filter taps that a frame takes, counting two for each that is not narrow. */
 double ours_taps(const Ours *ours);

@@ -30,20 +30,45 @@ static CifSettings settings_from(const GstStructure *fields) {
     settings.ops |= CIF_OP_BLUR;
   if (gst_structure_get_double(fields, "angle", &settings.angle))
     settings.ops |= CIF_OP_ROTATE;
-  if (gst_structure_get_double(fields, "scale_factor", &settings.scale_factor))
+  settings.add_borders = gst_structure_has_field(fields, "box");
+  if (gst_structure_get_double(fields, "scale_factor", &settings.scale_factor) ||
+      settings.add_borders)
     settings.ops |= CIF_OP_SCALE;
   return settings;
 }
 
-static void plan_filter(Ours *ours, const GstStructure *fields) {
+/* A mosaic is laid out as grey is. */
+static CifFormat describe_input(Ours *ours, const char *name, int width, int height) {
+  CifFormat format;
+  bool is_mosaic = cif_format_from_bayer(&format, name);
+  GstVideoFormat layout = !is_mosaic          ? gst_video_format_from_string(name)
+                          : format.depth == 8 ? GST_VIDEO_FORMAT_GRAY8
+                                              : GST_VIDEO_FORMAT_GRAY16_LE;
+  gst_video_info_set_format(&ours->input, layout, width, height);
+  return is_mosaic ? format : cif_format_from_video(&ours->input);
+}
+
+static void plan_filter(Ours *ours, CifFormat from, const GstStructure *fields) {
+  const char *name = gst_structure_get_string(fields, "to");
+  GstVideoFormat output = gst_video_format_from_string(name ? name : from.name);
+  gst_video_info_set_format(&ours->output, output, ours->input.width, ours->input.height);
+  CifFormat to = cif_format_from_video(&ours->output);
+  from.colour.primaries = to.colour.primaries = GST_VIDEO_COLOR_PRIMARIES_BT709;
+  from.colour.transfer = to.colour.transfer = GST_VIDEO_TRANSFER_BT709;
+  if (int_field(fields, "hdr", 0)) {
+    from.colour.primaries = GST_VIDEO_COLOR_PRIMARIES_BT2020;
+    from.colour.transfer = GST_VIDEO_TRANSFER_SMPTE2084;
+  }
+
   CifSettings settings = settings_from(fields);
   CifGeometry geometry;
-  CifFormat format = cif_format_from_video(&ours->input);
-  g_assert_true(cif_geometry_init(&geometry, &settings, &format, cif_shape_from_video(&ours->input),
-                                  &format, NULL));
+  int box = int_field(fields, "box", 0);
+  g_assert_true(cif_geometry_init(&geometry, &settings, &from, cif_shape_from_video(&ours->input),
+                                  &to, NULL));
+  g_assert_true(!box ||
+                cif_geometry_scale_to(&geometry, &settings, (CifShape){box, box, 1, 1}, NULL));
   ours->plan = cif_plan_new(&settings, &geometry, false, false);
-  gst_video_info_set_format(&ours->output, ours->input.finfo->format, geometry.output.width,
-                            geometry.output.height);
+  gst_video_info_set_format(&ours->output, output, geometry.output.width, geometry.output.height);
 }
 
 static void plan_mandelbrot(Ours *ours, int max_iterations) {
@@ -60,12 +85,12 @@ Ours *ours_new(const char *format, int width, int height, const char *settings, 
   g_autoptr(GstStructure) fields = gst_structure_new_from_string(text);
   Ours *ours = g_new0(Ours, 1);
   ours->backend = cif_cpu_backend_new(n_threads);
-  gst_video_info_set_format(&ours->input, gst_video_format_from_string(format), width, height);
+  CifFormat from = describe_input(ours, format, width, height);
   int max_iterations = int_field(fields, "max_iterations", 0);
   if (max_iterations)
     plan_mandelbrot(ours, max_iterations);
   else
-    plan_filter(ours, fields);
+    plan_filter(ours, from, fields);
   return ours;
 }
 
@@ -79,6 +104,15 @@ size_t ours_input_bytes(const Ours *ours) {
 
 size_t ours_output_bytes(const Ours *ours) {
   return ours->output.size;
+}
+
+int ours_planes(const Ours *ours, gboolean of_output, int offsets[4], int strides[4]) {
+  const GstVideoInfo *video = of_output ? &ours->output : &ours->input;
+  for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES(video); i++) {
+    offsets[i] = (int)video->offset[i];
+    strides[i] = video->stride[i];
+  }
+  return (int)GST_VIDEO_INFO_N_PLANES(video);
 }
 
 double ours_taps(const Ours *ours) {
