@@ -125,7 +125,7 @@ static void convert_colour_channel(const Conversion *job, int channel) {
   /* After a scale, luma may take its chroma by way of the output's sites. */
   if (job->scales && channel == 0 && job->in->format->family == FAMILY_YUV &&
       job->out->format->chroma_x > 1)
-    for (int c = 1; c < 3; c++)
+    for (int c = 1; c < n_components; c++)
       allow_for_slope(components[c].estimates, out->width, out->height);
   for (int y = 0; y < out->height; y++)
     for (int x = 0; x < out->width; x++) {

@@ -77,12 +77,13 @@ const Format all_formats[] = {
 };
 
 #define DEEP_BAYER(pattern, depth) \
-  SINGLE(pattern #depth "le", FAMILY_BAYER, depth), SINGLE(pattern #depth "be", FAMILY_BAYER, depth)
+  SINGLE(#pattern #depth "le", FAMILY_BAYER, depth), \
+  SINGLE(#pattern #depth "be", FAMILY_BAYER, depth)
 #define BAYER(pattern) \
-  SINGLE(pattern, FAMILY_BAYER, 8), DEEP_BAYER(pattern, 10), DEEP_BAYER(pattern, 12), \
+  SINGLE(#pattern, FAMILY_BAYER, 8), DEEP_BAYER(pattern, 10), DEEP_BAYER(pattern, 12), \
   DEEP_BAYER(pattern, 14), DEEP_BAYER(pattern, 16)
 
-const Format bayer_formats[] = {BAYER("rggb"), BAYER("bggr"), BAYER("grbg"), BAYER("gbrg")};
+const Format bayer_formats[] = {BAYER(rggb), BAYER(bggr), BAYER(grbg), BAYER(gbrg)};
 // clang-format on
 
 const char *const storage_kinds[] = {
