@@ -123,7 +123,8 @@ static void finish_line(Strip *strip, const SourceState *source, int index, int 
     adjust(component->unadjusted.values, strip->pass->orientation.flip_x,
            strip->conversion->components[index].levels, component->sign, line, count);
   if (source->pads) {
-    fill_values(component->ring[slot].values - VALUES, line[0], VALUES);
+    Line *padded = &component->ring[slot];
+    fill_values(padded->margin + sizeof padded->margin / sizeof(Value) - VALUES, line[0], VALUES);
     fill_values(line + count, line[count - 1], VALUES);
   }
 }
