@@ -12,7 +12,7 @@ sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
-  'kernels/convert/convert.c', 'kernels/convert/demosaic.c', 'kernels/convert/light.c',
+  'kernels/convert/from-pixels.c', 'kernels/convert/to-pixels.c', 'kernels/convert/to-plane.c', 'kernels/convert/targets.c', 'kernels/convert/fused.c', 'kernels/convert/convert.c', 'kernels/convert/demosaic.c', 'kernels/convert/light.c',
   'kernels/convert/matrix.c', 'kernels/convert/mixes.c', 'kernels/convert/read.c',
   'kernels/convert/resample.c', 'kernels/convert/shuffle.c', 'kernels/convert/shuffles.c',
   'kernels/convert/sources.c', 'kernels/convert/write.c',

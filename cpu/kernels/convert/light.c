@@ -4,12 +4,11 @@
 #include "core/math/light.h"
 #include "cpu/kernels/convert/matrix.h"
 
-void ISA(apply_light)(const CifLight *light, const Value *const from[3], int n_inputs,
-                      Value *const to[3], int count) {
+void ISA(apply_light)(const CifLight *light, const Value *const from[3], Value *const to[3],
+                      int count) {
   struct CifLightSteps steps = light->steps;
   MatrixRow rows[3];
-  const Value *lines[3];
-  three_inputs(from, n_inputs, lines);
+  const Value *lines[] = {from[0], from[1], from[2]};
   for (int i = 0; i < 3; i++)
     rows[i] = matrix_row_new(&steps.to_signal, i);
   for (int x = 0; x < count; x += VALUES) {

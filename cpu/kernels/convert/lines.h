@@ -8,13 +8,15 @@
 
 typedef uint16_t Value;
 
+#define BYTE_SIGNS ((int32_t)0x80808080)
+
 enum {
   VALUES = VEC_BYTES / sizeof(Value), /* in a vector */
   CENTRED = 0x8000,
   MAX_TRIANGLE_TAPS = 4,
 
   /* Pixels that are converted at a time, so that their lines stay in the first cache. */
-  STRIP_WIDTH = 960,
+  STRIP_WIDTH = 1920,
 };
 
 typedef struct {
@@ -44,6 +46,17 @@ CIF_INLINE void fill_values(Value *to, Value value, int count) {
     store_values(to + x, vec_splat_words(value));
 }
 
+/* A result of a mix that has no inputs. */
+CIF_INLINE Value constant_of(const CifMix *mix, int result) {
+  return (Value)cif_clamp(cif_matrix_row(&mix->matrix, result, 0, 0, 0), 0, CIF_VALUE_MAX);
+}
+
+/* Where row y of a source's flipped picture is stored. */
+CIF_INLINE int stored_row(const CifPass *pass, int source, int y) {
+  const CifRect *picture = &pass->pictures[source];
+  return picture->y + (pass->orientation.flip_y ? picture->height - 1 - y : y);
+}
+
 /* Where the channels of a row go. */
 typedef struct {
   Value *lines[CIF_MAX_CHANNELS]; /* NULL for one that is not wanted */
@@ -55,12 +68,17 @@ typedef struct {
   Line lines[3];
 } Stream;
 
-void ISA(read_values)(CifLayout layout, const uint8_t *row, Range pixels, const Channels *to,
+void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels, const Channels *to,
                       Stream *stream);
 
-/* `row` is where the first pixel goes. Of paired channels, the first has the values of both. */
-void ISA(write_values)(CifLayout layout, const Value *const from[CIF_MAX_CHANNELS], uint8_t *row,
-                       int count, bool streams, Stream *stream);
+/* What a row is written from. Of paired channels, the first has the values of both. */
+typedef struct {
+  CifLayout layout;
+  const Value *lines[CIF_MAX_CHANNELS];
+} Writer;
+
+/* `row` is where the first pixel goes. */
+void ISA(write_values)(const Writer *writer, uint8_t *row, int count, bool streams, Stream *stream);
 
 /* Makes red, green and blue from the rows of a mosaic around theirs, which have CIF_DEMOSAIC_REACH
  * more values on each side. The red sample is at (red_x, red_y) from the first pixel. */
@@ -70,18 +88,34 @@ void ISA(demosaic)(const Value *const rows[2 * CIF_DEMOSAIC_REACH + 1], int dept
 /* The centred lines that a row of a mix's input is made from. Beyond the picture they repeat its
  * edge. */
 typedef struct {
-  int count;
+  int count, total; /* of the weights */
   const Value *lines[MAX_TRIANGLE_TAPS];
   int weights[MAX_TRIANGLE_TAPS];
-  int origin, width; /* the picture's column at which they start, and its width */
 } WeightedLines;
 
-/* The result is centred. */
-void ISA(resample)(const WeightedLines *from, CifSiting across, Range samples, Value *to);
+enum { MAX_PHASES = 4 };
 
-/* From centred lines to centred lines, which may be the same. */
-void ISA(apply_light)(const CifLight *light, const Value *const from[3], int n_inputs,
-                      Value *const to[3], int count);
+/* How the samples of a strip are made from such lines; see resample.c. */
+typedef struct {
+  CifSiting siting;
+  Range samples;
+  int origin, width; /* the picture's column at which the lines start, and its width */
+
+  Range inner;             /* the samples that need no care at the picture's edges */
+  int offsets[MAX_PHASES]; /* of each phase's first tap, in a line */
+  int16_t taps[MAX_PHASES][MAX_TRIANGLE_TAPS];
+  int total; /* of a sample's taps */
+} Across;
+
+Across ISA(plan_across)(CifSiting siting, Range samples, int origin, int width);
+
+/* The result is centred. */
+void ISA(resample)(const WeightedLines *from, const Across *across, Value *to);
+
+/* From centred lines to centred lines, which may be the same. An input that a mix lacks has no
+ * weight, so any line will do for it. */
+void ISA(apply_light)(const CifLight *light, const Value *const from[3], Value *const to[3],
+                      int count);
 
 /* From centred lines to plain ones. A line may be both. */
 void ISA(apply_matrix)(const CifMatrix *matrix, const Value *const from[3], int n_inputs,

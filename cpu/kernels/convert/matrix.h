@@ -35,8 +35,26 @@ CIF_INLINE Vec matrix_row_apply(MatrixRow row, InputPairs pairs, bool has_second
   return vec_scale_down(sum, shift);
 }
 
-/* Inputs that a mix lacks have no weight, so any line will do for them. */
-CIF_INLINE void three_inputs(const Value *const from[3], int n_inputs, const Value *lines[3]) {
-  for (int i = 0; i < 3; i++)
-    lines[i] = from[i < n_inputs ? i : 0];
+/* A vector of values. */
+CIF_INLINE Vec matrix_result(MatrixRow row, const Vec inputs[3], bool has_second, bool has_third,
+                             int shift) {
+  return vec_pack_unsigned_parts(
+      matrix_row_apply(row, input_pairs(inputs, false), has_second, has_third, shift),
+      matrix_row_apply(row, input_pairs(inputs, true), has_second, has_third, shift));
+}
+
+/* As from YUV to RGB, where the first result lacks the second input, and the last the third. */
+CIF_INLINE bool matrix_is_sparse(const CifMatrix *matrix) {
+  return matrix->weights[0][1] == 0 && matrix->weights[0][2] != 0 && matrix->weights[2][1] != 0 &&
+         matrix->weights[2][2] == 0;
+}
+
+/* Of a matrix with one input and one result. A change of depth often does no more. */
+CIF_INLINE bool matrix_only_adds(const CifMatrix *matrix) {
+  return matrix->weights[0][0] == 1 << matrix->shift &&
+         (unsigned)(matrix->offsets[0] >> matrix->shift) <= CIF_VALUE_MAX;
+}
+
+CIF_INLINE Vec matrix_addend(const CifMatrix *matrix) {
+  return vec_splat_words((Value)(matrix->offsets[0] >> matrix->shift));
 }

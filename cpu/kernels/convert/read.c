@@ -100,18 +100,17 @@ static void read_pixels(const CifLayout *layout, const uint8_t *from, int count,
   read_whole_steps(layout, rest, to, (Range){whole, count});
 }
 
-void ISA(read_values)(CifLayout layout, const uint8_t *row, Range pixels, const Channels *to,
+void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels, const Channels *to,
                       Stream *stream) {
-  const uint8_t *from = row;
-  if (layout.packing == CIF_PACKING_THREES) {
-    int sample = pixels.first * layout.channels, word = sample / SAMPLES_PER_WORD;
-    read_pixels(&layout, row + word * WORD_BYTES,
-                cif_divide_up(pixels.end * layout.channels, SAMPLES_PER_WORD) - word,
-                &(Channels){.lines = {stream_values(stream)}});
-    from = (const uint8_t *)(stream_values(stream) + sample % SAMPLES_PER_WORD);
-    layout = stream_layout(layout);
-  } else {
-    from += pixels.first * cif_pixel_bytes(layout);
+  if (layout->packing != CIF_PACKING_THREES) {
+    read_pixels(layout, row + pixels.first * cif_pixel_bytes(*layout), range_length(pixels), to);
+    return;
   }
-  read_pixels(&layout, from, range_length(pixels), to);
+  int sample = pixels.first * layout->channels, word = sample / SAMPLES_PER_WORD;
+  read_pixels(layout, row + word * WORD_BYTES,
+              cif_divide_up(pixels.end * layout->channels, SAMPLES_PER_WORD) - word,
+              &(Channels){.lines = {stream_values(stream)}});
+  CifLayout unpacked = stream_layout(*layout);
+  read_pixels(&unpacked, (const uint8_t *)(stream_values(stream) + sample % SAMPLES_PER_WORD),
+              range_length(pixels), to);
 }

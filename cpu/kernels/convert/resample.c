@@ -4,8 +4,6 @@
  * enlarging. */
 #include "cpu/kernels/convert/lines.h"
 
-enum { MAX_PHASES = 4 };
-
 /* What the loops are compiled for. */
 typedef struct {
   int step; /* of the siting across */
@@ -26,8 +24,27 @@ CIF_INLINE CifTriangle aligned(CifTriangle taps) {
              : taps;
 }
 
-CIF_INLINE int total_of(const int weights[MAX_TRIANGLE_TAPS]) {
-  return weights[0] + weights[1] + weights[2] + weights[3];
+static bool is_inside(CifTriangle taps, int width) {
+  return taps.count == 2 || (taps.first >= 0 && taps.first + taps.count <= width);
+}
+
+Across ISA(plan_across)(CifSiting siting, Range samples, int origin, int width) {
+  Across across = {siting, samples, origin, width, .inner = samples};
+  bool is_wide = siting.step > CIF_SITE_ONE;
+  for (int phase = 0; phase < phase_count(siting.step); phase++) {
+    CifTriangle taps = aligned(cif_triangle(siting, samples.first + (is_wide ? 0 : phase)));
+    across.offsets[phase] = taps.first - origin + (is_wide ? phase * VALUES : 0);
+    for (int k = 0; k < MAX_TRIANGLE_TAPS; k++) {
+      across.taps[phase][k] = (int16_t)taps.at[k];
+      across.total += phase == 0 ? taps.at[k] : 0;
+    }
+  }
+  Range *inner = &across.inner;
+  while (inner->first < inner->end && !is_inside(cif_triangle(siting, inner->first), width))
+    inner->first++;
+  while (inner->first < inner->end && !is_inside(cif_triangle(siting, inner->end - 1), width))
+    inner->end--;
+  return across;
 }
 
 /* cif_resampled() of a centred sum, to which half the total has been added. */
@@ -42,30 +59,27 @@ CIF_INLINE Vec side_by_side(Kind kind, const Vec sums[2], int total) {
   return vec_join_halves(divide(kind, sums[0], total), second);
 }
 
-CIF_INLINE void resample_line(Kind kind, const WeightedLines *from, CifSiting across, Range samples,
+CIF_INLINE void resample_line(Kind kind, const WeightedLines *from, const Across *across,
                               Value *to) {
   bool is_wide = kind.step > CIF_SITE_ONE;
-  int phases = phase_count(kind.step), pairs = is_wide ? 2 : 1, total = 0;
+  int phases = phase_count(kind.step), pairs = is_wide ? 2 : 1, total = across->total * from->total;
   ptrdiff_t offsets[MAX_PHASES];
   const Value *lines[MAX_TRIANGLE_TAPS];
   Vec weights[MAX_PHASES][MAX_TRIANGLE_TAPS][2];
-  across.step = kind.step;
   UNROLL
-  for (int phase = 0; phase < phases; phase++) {
-    CifTriangle taps = aligned(cif_triangle(across, samples.first + (is_wide ? 0 : phase)));
-    offsets[phase] = taps.first - from->origin + (is_wide ? phase * VALUES : 0);
-    total = total_of(taps.at) * total_of(from->weights);
+  for (int i = 0; i < kind.n_lines; i++) {
+    lines[i] = from->lines[i < from->count ? i : 0];
+    uint16_t weight = i < from->count ? (uint16_t)from->weights[i] : 0;
     UNROLL
-    for (int i = 0; i < kind.n_lines; i++) {
-      lines[i] = from->lines[i < from->count ? i : 0];
-      UNROLL
-      for (int k = 0; k < pairs; k++)
-        weights[phase][i][k] = vec_splat_pair(taps.at[2 * k] * from->weights[i],
-                                              taps.at[2 * k + 1] * from->weights[i]);
+    for (int k = 0; k < phases * pairs; k++) {
+      int32_t pair;
+      memcpy(&pair, &across->taps[is_wide ? 0 : k][k % pairs * 2], sizeof pair);
+      weights[k / pairs][i][k % pairs] = (Vec)((VecU16)vec_splat(pair) * weight);
+      offsets[k / pairs] = across->offsets[k / pairs];
     }
   }
 
-  const Value *end = to + range_length(samples);
+  const Value *end = to + range_length(across->samples);
   for (ptrdiff_t x = 0; to < end; x += pairs * VALUES, to += phases / 2 * VALUES) {
     Vec sums[MAX_PHASES];
     UNROLL
@@ -89,48 +103,44 @@ CIF_INLINE void resample_line(Kind kind, const WeightedLines *from, CifSiting ac
   }
 }
 
-CIF_INLINE void resample_with_step(int step, const WeightedLines *from, CifSiting across,
-                                   Range samples, Value *to) {
-  int total = total_of(from->weights);
-  if (total & (total - 1))
-    resample_line((Kind){step, MAX_TRIANGLE_TAPS, true}, from, across, samples, to);
+CIF_INLINE void resample_with_step(int step, const WeightedLines *from, const Across *across,
+                                   Value *to) {
+  if (from->total & (from->total - 1))
+    resample_line((Kind){step, MAX_TRIANGLE_TAPS, true}, from, across, to);
   else if (from->count > 2)
-    resample_line((Kind){step, MAX_TRIANGLE_TAPS, false}, from, across, samples, to);
+    resample_line((Kind){step, MAX_TRIANGLE_TAPS, false}, from, across, to);
   else if (from->count == 2)
-    resample_line((Kind){step, 2, false}, from, across, samples, to);
+    resample_line((Kind){step, 2, false}, from, across, to);
   else
-    resample_line((Kind){step, 1, false}, from, across, samples, to);
+    resample_line((Kind){step, 1, false}, from, across, to);
 }
 
-/* Makes a sample again if its wide filter reaches beyond the picture, and says whether it did. */
-CIF_INLINE bool mend_edge(const WeightedLines *from, CifSiting across, int index, Value *to) {
-  CifTriangle taps = cif_triangle(across, index);
-  if (taps.first >= 0 && taps.first + taps.count <= from->width)
-    return false;
+/* A sample whose wide filter reaches beyond the picture. */
+static Value edge_sample(const WeightedLines *from, const Across *across, int index) {
+  CifTriangle taps = cif_triangle(across->siting, index);
   unsigned sum = 0, total = 0;
   UNROLL
   for (int k = 0; k < MAX_TRIANGLE_TAPS; k++) {
-    unsigned weight = cif_triangle_weight(taps, k, from->width), column = 0;
-    for (int i = 0; weight && i < from->count; i++)
-      column += from->weights[i] * (from->lines[i][taps.first + k - from->origin] ^ CENTRED);
-    sum += weight * column;
+    unsigned weight = cif_triangle_weight(taps, k, across->width);
+    UNROLL
+    for (int i = 0; i < MAX_TRIANGLE_TAPS; i++)
+      if (weight && i < from->count)
+        sum +=
+            weight * from->weights[i] * (from->lines[i][taps.first + k - across->origin] ^ CENTRED);
     total += weight;
   }
-  *to = (Value)(cif_resampled(sum, total * total_of(from->weights)) ^ CENTRED);
-  return true;
+  return (Value)(cif_resampled(sum, total * from->total) ^ CENTRED);
 }
 
-void ISA(resample)(const WeightedLines *from, CifSiting across, Range samples, Value *to) {
-  if (across.step < CIF_SITE_ONE) {
-    resample_with_step(CIF_SITE_ONE / 2, from, across, samples, to);
-  } else if (across.step == CIF_SITE_ONE) {
-    resample_with_step(CIF_SITE_ONE, from, across, samples, to);
-  } else {
-    resample_with_step(2 * CIF_SITE_ONE, from, across, samples, to);
-    int left = samples.first, right = samples.end - 1;
-    while (left <= right && mend_edge(from, across, left, to + (left - samples.first)))
-      left++;
-    while (left <= right && mend_edge(from, across, right, to + (right - samples.first)))
-      right--;
-  }
+void ISA(resample)(const WeightedLines *from, const Across *across, Value *to) {
+  if (across->siting.step < CIF_SITE_ONE)
+    resample_with_step(CIF_SITE_ONE / 2, from, across, to);
+  else if (across->siting.step == CIF_SITE_ONE)
+    resample_with_step(CIF_SITE_ONE, from, across, to);
+  else
+    resample_with_step(2 * CIF_SITE_ONE, from, across, to);
+  for (int x = across->samples.first; x < across->inner.first; x++)
+    to[x - across->samples.first] = edge_sample(from, across, x);
+  for (int x = across->inner.end; x < across->samples.end; x++)
+    to[x - across->samples.first] = edge_sample(from, across, x);
 }

@@ -47,9 +47,10 @@ static Origin origin_of(const CifPass *pass, int target, int x, int byte) {
   CifChannelSource to = conversion->channels[target][channel];
   const CifMix *mix = &conversion->mixes[to.mix];
   if (mix->n_inputs == 0) {
-    int value = cif_clamp(cif_matrix_row(&mix->matrix, to.result, 0, 0, 0), 0, CIF_VALUE_MAX);
+
     uint8_t stored[2] = {0};
-    cif_sample_store(layout, stored, cif_value_sample(layout, channel, value));
+    cif_sample_store(layout, stored,
+                     cif_value_sample(layout, channel, constant_of(mix, to.result)));
     return (Origin){CONSTANT, stored[byte % layout.bytes], 0};
   }
   CifComponentSource from = conversion->components[mix->inputs->component];
@@ -155,9 +156,8 @@ static bool find_rows(const CifPass *pass, int target, int first_rows[CIF_MAX_PL
     if (mix->n_inputs == 0)
       continue;
     int source = conversion->components[mix->inputs->component].source;
-    CifRect picture = pass->pictures[source];
-    int y = cif_triangle(mix->inputs->y, 0).first, *row = &first_rows[first_view(pass, source)];
-    y = picture.y + (pass->orientation.flip_y ? picture.height - 1 - y : y);
+    int y = stored_row(pass, source, cif_triangle(mix->inputs->y, 0).first);
+    int *row = &first_rows[first_view(pass, source)];
     if (*row >= 0 && *row != y)
       return false;
     *row = y;

@@ -37,4 +37,4 @@ CIF_INLINE int shuffled_size(CifLayout layout) {
 }
 
 void ISA(find_shuffle)(const CifPass *pass, int target, Shuffle *shuffle);
-void ISA(shuffle_row)(const CifSweep *sweep, int target, const Shuffle *shuffle, int y);
+void ISA(shuffle_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle, Range rows);

@@ -2,7 +2,7 @@
 #include "cpu/kernels/convert/strip.h"
 
 static void note_input(Strip *strip, const CifMix *mix, Range samples, CifMixInput input) {
-  const CifComponentSource *from = &strip->conversion->components[input.component];
+  const CifComponentSource *from = source_of(strip, input);
   ComponentState *component = &strip->components[input.component];
   SourceState *source = &strip->sources[from->source];
   component->is_wanted = true;
@@ -23,6 +23,29 @@ static void note_input(Strip *strip, const CifMix *mix, Range samples, CifMixInp
     source->ring_size = cif_max(source->ring_size, cif_triangle(input.y, 0).count);
 }
 
+static bool comes_from(const Strip *strip, int component, int source) {
+  return strip->components[component].is_wanted &&
+         strip->conversion->components[component].source == source;
+}
+
+static void start_source(Strip *strip, int index) {
+  SourceState *source = &strip->sources[index];
+  CifRect picture = strip->pass->pictures[index];
+  Range columns = source->columns;
+  int x =
+      picture.x + (strip->pass->orientation.flip_x ? picture.width - columns.end : columns.first);
+  source->stored_columns = (Range){x, x + range_length(columns)};
+  for (int i = 0; i < CIF_MAX_COMPONENTS; i++) {
+    ComponentState *component = &strip->components[i];
+    int channel = strip->conversion->is_mosaic ? i : strip->conversion->components[i].channel;
+    for (int slot = 0; slot < source->ring_size && comes_from(strip, i, index); slot++) {
+      Line *line = source->adjusts ? &component->unadjusted : &component->ring[slot];
+      source->channels[slot].lines[channel] = line->values;
+      source->channels[slot].signs[channel] = source->adjusts ? 0 : component->sign;
+    }
+  }
+}
+
 void ISA(start_sources)(Strip *strip) {
   for (int i = 0; i < CIF_MAX_PLANES; i++)
     strip->sources[i] = (SourceState){.columns = {INT32_MAX, 0},
@@ -38,8 +61,12 @@ void ISA(start_sources)(Strip *strip) {
   for (int i = 0; i < strip->conversion->n_mixes; i++) {
     const CifMix *mix = &strip->conversion->mixes[i];
     for (int k = 0; k < mix->n_inputs && range_length(strip->mixes[i].samples) > 0; k++)
-      note_input(strip, mix, strip->mixes[i].samples, mix->inputs[k]);
+      if (strip->mixes[i].inputs[k].route != INPUT_FROM_SOURCE)
+        note_input(strip, mix, strip->mixes[i].samples, mix->inputs[k]);
   }
+  for (int i = 0; i < strip->pass->n_sources; i++)
+    if (strip->sources[i].columns.end > 0)
+      start_source(strip, i);
 }
 
 /* The columns of the mosaic's row y, and those within reach of them. */
@@ -51,7 +78,7 @@ static const Value *mosaic_line(Strip *strip, int y, Range columns) {
     return line;
   strip->mosaic_rows[y % MOSAIC_ROWS] = y;
   const uint8_t *row = cif_row(strip->sweep->sources[0], y);
-  ISA(read_values)(source.layout, row, columns, &(Channels){.lines = {line}}, &strip->stream);
+  ISA(read_values)(&source.layout, row, columns, &(Channels){.lines = {line}}, &strip->stream);
   for (int i = 0; i < 2 * CIF_DEMOSAIC_REACH; i++) {
     int x = i % 2 ? columns.end + i / 2 : columns.first - 1 - i / 2;
     line[x - columns.first] =
@@ -64,9 +91,9 @@ static void demosaic(Strip *strip, int y, Range columns, const Channels *to) {
   const Value *rows[MOSAIC_ROWS];
   for (int i = 0; i < MOSAIC_ROWS; i++)
     rows[i] = mosaic_line(strip, y - CIF_DEMOSAIC_REACH + i, columns);
-  ISA(demosaic)
-  (rows, strip->pass->source.layout.depth, (strip->conversion->red_x ^ columns.first) & 1,
-   (strip->conversion->red_y ^ y) & 1, to, range_length(columns));
+  int red_x = (strip->conversion->red_x ^ columns.first) & 1;
+  int red_y = (strip->conversion->red_y ^ y) & 1, depth = strip->pass->source.layout.depth;
+  ISA(demosaic)(rows, depth, red_x, red_y, to, range_length(columns));
 }
 
 /* cif_levels_apply(). */
@@ -85,34 +112,16 @@ static void adjust(const Value *from, bool mirrors, CifLevels levels, Value sign
   }
 }
 
-static bool comes_from(const Strip *strip, int component, int source) {
-  return strip->components[component].is_wanted &&
-         strip->conversion->components[component].source == source;
-}
-
 static void read_row(Strip *strip, int index, int y, int slot) {
   const SourceState *source = &strip->sources[index];
-  Channels to = {0};
-  for (int i = 0; i < CIF_MAX_COMPONENTS; i++) {
-    ComponentState *component = &strip->components[i];
-    int channel = strip->conversion->is_mosaic ? i : strip->conversion->components[i].channel;
-    if (comes_from(strip, i, index)) {
-      to.lines[channel] =
-          (source->adjusts ? &component->unadjusted : &component->ring[slot])->values;
-      to.signs[channel] = source->adjusts ? 0 : component->sign;
-    }
-  }
-  CifRect picture = strip->pass->pictures[index];
-  CifOrientation flips = strip->pass->orientation;
-  int x = picture.x + (flips.flip_x ? picture.width - source->columns.end : source->columns.first);
-  Range columns = {x, x + range_length(source->columns)};
-  y = picture.y + (flips.flip_y ? picture.height - 1 - y : y);
+  const CifLayout *layout = &strip->pass->sources[index].layout;
+  const Channels *to = &source->channels[slot];
+  y = stored_row(strip->pass, index, y);
+  const uint8_t *row = cif_row(strip->sweep->sources[index], y);
   if (strip->conversion->is_mosaic)
-    demosaic(strip, y, columns, &to);
+    demosaic(strip, y, source->stored_columns, to);
   else
-    ISA(read_values)
-  (strip->pass->sources[index].layout, cif_row(strip->sweep->sources[index], y), columns, &to,
-   &strip->stream);
+    ISA(read_values)(layout, row, source->stored_columns, to, &strip->stream);
 }
 
 static void finish_line(Strip *strip, const SourceState *source, int index, int slot) {

@@ -1,21 +1,24 @@
 /* A conversion is worked through in strips, a row at a time. Each step asks the one before it for
  * the lines that it needs, and keeps what will be asked for again:
  *
- *   convert.c        mixes.c                      sources.c
+ *   targets.c        mixes.c                      sources.c
  *   write     <---   matrix, light, resample <--- mirror, levels, demosaic, read
- */
+ *
+ * A row takes well under a microsecond, so all that rows have in common is worked out first. */
 #pragma once
 
-#include "cpu/kernels/convert/lines.h"
+#include "cpu/kernels/convert/fused.h"
 
 enum { MOSAIC_ROWS = 2 * CIF_DEMOSAIC_REACH + 1, NO_ROW = -1 };
 
 /* The latest rows of a source's flipped picture. Its components have the lines. */
 typedef struct {
-  Range columns;
-  int ring_size; /* a power of two */
+  Range columns;        /* of the flipped picture */
+  Range stored_columns; /* the same, in the source */
+  int ring_size;        /* a power of two */
   int rows[MAX_TRIANGLE_TAPS];
-  bool pads;    /* lines repeat the picture's edges beyond them */
+  Channels channels[MAX_TRIANGLE_TAPS]; /* where each of those is read to */
+  bool pads;                            /* lines repeat the picture's edges beyond them */
   bool adjusts; /* lines are mirrored, or have levels, after they are read */
 } SourceState;
 
@@ -26,12 +29,36 @@ typedef struct {
   Value sign; /* CENTRED if a mix calculates with it */
 } ComponentState;
 
+typedef enum {
+  INPUT_FROM_LINE,
+  INPUT_RESAMPLED,
+  INPUT_FROM_SOURCE, /* only for the loops of fused.h */
+} InputRoute;
+
+typedef struct {
+  InputRoute route;
+  int first_row; /* of the flipped picture, for the target's first; unless it is resampled */
+  int offset;    /* of its first sample in a line, or in bytes in a row of the source */
+  Across across;
+} InputState;
+
 typedef struct {
   Line lines[3];
+  Range samples; /* of the strip that are in the window; none if no target wants them */
+  InputState inputs[3];
+  Feed feeds[3];
   const Value *results[3]; /* from the first of `samples` */
-  Range samples;           /* of the strip that are in the window; none if no target wants them */
   int row;
 } MixState;
+
+typedef struct {
+  Range columns; /* none if the strip leaves it out */
+  CifRows rows;  /* from the first of those */
+  Writer writer;
+  void (*fused_loop)(const Fused *job, uint8_t *row, int count, bool streams); /* or NULL */
+  Fused fused;
+  int fused_mix;
+} TargetState;
 
 /* The state of one thread's work on a strip. */
 typedef struct {
@@ -41,18 +68,37 @@ typedef struct {
   SourceState sources[CIF_MAX_PLANES];
   ComponentState components[CIF_MAX_COMPONENTS];
   MixState mixes[CIF_MAX_MIXES];
+  TargetState targets[CIF_MAX_PLANES];
   Line mosaic[MOSAIC_ROWS];
   int mosaic_rows[MOSAIC_ROWS];
   Line filled[CIF_MAX_CHANNELS]; /* results with the fill around them */
   Stream stream;
 } Strip;
 
-/* Both follow from the mixes' `samples`. */
+/* Of a plane `length` long with one for every `sub` pixels, the samples that start within these. */
+CIF_INLINE Range samples_in(Range pixels, int sub, int length) {
+  int shift = __builtin_ctz(sub);
+  return (Range){(pixels.first + sub - 1) >> shift,
+                 cif_min((pixels.end + sub - 1) >> shift, length)};
+}
+
+CIF_INLINE const CifComponentSource *source_of(const Strip *strip, CifMixInput input) {
+  return &strip->conversion->components[input.component];
+}
+
+/* These start a strip, in this order. A target says which samples of its mixes it wants, and by
+ * what routes. */
+void ISA(reset_mixes)(Strip *strip);
+void ISA(start_target)(Strip *strip, int target, Range pixels);
+void ISA(choose_loop)(Strip *strip, int target);
 void ISA(start_sources)(Strip *strip);
 void ISA(start_mixes)(Strip *strip);
 
 /* A row of a component's flipped picture, from its source's first column on. */
 const Value *ISA(component_line)(Strip *strip, int component, int y);
 
-/* Makes the mix's `results` those of a row within its window. */
+/* Make the mix's `feeds`, or its `results`, those of a row within its window. */
+void ISA(feed_mix)(Strip *strip, int mix, int y);
 void ISA(make_mix)(Strip *strip, int mix, int y);
+
+void ISA(write_target)(Strip *strip, int target, int y);

@@ -1,0 +1,96 @@
+/* Finds the loop of fused.h, if there is one, that makes a strip of a target. */
+#include "cpu/kernels/convert/strip.h"
+
+/* The bytes of the source's pixels, if the input's samples are there as they are wanted; else 0. */
+static int size_in_source(const Strip *strip, int index, int input) {
+  const MixState *state = &strip->mixes[index];
+  CifMixInput in = strip->conversion->mixes[index].inputs[input];
+  const CifComponentSource *from = source_of(strip, in);
+  CifLayout layout = strip->pass->sources[from->source].layout;
+  int first = cif_triangle(in.x, state->samples.first).first;
+  bool is_there = state->inputs[input].route != INPUT_RESAMPLED && !from->levels.apply &&
+                  !strip->pass->orientation.flip_x && !strip->conversion->is_mosaic && first >= 0 &&
+                  first + range_length(state->samples) <= strip->pass->pictures[from->source].width;
+  bool is_simple = layout.packing == CIF_PACKING_BYTES && !layout.big_endian &&
+                   (layout.bytes == 1 || layout.channels == 1);
+  return is_there && is_simple ? cif_pixel_bytes(layout) : 0;
+}
+
+static void feed_from_source(Strip *strip, int mix, int input) {
+  int size = size_in_source(strip, mix, input);
+  if (size == 1 || size == 2)
+    strip->mixes[mix].inputs[input].route = INPUT_FROM_SOURCE;
+}
+
+/* Whether a mix's other results go to planes of their own too, and so need no lines. */
+static bool goes_to_planes(const Strip *strip, int mix) {
+  for (int i = 0; i < strip->pass->n_targets; i++)
+    if (strip->conversion->channels[i][0].mix == mix && strip->pass->targets[i].layout.channels > 1)
+      return false;
+  return true;
+}
+
+static bool try_from_pixels(Strip *strip, TargetState *target) {
+  const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
+  Fused *fused = &target->fused;
+  if (fused->layout.bytes != 1 || mix->matrix.shift < 8 ||
+      !goes_to_planes(strip, target->fused_mix))
+    return false;
+  for (int i = 0; i < mix->n_inputs; i++) {
+    fused->source_size = size_in_source(strip, target->fused_mix, i);
+    fused->channels[i] = source_of(strip, mix->inputs[i])->channel;
+    if (fused->source_size < 3 ||
+        source_of(strip, mix->inputs[i])->source != source_of(strip, mix->inputs[0])->source)
+      return false;
+  }
+  for (int i = 0; i < mix->n_inputs; i++)
+    strip->mixes[target->fused_mix].inputs[i].route = INPUT_FROM_SOURCE;
+  return true;
+}
+
+static bool try_to_plane(Strip *strip, const TargetState *target) {
+  const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
+  if (mix->n_inputs != 1 || mix->n_results != 1)
+    return false;
+  feed_from_source(strip, target->fused_mix, 0);
+  return true;
+}
+
+static bool try_to_pixels(Strip *strip, TargetState *target, const CifChannelSource *channels) {
+  int index = target->fused_mix;
+  const CifMix *mix = &strip->conversion->mixes[index];
+  Fused *fused = &target->fused;
+  fused->alpha_is_first = channels[0].mix != index;
+  channels += fused->alpha_is_first;
+  fused->result = channels[0].result;
+  if (fused->layout.bytes != 1 || mix->n_results != 3 || !matrix_is_sparse(&mix->matrix) ||
+      channels[1].result != 1)
+    return false;
+  bool all_bytes = true;
+  for (int i = 0; i < 3; i++)
+    all_bytes = all_bytes && size_in_source(strip, index, i) == 1;
+  for (int i = 0; i < (all_bytes ? 3 : 1); i++)
+    feed_from_source(strip, index, i);
+  return true;
+}
+
+void ISA(choose_loop)(Strip *strip, int index) {
+  TargetState *target = &strip->targets[index];
+  CifLayout layout = target->writer.layout;
+  const CifChannelSource *channels = strip->conversion->channels[index];
+  target->fused_mix = channels[layout.channels / 2].mix;
+  const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
+  const MixState *state = &strip->mixes[target->fused_mix];
+  target->fused = (Fused){layout, &mix->matrix, state->feeds, .result = channels->result};
+  target->fused_loop = NULL;
+  int count = range_length(target->columns);
+  if (count < FUSED_STEP || count != range_length(state->samples) || mix->n_inputs == 0 ||
+      mix->through_light || layout.packing != CIF_PACKING_BYTES || layout.paired)
+    return;
+  if (layout.channels == 1 && try_from_pixels(strip, target))
+    target->fused_loop = ISA(from_pixels);
+  else if (layout.channels == 1 && try_to_plane(strip, target))
+    target->fused_loop = ISA(to_plane);
+  else if (layout.channels >= 3 && try_to_pixels(strip, target, channels))
+    target->fused_loop = ISA(to_pixels);
+}

@@ -1,0 +1,78 @@
+/* From vectors of values to stored pixels, for every loop that writes to a target. */
+#pragma once
+
+#include "cpu/kernels/convert/storage.h"
+
+/* From one word of all the pixels in each of `n` vectors to their order in memory. */
+CIF_INLINE void zip_words(int n, Vec *words) {
+  UNROLL
+  for (int round = 1; round < n; round *= 2) {
+    Vec zipped[4];
+    UNROLL
+    for (int i = 0; i < n; i++)
+      zipped[i] = vec_zip(words[i / 2], words[(i + n) / 2], 2, i % 2);
+    UNROLL
+    for (int i = 0; i < n; i++)
+      words[i] = zipped[i];
+  }
+}
+
+CIF_INLINE VecU16 ten_bit_word(const VecU16 values[4], int word) {
+  return word == 0
+             ? values[0] >> 6 | (values[1] & depth_mask(10)) << 4
+             : values[1] >> 12 | (values[2] & depth_mask(10)) >> 2 | (values[3] & depth_mask(2));
+}
+
+/* cif_value_sample(), then cif_sample_store(). */
+CIF_INLINE Vec word_of(Storage storage, CifLayout layout, const VecU16 values[4], int word) {
+  if (storage.packing == CIF_PACKING_10_10_10_2)
+    return (Vec)ten_bit_word(values, word);
+  if (storage.pixel.bytes == 1)
+    return (Vec)(values[2 * word] >> 8 | (values[2 * word + 1] & depth_mask(8)));
+  Vec v = (Vec)(values[word] & depth_mask(layout.depth));
+  v = vec_shift_right(v, CIF_VALUE_BITS - layout.depth - layout.shift);
+  return layout.big_endian ? vec_swap_bytes(v) : v;
+}
+
+CIF_INLINE void store_vector(Pixel pixel, uint8_t *to, Vec v, bool streams) {
+  if (streams && pixel.channels != 3)
+    vec_stream(to, v);
+  else
+    store_pixels(pixel, to, v, pixels_per_vector(pixel));
+}
+
+/* Writes a step of pixels from a vector for each channel, or from two for a plane of bytes. */
+CIF_INLINE void write_step(Storage storage, CifLayout layout, const VecU16 values[4], uint8_t *to,
+                           bool streams) {
+  Pixel pixel = storage.pixel;
+  if (stored_size(pixel) == 1) {
+    store_vector(pixel, to, vec_even_bytes((Vec)(values[0] >> 8), (Vec)(values[1] >> 8)), streams);
+    return;
+  }
+  Vec words[4];
+  UNROLL
+  for (int i = 0; i < word_count(storage); i++)
+    words[i] = word_of(storage, layout, values, i);
+  zip_words(word_count(storage), words);
+  UNROLL
+  for (int i = 0; i < word_count(storage); i++)
+    store_vector(pixel, to + i * pixels_per_vector(pixel) * stored_size(pixel), words[i], streams);
+}
+
+/* Writes `pixels`, a whole number of steps, of which the first goes to `to`. */
+typedef void (*Steps)(const void *job, uint8_t *to, Range pixels, bool streams);
+
+/* For a row of at least one step. The first and last steps overlap their neighbours, so that those
+ * in between are aligned. */
+CIF_INLINE void write_in_steps(Steps steps, const void *job, int step, int size, uint8_t *row,
+                               int count, bool streams) {
+  enum { LEAST_STEPS = 8 }; /* fewer gain less from being aligned than one more costs */
+  int gap = (int)(-(uintptr_t)row % VEC_BYTES);
+  bool aligns = count >= LEAST_STEPS * step && size != 3 && (gap & (size - 1)) == 0;
+  int first = aligns ? gap >> __builtin_ctz(size) : 0, end = first + ((count - first) & -step);
+  if (first > 0)
+    steps(job, row, (Range){0, step}, false);
+  steps(job, row + first * size, (Range){first, end}, streams && aligns);
+  if (end < count)
+    steps(job, row + (count - step) * size, (Range){count - step, count}, false);
+}
