@@ -10,12 +10,17 @@ endif
 sanitizes = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize=')
 sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
+# The shortest loops take a fifth longer if they straddle a cache line.
+alignment_args = cc.get_supported_arguments('-falign-loops=64')
+
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
-  'kernels/convert/from-pixels.c', 'kernels/convert/to-pixels.c', 'kernels/convert/to-plane.c', 'kernels/convert/targets.c', 'kernels/convert/fused.c', 'kernels/convert/convert.c', 'kernels/convert/demosaic.c', 'kernels/convert/light.c',
-  'kernels/convert/matrix.c', 'kernels/convert/mixes.c', 'kernels/convert/read.c',
-  'kernels/convert/resample.c', 'kernels/convert/shuffle.c', 'kernels/convert/shuffles.c',
-  'kernels/convert/sources.c', 'kernels/convert/write.c',
+  'kernels/convert/convert.c', 'kernels/convert/demosaic.c', 'kernels/convert/find-runs.c',
+  'kernels/convert/find-shuffle.c', 'kernels/convert/from-pixels.c', 'kernels/convert/fused.c',
+  'kernels/convert/light.c', 'kernels/convert/matrix.c', 'kernels/convert/mixes.c',
+  'kernels/convert/pick.c', 'kernels/convert/read.c', 'kernels/convert/resample.c',
+  'kernels/convert/shuffle.c', 'kernels/convert/sources.c', 'kernels/convert/targets.c',
+  'kernels/convert/to-pixels.c', 'kernels/convert/to-plane.c', 'kernels/convert/write.c',
   'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
   'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
   'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',
@@ -23,7 +28,7 @@ kernel_sources = files(
 kernel_libraries = []
 foreach isa, args : isa_args
   kernel_libraries += static_library('cpu-' + isa, kernel_sources,
-    c_args: args + sanitizer_args,
+    c_args: args + sanitizer_args + alignment_args,
     include_directories: root_include,
     gnu_symbol_visibility: 'hidden')
 endforeach

@@ -1,5 +1,5 @@
 /* Cuts a conversion into tiles and strips, and writes the rows of its targets. */
-#include "cpu/kernels/convert/shuffles.h"
+#include "cpu/kernels/convert/shuffle.h"
 #include "cpu/kernels/convert/strip.h"
 
 /* Strips start at multiples of this many pixels: whole cache lines and groups in every layout. */
@@ -27,15 +27,14 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
 }
 
 static void prepare(const CifPass *pass, void *tables) {
-  for (int i = 0; i < pass->n_targets; i++)
-    ISA(find_shuffle)(pass, i, (Shuffle *)tables + i);
+  ISA(find_shuffles)(pass, tables);
 }
 
 static void start_strip(Strip *strip, const Shuffle *shuffles, Range pixels) {
   ISA(reset_mixes)(strip);
   for (int i = 0; i < strip->pass->n_targets; i++) {
     strip->targets[i].columns = (Range){0};
-    if (shuffles[i].n_runs > 0)
+    if (shuffles[i].form != SHUFFLE_NONE)
       continue;
     ISA(start_target)(strip, i, pixels);
     ISA(choose_loop)(strip, i);
@@ -61,7 +60,7 @@ static void write_rows(Strip *strip, Range rows) {
 static void shuffle_slab(const CifSweep *sweep, Range slab) {
   const Shuffle *shuffles = sweep->tables;
   for (int i = 0; i < sweep->pass->n_targets; i++)
-    if (shuffles[i].n_runs > 0)
+    if (shuffles[i].form != SHUFFLE_NONE)
       ISA(shuffle_rows)(sweep, i, &shuffles[i], rows_of(sweep->pass, i, slab));
 }
 
@@ -89,7 +88,7 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
   const Shuffle *shuffles = sweep->tables;
   bool only_shuffles = true;
   for (int i = 0; i < sweep->pass->n_targets; i++)
-    only_shuffles = only_shuffles && shuffles[i].n_runs > 0;
+    only_shuffles = only_shuffles && shuffles[i].form != SHUFFLE_NONE;
   Range rows = {tile.y, tile.y + tile.height};
   int strips = cif_divide_up(tile.width, STRIP_WIDTH);
   int width = cif_divide_up(tile.width, strips * STRIP_ALIGNMENT) * STRIP_ALIGNMENT;

@@ -1,136 +1,140 @@
 /* Makes the rows of a target that is a shuffle of bytes. */
-#include "cpu/kernels/convert/shuffles.h"
+#include "cpu/kernels/convert/shuffle.h"
 
-/* What the loops are compiled for. */
+#include "cpu/kernels/convert/write.h"
+
+/* One row's strands. The steps below count the bytes of each. */
 typedef struct {
-  int n_terms;
-  bool is_copy, is_rgb;
-} Kind;
+  const uint8_t *from[2];
+  int odd;        /* 1 to unzip the odd bytes of from[0] */
+  uint8_t *other; /* where the odd bytes go too, or NULL */
+} Strands;
 
-/* The rows of a target and its sources, from the first of some on. */
-typedef struct {
-  CifRows sources[CIF_MAX_PLANES], target;
-  int count;
-  int size; /* of the target's pixels */
-  bool streams;
-} Slab;
-
-/* A run, bound to a row. */
-typedef struct {
-  Vec constants, picks[MAX_TERMS];
-  const uint8_t *from[MAX_TERMS];
-  int32_t starts[MAX_TERMS][STRETCHES]; /* from the first */
-  ptrdiff_t advances[MAX_TERMS];
-} Recipe;
-
-/* For `x` pixels after the run's first. */
-CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
-  if (kind.is_copy)
-    return vec_load(recipe->from[0] + x * recipe->advances[0], VEC_BYTES);
-  Vec v = recipe->constants;
-  UNROLL
-  for (int i = 0; i < kind.n_terms; i++)
-    v = vec_pick_bytes(v, recipe->from[i] + x * recipe->advances[i], recipe->starts[i],
-                       recipe->picks[i]);
-  return v;
+CIF_INLINE void put(uint8_t *to, Vec v, bool streams) {
+  store_vector((Pixel){1, 1}, to, v, streams);
 }
 
-CIF_INLINE void store(Kind kind, uint8_t *to, Vec v) {
-  if (kind.is_rgb)
-    store_pixels((Pixel){3, 1}, to, v, LANES);
-  else
-    vec_store(to, v, VEC_BYTES);
+CIF_INLINE void copy_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
+  const uint8_t *from = ((const Strands *)job)->from[0];
+  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += VEC_BYTES)
+    put(to, vec_load(from + x, VEC_BYTES), streams);
 }
 
-/* The first and last vectors overlap their neighbours, so that those in between are aligned. */
-CIF_INLINE void shuffle_row(Kind kind, const Recipe *recipe, uint8_t *to, int size, ptrdiff_t last,
-                            bool streams) {
-  int gap = (int)(-(uintptr_t)to % VEC_BYTES), shift = __builtin_ctz(size);
-  bool aligns = !kind.is_rgb && (gap & (size - 1)) == 0;
-  ptrdiff_t step = kind.is_rgb ? LANES : VEC_BYTES >> shift, x = aligns ? gap >> shift : 0;
-  if (x > 0)
-    store(kind, to, shuffled(kind, recipe, 0));
-  if (streams && aligns)
-    for (; x <= last; x += step)
-      vec_stream(to + x * size, shuffled(kind, recipe, x));
-  for (; x <= last; x += step)
-    store(kind, to + x * size, shuffled(kind, recipe, x));
-  if (x - step < last)
-    store(kind, to + last * size, shuffled(kind, recipe, last));
-}
-
-/* A run with fewer terms than the loop has repeats its first. */
-CIF_INLINE void shuffle_run(Kind kind, const Run *run, const Slab *slab) {
-  Recipe recipe;
-  const Term *terms[MAX_TERMS];
-  recipe.constants = run->constants;
-  UNROLL
-  for (int i = 0; i < kind.n_terms; i++) {
-    const Term *term = terms[i] = &run->terms[i < run->n_terms ? i : 0];
-    recipe.picks[i] = term->picks;
-    recipe.advances[i] = term->advance;
-    UNROLL
-    for (int k = 0; k < STRETCHES; k++)
-      recipe.starts[i][k] = term->starts[k] - term->starts[0];
+CIF_INLINE void zip_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
+  Strands strands = *(const Strands *)job;
+  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += 2 * VEC_BYTES) {
+    Vec a = vec_load(strands.from[0] + x, VEC_BYTES), b = vec_load(strands.from[1] + x, VEC_BYTES);
+    put(to, vec_zip(a, b, 1, false), streams);
+    put(to + VEC_BYTES, vec_zip(a, b, 1, true), streams);
   }
-  int size = kind.is_rgb ? 3 : slab->size;
+}
+
+CIF_INLINE Vec unzipped(const uint8_t *from, bool odd) {
+  VecU16 a = (VecU16)vec_load(from, VEC_BYTES), b = (VecU16)vec_load(from + VEC_BYTES, VEC_BYTES);
+  return odd ? vec_even_bytes((Vec)(a >> 8), (Vec)(b >> 8)) : vec_even_bytes((Vec)a, (Vec)b);
+}
+
+CIF_INLINE void unzip_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
+  Strands strands = *(const Strands *)job;
+  bool other_streams = streams && ((uintptr_t)strands.other + bytes.first) % VEC_BYTES == 0;
+  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += VEC_BYTES) {
+    if (!strands.other) {
+      put(to, unzipped(strands.from[0] + 2 * x, strands.odd), streams);
+      continue;
+    }
+    Vec even = unzipped(strands.from[0] + 2 * x, false),
+        odd = unzipped(strands.from[0] + 2 * x, true);
+    put(to, even, streams);
+    put(strands.other + x, odd, other_streams);
+  }
+}
+
+static const uint8_t *byte_at(const Slab *slab, Origin origin, int y) {
+  return cif_row(slab->sources[origin.source], y) + origin.offset;
+}
+
+static void move_strands(const Shuffle *shuffle, const Slab *slab) {
+  int first = shuffle->columns.first * slab->size,
+      bytes = range_length(shuffle->columns) * slab->size;
+  /* Rows with nothing between them are one long copy, which CPUs have quicker ways for. */
+  if (shuffle->form == SHUFFLE_COPIED && !slab->streams && slab->target.stride == bytes &&
+      slab->sources[shuffle->strands->source].stride == bytes) {
+    memcpy(slab->target.data, byte_at(slab, shuffle->strands[0], 0), (size_t)bytes * slab->count);
+    return;
+  }
   for (int y = 0; y < slab->count; y++) {
-    UNROLL
-    for (int i = 0; i < kind.n_terms; i++)
-      recipe.from[i] = cif_row(slab->sources[terms[i]->source], y) + terms[i]->starts[0];
-    shuffle_row(kind, &recipe, cif_row(slab->target, y) + run->first * size, size,
-                run->last - run->first, slab->streams);
+    uint8_t *row = cif_row(slab->target, y) + first;
+    Strands strands = {.from = {byte_at(slab, shuffle->strands[0], y)}};
+    if (shuffle->form == SHUFFLE_COPIED) {
+      write_in_steps(copy_steps, &strands, VEC_BYTES, 1, row, bytes, slab->streams);
+    } else if (shuffle->form == SHUFFLE_ZIPPED) {
+      strands.from[1] = byte_at(slab, shuffle->strands[1], y);
+      write_in_steps(zip_steps, &strands, VEC_BYTES, 2, row, bytes / 2, slab->streams);
+    } else {
+      strands.odd = shuffle->strands->offset % 2;
+      strands.from[0] -= strands.odd;
+      strands.other = slab->other.data ? cif_row(slab->other, y) + first : NULL;
+      write_in_steps(unzip_steps, &strands, VEC_BYTES, 1, row, bytes, slab->streams);
+    }
   }
 }
 
-CIF_INLINE void shuffle_terms(bool is_rgb, const Run *run, const Slab *slab) {
-  if (run->n_terms == 0)
-    shuffle_run((Kind){0, false, is_rgb}, run, slab);
-  else if (!VEC_PICKS_QUICKLY || run->is_copy)
-    shuffle_run((Kind){1, true, is_rgb}, run, slab);
-  else if (run->n_terms == 1)
-    shuffle_run((Kind){1, false, is_rgb}, run, slab);
-  else if (run->n_terms == 2)
-    shuffle_run((Kind){2, false, is_rgb}, run, slab);
-  else if (run->n_terms == 3)
-    shuffle_run((Kind){3, false, is_rgb}, run, slab);
-  else if (run->n_terms == 4)
-    shuffle_run((Kind){4, false, is_rgb}, run, slab);
-  else
-    shuffle_run((Kind){MAX_TERMS, false, is_rgb}, run, slab);
+static void fill_bytes(const Shuffle *shuffle, uint8_t *to, int count) {
+  enum { SIZE = sizeof shuffle->fill };
+  for (; count >= SIZE; count -= SIZE, to += SIZE)
+    memcpy(to, shuffle->fill, SIZE);
+  if (count > 0)
+    memcpy(to, shuffle->fill, count);
 }
 
-/* Rows with nothing between them are one long copy, which CPUs have quicker ways for. */
-static bool copy_at_once(const Shuffle *shuffle, const Slab *slab, int row_bytes) {
-  const Run *run = shuffle->runs;
-  if (shuffle->n_runs > 1 || !run->is_copy || slab->streams || slab->target.stride != row_bytes ||
-      slab->sources[run->terms->source].stride != row_bytes)
-    return false;
-  memcpy(slab->target.data, slab->sources[run->terms->source].data + run->terms->starts[0],
-         (size_t)row_bytes * slab->count);
-  return true;
+static void write_edge(const Slab *slab, const Origin *origins, int y, uint8_t *to) {
+  for (int i = 0; i < slab->size; i++)
+    to[i] =
+        origins[i].source == CONSTANT ? (uint8_t)origins[i].offset : *byte_at(slab, origins[i], y);
+}
+
+static void write_sides(const Shuffle *shuffle, const Slab *slab, int width) {
+  int size = slab->size, left = shuffle->columns.first - 1, right = shuffle->columns.end;
+  for (int y = 0; y < slab->count && left >= 0; y++) {
+    fill_bytes(shuffle, cif_row(slab->target, y), left * size);
+    write_edge(slab, shuffle->edges[0], y, cif_row(slab->target, y) + left * size);
+  }
+  for (int y = 0; y < slab->count && right < width; y++) {
+    write_edge(slab, shuffle->edges[1], y, cif_row(slab->target, y) + right * size);
+    fill_bytes(shuffle, cif_row(slab->target, y) + (right + 1) * size, (width - right - 1) * size);
+  }
+}
+
+static CifRows rows_from(CifRows rows, int y, int direction) {
+  return (CifRows){cif_row(rows, y), direction * rows.stride};
 }
 
 void ISA(shuffle_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle, Range rows) {
   const CifPass *pass = sweep->pass;
+  int size = cif_pixel_bytes(pass->targets[target].layout), width = pass->targets[target].width;
+  for (int y = rows.first; y < rows.end; y++)
+    if (y < shuffle->rows.first || y >= shuffle->rows.end)
+      fill_bytes(shuffle, cif_row(sweep->targets[target], y), width * size);
+  rows = (Range){cif_max(rows.first, shuffle->rows.first), cif_min(rows.end, shuffle->rows.end)};
   if (rows.first >= rows.end)
     return;
-  Slab slab = {
-      .target = {cif_row(sweep->targets[target], rows.first), sweep->targets[target].stride},
-      .count = range_length(rows),
-      .size = cif_pixel_bytes(pass->targets[target].layout),
-      .streams = sweep->streams};
+
+  Slab slab = {.target = rows_from(sweep->targets[target], rows.first, 1),
+               .count = range_length(rows),
+               .size = size,
+               .streams = sweep->streams};
+  if (shuffle->other != CIF_UNUSED)
+    slab.other = rows_from(sweep->targets[shuffle->other], rows.first, 1);
   int direction = pass->orientation.flip_y ? -1 : 1;
+  int y = direction * (rows.first - shuffle->rows.first);
   for (int i = 0; i < pass->n_sources; i++)
-    if (shuffle->first_rows[i] >= 0)
-      slab.sources[i] =
-          (CifRows){cif_row(sweep->sources[i], shuffle->first_rows[i] + direction * rows.first),
-                    direction * sweep->sources[i].stride};
-  if (copy_at_once(shuffle, &slab, slab.size * pass->targets[target].width))
-    return;
-  for (const Run *run = shuffle->runs; run < shuffle->runs + shuffle->n_runs; run++)
-    if (slab.size == 3)
-      shuffle_terms(true, run, &slab);
-    else
-      shuffle_terms(false, run, &slab);
+    if (shuffle->first_rows[i] != CIF_UNUSED)
+      slab.sources[i] = rows_from(sweep->sources[i], shuffle->first_rows[i] + y, direction);
+
+  if (shuffle->form == SHUFFLE_PICKED)
+    for (int i = 0; i < shuffle->n_runs; i++)
+      ISA(pick_run)(&shuffle->runs[i], &slab);
+  else if (shuffle->form != SHUFFLE_BY_OTHER)
+    move_strands(shuffle, &slab);
+  write_sides(shuffle, &slab, width);
 }

@@ -1,0 +1,166 @@
+/* Works out which targets are shuffles of bytes, and of what form. */
+#include "cpu/kernels/convert/shuffle.h"
+
+static const CifMix *mix_of(const CifPass *pass, int target, int channel) {
+  return &pass->conversion->mixes[pass->conversion->channels[target][channel].mix];
+}
+
+static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
+  CifComponentSource from = pass->conversion->components[mix->inputs->component];
+  CifLayout layout = pass->sources[from.source].layout;
+  CifRect picture = pass->pictures[from.source], window = mix->window;
+  int x = cif_triangle(mix->inputs->x, window.x).first;
+  int y = cif_triangle(mix->inputs->y, window.y).first;
+  return mix->copies && !from.levels.apply && !pass->conversion->is_mosaic &&
+         layout.depth == 8 * layout.bytes && to.depth + to.shift == 8 * to.bytes && x >= 0 &&
+         y >= 0 && x + window.width <= picture.width && y + window.height <= picture.height;
+}
+
+/* A byte's place in its sample, from the most significant. It is its own inverse. */
+static int rank_of(CifLayout layout, int byte) {
+  return layout.big_endian ? byte : layout.bytes - 1 - byte;
+}
+
+static Origin constant_byte(CifLayout layout, int value, int byte) {
+  uint8_t stored[2] = {0};
+  cif_sample_store(layout, stored, cif_value_sample(layout, byte / layout.bytes, value));
+  return (Origin){CONSTANT, stored[byte % layout.bytes], 0};
+}
+
+Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
+  CifLayout layout = pass->targets[target].layout;
+  int channel = byte / layout.bytes;
+  if (channel == layout.channels)
+    return constant_byte(layout, 0, 0);
+  CifChannelSource to = pass->conversion->channels[target][channel];
+  const CifMix *mix = mix_of(pass, target, channel);
+  int each = cif_channel_is_paired(layout, channel) ? 2 : 1;
+  x = cif_min(each == 2 ? 2 * x + channel / 2 : x, mix->width - 1);
+  if (x < mix->window.x || x >= mix->window.x + mix->window.width)
+    return constant_byte(layout, to.fill, byte);
+  if (mix->n_inputs == 0)
+    return constant_byte(layout, constant_of(mix, to.result), byte);
+
+  CifComponentSource from = pass->conversion->components[mix->inputs->component];
+  CifLayout stored = pass->sources[from.source].layout;
+  CifRect picture = pass->pictures[from.source];
+  int rank = rank_of(layout, byte % layout.bytes), size = cif_pixel_bytes(stored);
+  if (rank >= stored.bytes)
+    return constant_byte(layout, 0, 0);
+  bool mirrors = pass->orientation.flip_x;
+  x = cif_triangle(mix->inputs->x, x).first;
+  x = picture.x + (mirrors ? picture.width - 1 - x : x);
+  return (Origin){first_view(pass, from.source),
+                  x * size + from.channel * stored.bytes + rank_of(stored, rank),
+                  (mirrors ? -size : size) * each};
+}
+
+/* Fails unless all that one source gives to a row of the target is in one of its rows. */
+static bool find_rows(const CifPass *pass, int target, Shuffle *shuffle) {
+  CifLayout layout = pass->targets[target].layout;
+  CifRect window = mix_of(pass, target, 0)->window;
+  shuffle->rows = (Range){window.y, window.y + window.height};
+  for (int channel = 0; channel < layout.channels; channel++) {
+    const CifMix *mix = mix_of(pass, target, channel);
+    if (mix->window.y != window.y || mix->window.height != window.height)
+      return false;
+    if (mix->n_inputs == 0)
+      continue;
+    int source = pass->conversion->components[mix->inputs->component].source;
+    int y = stored_row(pass, source, cif_triangle(mix->inputs->y, window.y).first);
+    int *row = &shuffle->first_rows[first_view(pass, source)];
+    if (!copies_bytes(pass, mix, layout) || (*row != CIF_UNUSED && *row != y))
+      return false;
+    *row = y;
+  }
+  return true;
+}
+
+/* Fails if more than one pixel on a side is only partly in the window. */
+static bool find_columns(const CifPass *pass, int target, Shuffle *shuffle) {
+  CifLayout layout = pass->targets[target].layout;
+  Range inner = {0, INT32_MAX}, outer = {INT32_MAX, 0};
+  for (int channel = 0; channel < layout.channels; channel++) {
+    CifRect window = mix_of(pass, target, channel)->window;
+    int each = cif_channel_is_paired(layout, channel) ? 2 : 1, end = window.x + window.width;
+    inner = (Range){cif_max(inner.first, cif_divide_up(window.x, each)),
+                    cif_min(inner.end, end / each)};
+    outer = (Range){cif_min(outer.first, window.x / each),
+                    cif_max(outer.end, cif_divide_up(end, each))};
+  }
+  shuffle->columns = inner;
+  return range_length(inner) > 0 && outer.first >= inner.first - 1 && outer.end <= inner.end + 1;
+}
+
+static void find_surroundings(const CifPass *pass, int target, Shuffle *shuffle) {
+  CifLayout layout = pass->targets[target].layout;
+  int size = cif_pixel_bytes(layout);
+  for (int i = 0; i < size; i++) {
+    shuffle->edges[0][i] = ISA(origin_of)(pass, target, shuffle->columns.first - 1, i);
+    shuffle->edges[1][i] = ISA(origin_of)(pass, target, shuffle->columns.end, i);
+  }
+  for (int i = 0; i < (int)sizeof shuffle->fill; i++) {
+    int fill = pass->conversion->channels[target][i % size / layout.bytes].fill;
+    shuffle->fill[i] = (uint8_t)constant_byte(layout, fill, i % size).offset;
+  }
+}
+
+/* Whether the target's bytes come from `n` strands in turn, `step` bytes apart in each. */
+static bool has_strands(const CifPass *pass, int target, Shuffle *shuffle, int n, int step) {
+  int size = cif_pixel_bytes(pass->targets[target].layout);
+  for (int i = 0; i < size; i++) {
+    Origin origin = ISA(origin_of)(pass, target, shuffle->columns.first, i);
+    shuffle->strands[i % n] = i < n ? origin : shuffle->strands[i % n];
+    Origin strand = shuffle->strands[i % n];
+    if (origin.source == CONSTANT || origin.source != strand.source ||
+        origin.offset != strand.offset + i / n * step || origin.advance * n != size * step)
+      return false;
+  }
+  return size % n == 0 && range_length(shuffle->columns) * size >= n * VEC_BYTES;
+}
+
+static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
+  if (pass->targets[target].layout.packing != CIF_PACKING_BYTES ||
+      !find_rows(pass, target, shuffle) || !find_columns(pass, target, shuffle))
+    return SHUFFLE_NONE;
+  find_surroundings(pass, target, shuffle);
+  if (has_strands(pass, target, shuffle, 1, 1))
+    return SHUFFLE_COPIED;
+  if (has_strands(pass, target, shuffle, 2, 1))
+    return SHUFFLE_ZIPPED;
+  if (has_strands(pass, target, shuffle, 1, 2))
+    return SHUFFLE_UNZIPPED;
+  return VEC_PICKS_QUICKLY && ISA(find_runs)(pass, target, shuffle) ? SHUFFLE_PICKED : SHUFFLE_NONE;
+}
+
+static bool are_halves(const CifPass *pass, const Shuffle shuffles[], int even, int odd) {
+  const Shuffle *a = &shuffles[even], *b = &shuffles[odd];
+  int a_size = cif_pixel_bytes(pass->targets[even].layout);
+  int b_size = cif_pixel_bytes(pass->targets[odd].layout);
+  if (a->form != SHUFFLE_UNZIPPED || b->form != SHUFFLE_UNZIPPED)
+    return false;
+  int source = a->strands->source;
+  return b->strands->source == source && a->strands->offset % 2 == 0 &&
+         b->strands->offset == a->strands->offset + 1 &&
+         a->first_rows[source] == b->first_rows[source] && a->rows.first == b->rows.first &&
+         a->rows.end == b->rows.end && a->columns.first * a_size == b->columns.first * b_size &&
+         a->columns.end * a_size == b->columns.end * b_size &&
+         cif_target_mix(pass, even)->sub_y == cif_target_mix(pass, odd)->sub_y;
+}
+
+void ISA(find_shuffles)(const CifPass *pass, Shuffle shuffles[]) {
+  for (int i = 0; i < pass->n_targets; i++) {
+    Shuffle *shuffle = &shuffles[i];
+    shuffle->n_runs = 0;
+    shuffle->other = CIF_UNUSED;
+    for (int source = 0; source < CIF_MAX_PLANES; source++)
+      shuffle->first_rows[source] = CIF_UNUSED;
+    shuffle->form = form_of(pass, i, shuffle);
+  }
+  for (int even = 0; even < pass->n_targets; even++)
+    for (int odd = 0; odd < pass->n_targets; odd++)
+      if (are_halves(pass, shuffles, even, odd)) {
+        shuffles[even].other = odd;
+        shuffles[odd].form = SHUFFLE_BY_OTHER;
+      }
+}

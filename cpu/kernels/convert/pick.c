@@ -1,0 +1,96 @@
+/* Makes a run of a shuffle by picking. */
+#include "cpu/kernels/convert/shuffle.h"
+
+/* What the loops are compiled for. */
+typedef struct {
+  int n_terms;
+  bool is_rgb;
+} Kind;
+
+/* A run, bound to a row. */
+typedef struct {
+  Vec constants, picks[MAX_TERMS];
+  const uint8_t *from[MAX_TERMS];
+  int32_t starts[MAX_TERMS][STRETCHES]; /* from the first */
+  ptrdiff_t advances[MAX_TERMS];
+} Recipe;
+
+/* For `x` pixels after the run's first. */
+CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
+  Vec v = recipe->constants;
+  UNROLL
+  for (int i = 0; i < kind.n_terms; i++)
+    v = vec_pick_bytes(v, recipe->from[i] + x * recipe->advances[i], recipe->starts[i],
+                       recipe->picks[i]);
+  return v;
+}
+
+CIF_INLINE void store(Kind kind, uint8_t *to, Vec v) {
+  if (kind.is_rgb)
+    store_pixels((Pixel){3, 1}, to, v, LANES);
+  else
+    vec_store(to, v, VEC_BYTES);
+}
+
+/* The first and last vectors overlap their neighbours, so that those in between are aligned. */
+CIF_INLINE void shuffle_row(Kind kind, const Recipe *recipe, uint8_t *to, int size, ptrdiff_t last,
+                            bool streams) {
+  int gap = (int)(-(uintptr_t)to % VEC_BYTES), shift = __builtin_ctz(size);
+  bool aligns = !kind.is_rgb && (gap & (size - 1)) == 0;
+  ptrdiff_t step = kind.is_rgb ? LANES : VEC_BYTES >> shift, x = aligns ? gap >> shift : 0;
+  if (x > 0)
+    store(kind, to, shuffled(kind, recipe, 0));
+  if (streams && aligns)
+    for (; x <= last; x += step)
+      vec_stream(to + x * size, shuffled(kind, recipe, x));
+  for (; x <= last; x += step)
+    store(kind, to + x * size, shuffled(kind, recipe, x));
+  if (x - step < last)
+    store(kind, to + last * size, shuffled(kind, recipe, last));
+}
+
+/* A run with fewer terms than the loop has repeats its first. */
+CIF_INLINE void shuffle_run(Kind kind, const Run *run, const Slab *slab) {
+  Recipe recipe;
+  const Term *terms[MAX_TERMS];
+  recipe.constants = run->constants;
+  UNROLL
+  for (int i = 0; i < kind.n_terms; i++) {
+    const Term *term = terms[i] = &run->terms[i < run->n_terms ? i : 0];
+    recipe.picks[i] = term->picks;
+    recipe.advances[i] = term->advance;
+    UNROLL
+    for (int k = 0; k < STRETCHES; k++)
+      recipe.starts[i][k] = term->starts[k] - term->starts[0];
+  }
+  int size = kind.is_rgb ? 3 : slab->size;
+  for (int y = 0; y < slab->count; y++) {
+    UNROLL
+    for (int i = 0; i < kind.n_terms; i++)
+      recipe.from[i] = cif_row(slab->sources[terms[i]->source], y) + terms[i]->starts[0];
+    shuffle_row(kind, &recipe, cif_row(slab->target, y) + run->first * size, size,
+                run->last - run->first, slab->streams);
+  }
+}
+
+CIF_INLINE void shuffle_terms(bool is_rgb, const Run *run, const Slab *slab) {
+  if (run->n_terms == 0)
+    shuffle_run((Kind){0, is_rgb}, run, slab);
+  else if (run->n_terms == 1)
+    shuffle_run((Kind){1, is_rgb}, run, slab);
+  else if (run->n_terms == 2)
+    shuffle_run((Kind){2, is_rgb}, run, slab);
+  else if (run->n_terms == 3)
+    shuffle_run((Kind){3, is_rgb}, run, slab);
+  else if (run->n_terms == 4)
+    shuffle_run((Kind){4, is_rgb}, run, slab);
+  else
+    shuffle_run((Kind){MAX_TERMS, is_rgb}, run, slab);
+}
+
+void ISA(pick_run)(const Run *run, const Slab *slab) {
+  if (VEC_PICKS_QUICKLY && slab->size == 3)
+    shuffle_terms(true, run, slab);
+  else if (VEC_PICKS_QUICKLY)
+    shuffle_terms(false, run, slab);
+}

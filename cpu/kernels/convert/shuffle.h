@@ -1,0 +1,88 @@
+/* A target whose every byte is a constant, or a byte of a source, needs no values. In general each
+ * vector of its rows is put together from a few stretches of the sources' rows by vec_pick_bytes(),
+ * so that channels, byte orders and mirrors are all data. */
+#pragma once
+
+#include "cpu/kernels/convert/lines.h"
+
+enum { MAX_TERMS = 8, MAX_RUNS = 8, MAX_PIXEL_BYTES = 8, CONSTANT = -1 };
+
+/* Where a byte of a target's row comes from. */
+typedef struct {
+  int source;  /* or CONSTANT */
+  int offset;  /* in the source's row, or the constant */
+  int advance; /* bytes for each further pixel of the target */
+} Origin;
+
+/* What one load for each stretch adds to a vector. */
+typedef struct {
+  Vec picks;
+  int source, advance;
+  int32_t starts[STRETCHES]; /* bytes into the row, for the run's first vector */
+} Term;
+
+/* One recipe for the vectors that start at any pixel from `first` to `last`. The ends of a row
+ * have their own, because no stretch may pass them. */
+typedef struct {
+  Vec constants;
+  Term terms[MAX_TERMS];
+  int n_terms;
+  int first, last;
+} Run;
+
+/* The simplest shuffles are quicker without picks, and so need no such instruction. */
+typedef enum {
+  SHUFFLE_NONE, /* the target needs values */
+  SHUFFLE_PICKED,
+  SHUFFLE_COPIED,   /* from the first strand on */
+  SHUFFLE_ZIPPED,   /* from the two strands in turn */
+  SHUFFLE_UNZIPPED, /* every other byte, from the first strand on */
+  SHUFFLE_BY_OTHER, /* it has the bytes that another target leaves, which makes both */
+} ShuffleForm;
+
+typedef struct {
+  Run runs[MAX_RUNS];
+  int n_runs;
+  ShuffleForm form;
+  Origin strands[2];
+  int other; /* the target that an unzipped one also makes, or CIF_UNUSED */
+
+  Range columns, rows;            /* that the form makes; the fill lies around them */
+  int first_rows[CIF_MAX_PLANES]; /* of each source, for the first of `rows`; CIF_UNUSED if none */
+
+  /* The pixels on either side of `columns`, whose pairs may be half fill or repeat a sample. */
+  Origin edges[2][MAX_PIXEL_BYTES];
+  uint8_t fill[3 * VEC_BYTES]; /* whole pixels of any size */
+} Shuffle;
+
+void ISA(find_shuffles)(const CifPass *pass, Shuffle shuffles[]);
+void ISA(shuffle_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle, Range rows);
+
+/* Two views of a plane have the same rows, so shuffles name only the first. */
+CIF_INLINE int first_view(const CifPass *pass, int source) {
+  int i = 0;
+  while (pass->sources[i].store != pass->sources[source].store ||
+         pass->sources[i].plane != pass->sources[source].plane)
+    i++;
+  return i;
+}
+
+CIF_INLINE int source_bytes(const CifPass *pass, int source) {
+  return cif_row_bytes(pass->sources[source].layout, pass->sources[source].width);
+}
+
+/* Of a byte of pixel x, in the rows of the window. A fourth byte pads three. */
+Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte);
+
+/* Fails if there would be too many runs or terms. */
+bool ISA(find_runs)(const CifPass *pass, int target, Shuffle *shuffle);
+
+/* The rows of a target and its sources, from the first of some on. */
+typedef struct {
+  CifRows sources[CIF_MAX_PLANES], target, other;
+  int count;
+  int size; /* of the target's pixels */
+  bool streams;
+} Slab;
+
+void ISA(pick_run)(const Run *run, const Slab *slab);
