@@ -1,5 +1,5 @@
-/* The numbers that light.h and demosaic.h compute with: here one at a time, for C and CUDA. To get
- * the same functions on vectors, define CIF_LANES and all of these names first. */
+/* The numbers that light.h, demosaic.h and interpolation.h compute with: here one at a time, for C
+ * and CUDA. To get the same functions on vectors, define CIF_LANES and all of these names first. */
 #pragma once
 
 #include "core/math/sample.h"
@@ -18,6 +18,11 @@ CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
 
 CIF_INLINE CifInts cif_ints_clamp(CifInts value, int low, int high) {
   return cif_clamp(value, low, high);
+}
+
+/* a b + addend, for factors from 0 to 32767. */
+CIF_INLINE CifInts cif_ints_short_product(CifInts a, CifInts b, int addend) {
+  return a * b + addend;
 }
 
 CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {

@@ -166,38 +166,3 @@ CIF_INLINE int cif_warp_tap_shift(int taps) {
 CIF_INLINE int cif_warp_first_tap(int64_t position, int taps) {
   return (int)((position + cif_warp_tap_shift(taps)) >> CIF_POSITION_BITS);
 }
-
-/* Weights of the four pixels around a position; they sum to 1 << CIF_LINEAR_BITS. The sample is
- * cif_round_shift(weighted sum, CIF_LINEAR_BITS). */
-typedef struct {
-  int top_left, top_right, bottom_left, bottom_right;
-} CifLinearWeights;
-
-enum { CIF_LINEAR_BITS = 14 };
-
-CIF_INLINE CifLinearWeights cif_linear_weights(int fraction_x, int fraction_y) {
-  int x = fraction_x >> (CIF_POSITION_BITS - CIF_LINEAR_BITS);
-  int y = fraction_y >> (CIF_POSITION_BITS - CIF_LINEAR_BITS);
-  int both = (x * y + (1 << (CIF_LINEAR_BITS - 1))) >> CIF_LINEAR_BITS;
-  CifLinearWeights weights = {(1 << CIF_LINEAR_BITS) - x - y + both, x - both, y - both, both};
-  return weights;
-}
-
-/* Catmull-Rom weights of the pixels at -1, 0, 1 and 2, applied as a separable filter's taps. */
-typedef struct {
-  int at[4];
-} CifCubicWeights;
-
-CIF_INLINE int cif_cubic_bits(CifLayout layout) {
-  return cif_layout_is_deep(layout) ? 16 : 14;
-}
-
-CIF_INLINE CifCubicWeights cif_cubic_weights(int fraction, int bits) {
-  int bulge = fraction * (CIF_POSITION_ONE - fraction);   /* t (1 - t), 32 bits */
-  int half = (bulge + (1 << (32 - bits))) >> (33 - bits); /* t (1 - t) / 2 */
-  int skew = ((bulge >> 16) * fraction + (1 << (32 - bits))) >> (33 - bits); /* t^2 (1 - t) / 2 */
-  int t = fraction >> (CIF_POSITION_BITS - bits);
-  CifCubicWeights weights = {
-      {skew - half, (1 << bits) - t - 3 * skew + 2 * half, t + 3 * skew - half, -skew}};
-  return weights;
-}

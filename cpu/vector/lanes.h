@@ -16,6 +16,10 @@ CIF_INLINE CifInts cif_ints_clamp(CifInts value, int low, int high) {
   return vec_min(vec_max(value, vec_splat(low)), vec_splat(high));
 }
 
+CIF_INLINE CifInts cif_ints_short_product(CifInts a, CifInts b, int addend) {
+  return vec_dot_pairs(vec_splat(addend), a, b);
+}
+
 CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {
   return vec_look_up(table, index);
 }

@@ -1,6 +1,7 @@
 /* Every pass, one sample at a time, straight from the definitions in core/. */
 #include "tests/backends/oracle.h"
 
+#include "core/math/interpolation.h"
 #include "core/plan/boxes.h"
 
 typedef struct {

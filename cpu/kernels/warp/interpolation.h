@@ -1,6 +1,9 @@
-/* The vector forms of core/math/sample.h's warp arithmetic. A lane is a pixel. */
+/* A warp's weighted sums, two taps to a multiplication. A lane is a pixel. */
 #pragma once
 
+#include "cpu/vector/lanes.h"
+
+#include "core/math/interpolation.h"
 #include "cpu/kernels/warp/warp.h"
 
 /* One channel of the taps in `row` at `column` and the next. */
@@ -17,10 +20,9 @@ CIF_INLINE Vec make_pair(Vec first, Vec second) {
 
 CIF_INLINE Vec interpolate_linear(Kind kind, const Vec *gathered, Vec x, Vec y) {
   enum { ONE = 1 << CIF_LINEAR_BITS };
-  x = x >> (CIF_POSITION_BITS - CIF_LINEAR_BITS) & (ONE - 1);
-  y = y >> (CIF_POSITION_BITS - CIF_LINEAR_BITS) & (ONE - 1);
-  Vec both = vec_dot_pairs(vec_splat(ONE / 2), x, y) >> CIF_LINEAR_BITS;
-  Vec bottom = (y - both) | both << 16, top = ((ONE - x) | x << 16) - bottom;
+  CifLinearWeights weights = cif_linear_weights(x, y);
+  Vec top = weights.top_left | weights.top_right << 16;
+  Vec bottom = weights.bottom_left | weights.bottom_right << 16;
 
   /* Two-byte samples are made signed, and the sum starts with what that takes away. */
   int32_t sign = kind.pixel.bytes == 2 ? PAIR_SIGNS : 0;
@@ -34,25 +36,12 @@ CIF_INLINE Vec interpolate_linear(Kind kind, const Vec *gathered, Vec x, Vec y) 
   return result;
 }
 
-CIF_INLINE void cubic_weights(Vec position, int bits, Vec weights[4]) {
-  Vec fraction = position & (CIF_POSITION_ONE - 1);
-  Vec bulge = fraction * (CIF_POSITION_ONE - fraction);
-  Vec half = (bulge + (1 << (32 - bits))) >> (33 - bits);
-  Vec skew = ((bulge >> 16) * fraction + (1 << (32 - bits))) >> (33 - bits);
-  Vec t = fraction >> (CIF_POSITION_BITS - bits);
-  weights[0] = skew - half;
-  weights[2] = t + skew + skew + weights[0];
-  weights[1] = (1 << bits) - weights[2] + half;
-  weights[3] = -skew;
-}
-
 /* For depths up to 10 bits, where weights and the values in between fit 16. */
 CIF_INLINE Vec interpolate_cubic(Kind kind, CifLayout layout, const Vec *gathered, Vec x, Vec y) {
   int bits = cif_cubic_bits(layout), first_shift = bits - cif_between_bits(layout);
   int last_shift = bits + cif_between_bits(layout);
-  Vec across[4], down[4], result = {0};
-  cubic_weights(x, bits, across);
-  cubic_weights(y, bits, down);
+  CifCubicWeights across = cif_cubic_weights(x, bits), down = cif_cubic_weights(y, bits);
+  Vec result = {0};
   UNROLL
   for (int channel = 0; channel < kind.pixel.channels; channel++) {
     Vec rows[4], sum = vec_splat(1 << (last_shift - 1));
@@ -61,12 +50,12 @@ CIF_INLINE Vec interpolate_cubic(Kind kind, CifLayout layout, const Vec *gathere
       rows[row] = vec_splat(1 << (first_shift - 1));
       UNROLL
       for (int i = 0; i < 4; i += 2)
-        rows[row] = vec_dot_pairs(rows[row], make_pair(across[i], across[i + 1]),
+        rows[row] = vec_dot_pairs(rows[row], make_pair(across.at[i], across.at[i + 1]),
                                   tap_pair(kind, gathered, row, i, channel));
     }
     UNROLL
     for (int i = 0; i < 4; i += 2)
-      sum = vec_dot_pairs(sum, make_pair(down[i], down[i + 1]),
+      sum = vec_dot_pairs(sum, make_pair(down.at[i], down.at[i + 1]),
                           shifted_pair(rows[i], rows[i + 1], first_shift));
     Vec value =
         vec_min(vec_max(sum >> last_shift, vec_splat(0)), vec_splat(cif_sample_max(layout)));
@@ -88,9 +77,8 @@ CIF_INLINE Vec weigh_deep(const Vec weights[4], const Vec values[4]) {
 
 CIF_INLINE Vec interpolate_deep_cubic(Kind kind, CifLayout layout, const Vec *gathered, Vec x,
                                       Vec y) {
-  Vec across[4], down[4], result = {0};
-  cubic_weights(x, 16, across);
-  cubic_weights(y, 16, down);
+  CifCubicWeights across = cif_cubic_weights(x, 16), down = cif_cubic_weights(y, 16);
+  Vec result = {0};
   UNROLL
   for (int channel = 0; channel < kind.pixel.channels; channel++) {
     Vec rows[4];
@@ -98,11 +86,11 @@ CIF_INLINE Vec interpolate_deep_cubic(Kind kind, CifLayout layout, const Vec *ga
     for (int row = 0; row < 4; row++) {
       Vec left = tap_pair(kind, gathered, row, 0, channel);
       Vec right = tap_pair(kind, gathered, row, 2, channel);
-      rows[row] = weigh_deep(across, (Vec[]){left & 0xffff, vec_shift_right(left, 16),
-                                             right & 0xffff, vec_shift_right(right, 16)});
+      rows[row] = weigh_deep(across.at, (Vec[]){left & 0xffff, vec_shift_right(left, 16),
+                                                right & 0xffff, vec_shift_right(right, 16)});
     }
-    Vec value =
-        vec_min(vec_max(weigh_deep(down, rows), vec_splat(0)), vec_splat(cif_sample_max(layout)));
+    Vec value = vec_min(vec_max(weigh_deep(down.at, rows), vec_splat(0)),
+                        vec_splat(cif_sample_max(layout)));
     result |= vec_shift_left(value, 16 * channel);
   }
   return result;
@@ -110,6 +98,8 @@ CIF_INLINE Vec interpolate_deep_cubic(Kind kind, CifLayout layout, const Vec *ga
 
 /* The values of the pixels at positions x and y, each in the low bytes of its lane. */
 CIF_INLINE Vec interpolate(Kind kind, CifLayout layout, const Vec *gathered, Vec x, Vec y) {
+  x &= CIF_POSITION_ONE - 1;
+  y &= CIF_POSITION_ONE - 1;
   if (kind.taps == 1)
     return gathered[0];
   if (kind.taps == 2)

@@ -1,6 +1,7 @@
 /* A warp's samples from their taps: the definition, and faster forms of it for 8-bit pixels. */
 #pragma once
 
+#include "core/math/interpolation.h"
 #include "cuda/kernels/common/words.cuh"
 
 /* How many of a side's taps lie before the position. */
