@@ -15,6 +15,7 @@ alignment_args = cc.get_supported_arguments('-falign-loops=64')
 
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
+  'kernels/convert/blend.c',
   'kernels/convert/convert.c', 'kernels/convert/demosaic.c', 'kernels/convert/find-runs.c',
   'kernels/convert/find-shuffle.c', 'kernels/convert/from-pixels.c', 'kernels/convert/fused.c',
   'kernels/convert/light.c', 'kernels/convert/matrix.c', 'kernels/convert/mixes.c',

@@ -16,6 +16,11 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
   return ~vec_subtract_to_zero(~a, b, 2);
 }
 
+CIF_INLINE Vec vec_multiply_high(Vec a, Vec b) {
+  Vec low = vec_dot_pairs((Vec){0}, a, b & 0xffff), high = vec_dot_pairs((Vec){0}, a, b & ~0xffff);
+  return (Vec)((VecU32)low >> 16) | (high & ~0xffff);
+}
+
 CIF_INLINE Vec vec_min(Vec a, Vec b) {
   return a ^ ((a ^ b) & (a > b));
 }

@@ -27,7 +27,7 @@ enum { STRETCH_BYTES = VEC_BYTES == 64 ? 64 : PART_BYTES, STRETCHES = VEC_BYTES 
 typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
-typedef int16_t VecI16 __attribute__((vector_size(VEC_BYTES)));
+
 typedef uint32_t VecU32 __attribute__((vector_size(VEC_BYTES)));
 typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
 typedef float VecF32 __attribute__((vector_size(VEC_BYTES)));
@@ -51,6 +51,9 @@ CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes);
 
 /* a + b, not above 65535, on unsigned 16-bit elements. */
 CIF_INLINE Vec vec_add_to_top(Vec a, Vec b);
+
+/* a b / 65536, rounded down, on signed 16-bit elements. */
+CIF_INLINE Vec vec_multiply_high(Vec a, Vec b);
 
 /* v >> bits and v << bits. Some CPUs are quicker at these if `bits` is not a constant. */
 CIF_INLINE Vec vec_scale_down(Vec v, int bits);
@@ -252,6 +255,13 @@ CIF_INLINE void vec_store(uint8_t *to, Vec v, int count) {
 #ifdef CIF_ISA_AVX512
   if (count < VEC_BYTES) {
     _mm512_mask_storeu_epi8(to, (UINT64_C(1) << count) - 1, (__m512i)v);
+    return;
+  }
+#elif defined(CIF_ISA_AVX2)
+  /* A vector of three-byte pixels, which compilers would pass through the stack. */
+  if (__builtin_constant_p(count) && count == 3 * LANES) {
+    _mm_storeu_si128((__m128i_u *)to, _mm256_castsi256_si128((Native)v));
+    _mm_storel_epi64((__m128i_u *)(to + PART_BYTES), _mm256_extracti128_si256((Native)v, 1));
     return;
   }
 #endif

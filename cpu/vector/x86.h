@@ -31,6 +31,10 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
   return BINARY(adds_epu16, a, b);
 }
 
+CIF_INLINE Vec vec_multiply_high(Vec a, Vec b) {
+  return BINARY(mulhi_epi16, a, b);
+}
+
 CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high) {
   if (size == 1)
     return high ? BINARY(unpackhi_epi8, a, b) : BINARY(unpacklo_epi8, a, b);

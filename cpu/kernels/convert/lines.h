@@ -109,7 +109,13 @@ typedef struct {
 
 Across ISA(plan_across)(CifSiting siting, Range samples, int origin, int width);
 
-/* The result is centred. */
+/* Values from samples of up to this many bits have room for the fractions of most filters. */
+enum { EXACT_DEPTH = 10 };
+
+/* For such values. It fails, and does nothing, if the filter is not one of those. */
+bool ISA(blend)(const WeightedLines *from, const Across *across, Value *to);
+
+/* For any values. As above, the result is centred. */
 void ISA(resample)(const WeightedLines *from, const Across *across, Value *to);
 
 /* From centred lines to centred lines, which may be the same. An input that a mix lacks has no

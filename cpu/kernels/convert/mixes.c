@@ -30,6 +30,7 @@ static void start_input(const Strip *strip, CifMixInput input, Range samples, In
   *feed = (Feed){.mask = CIF_VALUE_MAX, .sign = strip->components[input.component].sign ^ CENTRED};
   if (state->route == INPUT_RESAMPLED) {
     state->across = ISA(plan_across)(input.x, samples, origin, picture.width);
+    state->is_shallow = layout.depth <= EXACT_DEPTH && from->levels.scale <= 1;
   } else if (state->route == INPUT_FROM_LINE) {
     state->offset = column - origin;
   } else {
@@ -54,7 +55,7 @@ void ISA(start_mixes)(Strip *strip) {
   }
 }
 
-static void resample(Strip *strip, const CifMixInput *input, int height, const Across *across,
+static void resample(Strip *strip, const CifMixInput *input, int height, const InputState *state,
                      int y, Value *to) {
   CifTriangle down = cif_triangle(input->y, y);
   WeightedLines from;
@@ -69,14 +70,15 @@ static void resample(Strip *strip, const CifMixInput *input, int height, const A
     from.lines[from.count++] =
         ISA(component_line)(strip, input->component, cif_triangle_sample(down, k, height));
   }
-  ISA(resample)(&from, across, to);
+  if (!state->is_shallow || !ISA(blend)(&from, &state->across, to))
+    ISA(resample)(&from, &state->across, to);
 }
 
 static const void *input_data(Strip *strip, const CifMixInput *input, const InputState *state,
                               int y, Value *spare) {
   int source = source_of(strip, *input)->source, height = strip->pass->pictures[source].height;
   if (state->route == INPUT_RESAMPLED) {
-    resample(strip, input, height, &state->across, y, spare);
+    resample(strip, input, height, state, y, spare);
     return spare;
   }
   y = cif_clamp(state->first_row + y, 0, height - 1);

@@ -40,6 +40,7 @@ typedef struct {
   int first_row; /* of the flipped picture, for the target's first; unless it is resampled */
   int offset;    /* of its first sample in a line, or in bytes in a row of the source */
   Across across;
+  bool is_shallow; /* its values have no more than EXACT_DEPTH bits */
 } InputState;
 
 typedef struct {

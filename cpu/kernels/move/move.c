@@ -16,7 +16,8 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
 }
 
 /* The stored form of the target's pixels from x on. */
-CIF_INLINE Vec moved(Pixel pixel, bool mirrors, const Move *move, const uint8_t *from, int x) {
+CIF_INLINE Vec moved(Pixel pixel, bool mirrors, const Move *move, const uint8_t *from,
+                     ptrdiff_t x) {
   if (pixel.channels == 3)
     prefetch(from, (move->width - x) * stored_size(pixel) + ROW_PREFETCH_BYTES, 1);
   int step = pixels_per_vector(pixel);
@@ -45,7 +46,7 @@ CIF_INLINE void move_row(Pixel pixel, bool mirrors, const Move *move, const uint
   int size = stored_size(pixel), step = pixels_per_vector(pixel), last = move->width - step;
   int gap = (int)(-(uintptr_t)to % VEC_BYTES), first = size == 3 ? 0 : gap / size;
   int count = (move->width - first) / step, end = first + count * step;
-  int x = mirrors ? end - step : first, advance = mirrors ? -step : step;
+  ptrdiff_t x = mirrors ? end - step : first, advance = mirrors ? -step : step;
   if (first > 0)
     store_pixels(pixel, to, moved(pixel, mirrors, move, from, 0), step);
   if (move->streams && size != 3 && gap % size == 0)
