@@ -144,6 +144,17 @@ static CifPlan *draw_pair(GRand *rand, GstVideoFormat format, int round) {
   return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 50});
 }
 
+/* The same colours and sites, so that samples only change places. */
+static CifPlan *draw_repacking(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_format(rand, format), to = draw_format(rand, any_format(rand));
+  for (int i = 0; i < 50 && (to.family != from.family || to.sub_x != from.sub_x); i++)
+    to = draw_format(rand, any_format(rand));
+  to.colour = to.family == from.family ? from.colour : to.colour;
+  to.cosited_x = from.cosited_x;
+  to.cosited_y = from.cosited_y;
+  return draw_conversion(rand, &from, &to, (Sides){30, 700, 1, 24});
+}
+
 static CifFormat draw_mosaic(GRand *rand) {
   static const char *const patterns[] = {"rggb", "grbg", "gbrg", "bggr"};
   static const char *const depths[] = {"", "", "", "10le", "12le", "12be", "14le", "16le", "16be"};
@@ -158,6 +169,13 @@ static CifFormat draw_mosaic(GRand *rand) {
 static CifPlan *draw_demosaic(GRand *rand, GstVideoFormat format, int round) {
   CifFormat from = draw_mosaic(rand), to = draw_format(rand, format);
   return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 70});
+}
+
+/* The CPU cuts rows this long into strips. */
+static CifPlan *draw_wide_conversion(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = one_in(rand, 10) ? draw_mosaic(rand) : draw_format(rand, any_format(rand));
+  CifFormat to = draw_format(rand, format);
+  return draw_conversion(rand, &from, &to, (Sides){4000, 13000, 1, 7});
 }
 
 static void widen_gamut(GRand *rand, CifFormat *format) {
@@ -345,6 +363,8 @@ const CaseKind case_kinds[] = {
     {"short-filter", 115, draw_short_filter},
     {"bands", 138, draw_bands},
     {"pairs", 48 * 48, draw_pair},
+    {"repacking", 960, draw_repacking},
+    {"wide-conversion", 144, draw_wide_conversion},
     {"demosaic", 288, draw_demosaic},
     {"light", 192, draw_light},
     {"job", 960, draw_job},

@@ -105,43 +105,56 @@ static void find_surroundings(const CifPass *pass, int target, Shuffle *shuffle)
   }
 }
 
-/* Whether the target's bytes come from `n` strands in turn, `step` bytes apart in each. */
-static bool has_strands(const CifPass *pass, int target, Shuffle *shuffle, int n, int step) {
+/* Whether every `period`-th byte of the target, from `first` on, comes from one strand, `step`
+ * bytes after the one before. */
+static bool is_strand(const CifPass *pass, int target, const Shuffle *shuffle, int first,
+                      int period, int step) {
   int size = cif_pixel_bytes(pass->targets[target].layout);
-  for (int i = 0; i < size; i++) {
+  Origin strand = shuffle->strands[first];
+  for (int i = first; i < size; i += period) {
     Origin origin = ISA(origin_of)(pass, target, shuffle->columns.first, i);
-    shuffle->strands[i % n] = i < n ? origin : shuffle->strands[i % n];
-    Origin strand = shuffle->strands[i % n];
     if (origin.source == CONSTANT || origin.source != strand.source ||
-        origin.offset != strand.offset + i / n * step || origin.advance * n != size * step)
+        origin.offset != strand.offset + i / period * step ||
+        origin.advance * period != size * step)
       return false;
   }
-  return size % n == 0 && range_length(shuffle->columns) * size >= n * VEC_BYTES;
+  return size % period == 0 && range_length(shuffle->columns) * size >= period * VEC_BYTES;
 }
 
 static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
-  if (pass->targets[target].layout.packing != CIF_PACKING_BYTES ||
-      !find_rows(pass, target, shuffle) || !find_columns(pass, target, shuffle))
+  CifLayout layout = pass->targets[target].layout;
+  if (layout.packing != CIF_PACKING_BYTES || !find_rows(pass, target, shuffle) ||
+      !find_columns(pass, target, shuffle))
     return SHUFFLE_NONE;
   find_surroundings(pass, target, shuffle);
-  if (has_strands(pass, target, shuffle, 1, 1))
+  for (int i = 0; i < 4; i++)
+    shuffle->strands[i] =
+        ISA(origin_of)(pass, target, shuffle->columns.first, i % cif_pixel_bytes(layout));
+  if (is_strand(pass, target, shuffle, 0, 1, 1))
     return SHUFFLE_COPIED;
-  if (has_strands(pass, target, shuffle, 2, 1))
+  if (is_strand(pass, target, shuffle, 0, 2, 1) && is_strand(pass, target, shuffle, 1, 2, 1))
     return SHUFFLE_ZIPPED;
-  if (has_strands(pass, target, shuffle, 1, 2))
+  int whole = cif_channel_is_paired(layout, 1);
+  if (layout.paired && is_strand(pass, target, shuffle, whole, 2, 1) &&
+      is_strand(pass, target, shuffle, !whole, 4, 1) &&
+      is_strand(pass, target, shuffle, !whole + 2, 4, 1))
+    return SHUFFLE_ZIPPED_TWICE;
+  if (is_strand(pass, target, shuffle, 0, 1, 2))
     return SHUFFLE_UNZIPPED;
+  if (is_strand(pass, target, shuffle, 0, 1, 4))
+    return SHUFFLE_UNZIPPED_TWICE;
   return VEC_PICKS_QUICKLY && ISA(find_runs)(pass, target, shuffle) ? SHUFFLE_PICKED : SHUFFLE_NONE;
 }
 
 static bool are_halves(const CifPass *pass, const Shuffle shuffles[], int even, int odd) {
   const Shuffle *a = &shuffles[even], *b = &shuffles[odd];
+  if (a->form != b->form || (a->form != SHUFFLE_UNZIPPED && a->form != SHUFFLE_UNZIPPED_TWICE))
+    return false;
   int a_size = cif_pixel_bytes(pass->targets[even].layout);
   int b_size = cif_pixel_bytes(pass->targets[odd].layout);
-  if (a->form != SHUFFLE_UNZIPPED || b->form != SHUFFLE_UNZIPPED)
-    return false;
-  int source = a->strands->source;
-  return b->strands->source == source && a->strands->offset % 2 == 0 &&
-         b->strands->offset == a->strands->offset + 1 &&
+  int source = a->strands->source, half = a->form == SHUFFLE_UNZIPPED ? 1 : 2;
+  return b->strands->source == source && (a->strands->offset & half) == 0 &&
+         b->strands->offset == a->strands->offset + half &&
          a->first_rows[source] == b->first_rows[source] && a->rows.first == b->rows.first &&
          a->rows.end == b->rows.end && a->columns.first * a_size == b->columns.first * b_size &&
          a->columns.end * a_size == b->columns.end * b_size &&
@@ -159,7 +172,8 @@ void ISA(find_shuffles)(const CifPass *pass, Shuffle shuffles[]) {
   }
   for (int even = 0; even < pass->n_targets; even++)
     for (int odd = 0; odd < pass->n_targets; odd++)
-      if (are_halves(pass, shuffles, even, odd)) {
+      if (shuffles[even].other == CIF_UNUSED && shuffles[odd].other == CIF_UNUSED &&
+          are_halves(pass, shuffles, even, odd)) {
         shuffles[even].other = odd;
         shuffles[odd].form = SHUFFLE_BY_OTHER;
       }

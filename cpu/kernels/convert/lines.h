@@ -15,8 +15,9 @@ enum {
   CENTRED = 0x8000,
   MAX_TRIANGLE_TAPS = 4,
 
-  /* Pixels that are converted at a time, so that their lines stay in the first cache. */
-  STRIP_WIDTH = 1920,
+  /* Pixels that are converted at a time. Memory is much quicker at whole rows, and that matters
+   * more than whether their lines stay in the first cache. */
+  STRIP_WIDTH = 4224,
 };
 
 typedef struct {

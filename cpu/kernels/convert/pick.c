@@ -26,10 +26,12 @@ CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
 }
 
 CIF_INLINE void store(Kind kind, uint8_t *to, Vec v) {
-  if (kind.is_rgb)
+  if (kind.is_rgb) {
+    prefetch(to, ROW_PREFETCH_BYTES, 1);
     store_pixels((Pixel){3, 1}, to, v, LANES);
-  else
+  } else {
     vec_store(to, v, VEC_BYTES);
+  }
 }
 
 /* The first and last vectors overlap their neighbours, so that those in between are aligned. */

@@ -74,8 +74,10 @@ CIF_INLINE void read_step(Storage storage, CifLayout layout, const uint8_t *from
 CIF_INLINE void read_steps(Storage storage, CifLayout layout, const uint8_t *from, Channels to,
                            Range pixels) {
   int step = storage_step(storage), bytes = step * stored_size(storage.pixel);
-  for (int x = pixels.first; x < pixels.end; x += step, from += bytes)
+  for (int x = pixels.first; x < pixels.end; x += step, from += bytes) {
+    prefetch(from, ROW_PREFETCH_BYTES, bytes);
     read_step(storage, layout, from, &to, x);
+  }
 }
 
 static __attribute__((noinline)) void read_whole_steps(const CifLayout *layout, const uint8_t *from,

@@ -34,18 +34,20 @@ typedef struct {
 typedef enum {
   SHUFFLE_NONE, /* the target needs values */
   SHUFFLE_PICKED,
-  SHUFFLE_COPIED,   /* from the first strand on */
-  SHUFFLE_ZIPPED,   /* from the two strands in turn */
-  SHUFFLE_UNZIPPED, /* every other byte, from the first strand on */
-  SHUFFLE_BY_OTHER, /* it has the bytes that another target leaves, which makes both */
+  SHUFFLE_COPIED,         /* from the first strand on */
+  SHUFFLE_ZIPPED,         /* from the two strands in turn */
+  SHUFFLE_ZIPPED_TWICE,   /* from one strand, and between its bytes from two others in turn */
+  SHUFFLE_UNZIPPED,       /* every other byte, from the first strand on */
+  SHUFFLE_UNZIPPED_TWICE, /* every fourth byte */
+  SHUFFLE_BY_OTHER,       /* it has the bytes halfway between those of another, which makes both */
 } ShuffleForm;
 
 typedef struct {
   Run runs[MAX_RUNS];
   int n_runs;
   ShuffleForm form;
-  Origin strands[2];
-  int other; /* the target that an unzipped one also makes, or CIF_UNUSED */
+  Origin strands[4]; /* of the first bytes of `columns` */
+  int other;         /* the target that an unzipped one also makes, or CIF_UNUSED */
 
   Range columns, rows;            /* that the form makes; the fill lies around them */
   int first_rows[CIF_MAX_PLANES]; /* of each source, for the first of `rows`; CIF_UNUSED if none */
@@ -85,4 +87,9 @@ typedef struct {
   bool streams;
 } Slab;
 
+CIF_INLINE const uint8_t *byte_at(const Slab *slab, Origin origin, int y) {
+  return cif_row(slab->sources[origin.source], y) + origin.offset;
+}
+
+void ISA(move_strands)(const Shuffle *shuffle, const Slab *slab);
 void ISA(pick_run)(const Run *run, const Slab *slab);

@@ -19,6 +19,8 @@ CIF_INLINE void write_steps(Storage storage, const Writer *writer, uint8_t *to, 
   for (int i = 0; i < storage.pixel.channels; i++)
     lines[i] = writer->lines[i];
   for (ptrdiff_t x = pixels.first; x < pixels.end; x += step, to += step * size) {
+    if (!streams || size == 3)
+      prefetch(to, ROW_PREFETCH_BYTES, step * size);
     if (storage.packing == CIF_PACKING_THREES) {
       store_vector(storage.pixel, to, threes_from(lines[0] + x * SAMPLES_PER_WORD), streams);
       continue;
