@@ -13,7 +13,7 @@ CIF_INLINE void convert_steps(int size, const Fused *job, uint8_t *to, Range pix
   int shift = job->matrix->shift + 8;
   const uint8_t *from = job->feeds->data + pixels.first * size;
   for (int x = pixels.first; x < pixels.end; x += FUSED_STEP, to += FUSED_STEP) {
-    prefetch(from, ROW_PREFETCH_BYTES, FUSED_STEP * size);
+
     Vec sums[4];
     UNROLL
     for (int i = 0; i < 4; i++, from += LANES * size) {

@@ -25,13 +25,10 @@ CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
   return v;
 }
 
-CIF_INLINE void store(Kind kind, uint8_t *to, Vec v) {
-  if (kind.is_rgb) {
-    prefetch(to, ROW_PREFETCH_BYTES, 1);
-    store_pixels((Pixel){3, 1}, to, v, LANES);
-  } else {
-    vec_store(to, v, VEC_BYTES);
-  }
+/* Three-byte pixels leave part of a vector over, which may be stored if more pixels follow. */
+CIF_INLINE void store(Kind kind, uint8_t *to, Vec v, bool is_followed) {
+  v = kind.is_rgb ? vec_squeeze(v, 3) : v;
+  vec_store(to, v, kind.is_rgb && !is_followed ? 3 * LANES : VEC_BYTES);
 }
 
 /* The first and last vectors overlap their neighbours, so that those in between are aligned. */
@@ -41,14 +38,16 @@ CIF_INLINE void shuffle_row(Kind kind, const Recipe *recipe, uint8_t *to, int si
   bool aligns = !kind.is_rgb && (gap & (size - 1)) == 0;
   ptrdiff_t step = kind.is_rgb ? LANES : VEC_BYTES >> shift, x = aligns ? gap >> shift : 0;
   if (x > 0)
-    store(kind, to, shuffled(kind, recipe, 0));
+    store(kind, to, shuffled(kind, recipe, 0), false);
   if (streams && aligns)
     for (; x <= last; x += step)
       vec_stream(to + x * size, shuffled(kind, recipe, x));
-  for (; x <= last; x += step)
-    store(kind, to + x * size, shuffled(kind, recipe, x));
-  if (x - step < last)
-    store(kind, to + last * size, shuffled(kind, recipe, last));
+  for (; x + step <= last; x += step)
+    store(kind, to + x * size, shuffled(kind, recipe, x), true);
+  if (x <= last)
+    store(kind, to + x * size, shuffled(kind, recipe, x), false);
+  if (x != last && x - step < last)
+    store(kind, to + last * size, shuffled(kind, recipe, last), false);
 }
 
 /* A run with fewer terms than the loop has repeats its first. */

@@ -56,7 +56,11 @@ CIF_INLINE void write_step(Storage storage, CifLayout layout, const VecU16 value
   zip_words(word_count(storage), words);
   UNROLL
   for (int i = 0; i < word_count(storage); i++)
-    store_vector(pixel, to + i * pixels_per_vector(pixel) * stored_size(pixel), words[i], streams);
+    if (pixel.channels == 3 && i == 0) /* whole, since the next covers the rest */
+      vec_store(to, vec_squeeze(words[i], 3), VEC_BYTES);
+    else
+      store_vector(pixel, to + i * pixels_per_vector(pixel) * stored_size(pixel), words[i],
+                   streams);
 }
 
 /* Writes `pixels`, a whole number of steps, of which the first goes to `to`. */
