@@ -167,6 +167,8 @@ static void trace_band(const CifBands *bands, int band, Trace *trace) {
     }
     CifRect made = {pass->window.x, rows.top, pass->window.width, rows.bottom - rows.top};
     for (int k = 0; k < pass->n_sources && !bands->parts[i].is_border; k++) {
+      if (buffer_of(bands, pass->sources[k]) < 0)
+        continue;
       CifRect read = cif_pass_footprint(pass, k, made);
       extend(bands, pass->sources[k], (Span){read.y, read.y + read.height}, trace->wanted);
     }

@@ -62,7 +62,8 @@ static bool outgrows_cache(const CifPass *pass) {
   /* A mirror writes backwards, and CPUs fetch ahead badly for that. */
   bool streams_sooner =
       (only_copies && pass->orientation.flip_x) ||
-      ((only_copies || pass->kind == CIF_PASS_SEPARABLE || pass->kind == CIF_PASS_CONVERT) && has_slow_last_cache());
+      ((only_copies || pass->kind == CIF_PASS_SEPARABLE || pass->kind == CIF_PASS_CONVERT) &&
+       has_slow_last_cache());
   return bytes > (streams_sooner ? CACHE_BYTES / 2 : CACHE_BYTES);
 }
 

@@ -9,9 +9,16 @@ enum { STRIP_ALIGNMENT = 192 };
 enum { SLAB = 8 };
 
 static double nanoseconds(const CifPass *pass) {
-  enum { PIXELS_PER_NANOSECOND = 6, COST_OF_LIGHT = 10 };
-  double pixels = (double)pass->window.width * pass->window.height;
-  return pixels / PIXELS_PER_NANOSECOND * (pass->conversion->light ? COST_OF_LIGHT : 1);
+  /* In samples that are copied, for each input and result of a mix and each pixel of a mosaic. */
+  enum { COPIES_PER_NANOSECOND = 30, LIGHT_COST = 16, MOSAIC_COST = 4 };
+  const CifConversion *conversion = pass->conversion;
+  double cost = conversion->is_mosaic ? MOSAIC_COST : 0;
+  for (const CifMix *mix = conversion->mixes; mix < conversion->mixes + conversion->n_mixes;
+       mix++) {
+    int lines = mix->copies ? 1 : mix->n_inputs + mix->n_results;
+    cost += (double)lines * (mix->through_light ? LIGHT_COST : 1) / (mix->sub_x * mix->sub_y);
+  }
+  return cost * pass->window.width * pass->window.height / COPIES_PER_NANOSECOND;
 }
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
@@ -64,9 +71,22 @@ static void shuffle_slab(const CifSweep *sweep, Range slab) {
       ISA(shuffle_rows)(sweep, i, &shuffles[i], rows_of(sweep->pass, i, slab));
 }
 
+static bool shuffles_share_sources(const CifSweep *sweep) {
+  const Shuffle *shuffles = sweep->tables;
+  for (int source = 0; source < sweep->pass->n_sources; source++) {
+    int readers = 0;
+    for (const Shuffle *at = shuffles; at < shuffles + sweep->pass->n_targets; at++)
+      readers += at->form != SHUFFLE_BY_OTHER && at->first_rows[source] != CIF_UNUSED;
+    if (readers > 1)
+      return true;
+  }
+  return false;
+}
+
 static void shuffle_targets(const CifSweep *sweep, Range rows) {
-  for (int y = rows.first; y < rows.end; y += SLAB)
-    shuffle_slab(sweep, (Range){y, cif_min(y + SLAB, rows.end)});
+  int slab = shuffles_share_sources(sweep) ? SLAB : range_length(rows);
+  for (int y = rows.first; y < rows.end; y += slab)
+    shuffle_slab(sweep, (Range){y, cif_min(y + slab, rows.end)});
 }
 
 /* Shuffles take whole rows, so they go with the first strip. */

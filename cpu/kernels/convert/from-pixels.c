@@ -11,9 +11,12 @@ CIF_INLINE void convert_steps(int size, const Fused *job, uint8_t *to, Range pix
   Vec even = vec_splat((int32_t)by_channel), odd = vec_splat((int32_t)(by_channel >> 32));
   Vec offset = matrix_row_new(job->matrix, job->result).offset;
   int shift = job->matrix->shift + 8;
+  ptrdiff_t ahead = job->ahead;
   const uint8_t *from = job->feeds->data + pixels.first * size;
   for (int x = pixels.first; x < pixels.end; x += FUSED_STEP, to += FUSED_STEP) {
 
+    if (ahead)
+      prefetch(from, ahead, FUSED_STEP * size);
     Vec sums[4];
     UNROLL
     for (int i = 0; i < 4; i++, from += LANES * size) {

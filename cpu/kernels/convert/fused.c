@@ -30,6 +30,14 @@ static bool goes_to_planes(const Strip *strip, int mix) {
   return true;
 }
 
+/* Chroma that shrinks down the picture reads each row first, with little to do while it waits. */
+static ptrdiff_t bytes_ahead(const Strip *strip, int source) {
+  enum { ROWS = 3 }; /* just beyond its filter */
+  bool shrinks = strip->pass->n_targets > 1 && cif_target_mix(strip->pass, 1)->sub_y > 1;
+  int rows = strip->pass->orientation.flip_y ? -ROWS : ROWS;
+  return shrinks ? rows * strip->sweep->sources[source].stride : 0;
+}
+
 static bool try_from_pixels(Strip *strip, TargetState *target) {
   const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
   Fused *fused = &target->fused;
@@ -45,6 +53,7 @@ static bool try_from_pixels(Strip *strip, TargetState *target) {
   }
   for (int i = 0; i < mix->n_inputs; i++)
     strip->mixes[target->fused_mix].inputs[i].route = INPUT_FROM_SOURCE;
+  fused->ahead = bytes_ahead(strip, source_of(strip, mix->inputs[0])->source);
   return true;
 }
 

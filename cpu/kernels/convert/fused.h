@@ -33,11 +33,16 @@ CIF_INLINE Vec feed_values(bool is_bytes, Feed feed, ptrdiff_t x, int half) {
 typedef struct {
   CifLayout layout;
   const CifMatrix *matrix;
-  const Feed *feeds;  /* one for each input */
-  int result;         /* that the first channel of colour gets */
-  const Value *alpha; /* to_pixels(): the line for a fourth channel */
+  const Feed *feeds; /* one for each input */
+  int result;        /* that the first channel of colour gets */
+
+  /* For to_pixels(). */
+  const Value *alpha; /* the line for a fourth channel */
   bool alpha_is_first;
-  int source_size, channels[3]; /* from_pixels(): bytes of a pixel, and those of the inputs */
+
+  /* For from_pixels(). */
+  int source_size, channels[3]; /* bytes of a pixel, and those of the inputs */
+  ptrdiff_t ahead;              /* bytes to a row that is worth fetching, or 0 */
 } Fused;
 
 /* From one input to a plane with one channel. */
