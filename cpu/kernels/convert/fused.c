@@ -39,34 +39,34 @@ static ptrdiff_t bytes_ahead(const Strip *strip, int source) {
 }
 
 static bool try_from_pixels(Strip *strip, TargetState *target) {
-  const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
+  const CifMix *mix = &strip->conversion->mixes[target->fused_mixes[0]];
   Fused *fused = &target->fused;
   if (fused->layout.bytes != 1 || mix->matrix.shift < 8 ||
-      !goes_to_planes(strip, target->fused_mix))
+      !goes_to_planes(strip, target->fused_mixes[0]))
     return false;
   for (int i = 0; i < mix->n_inputs; i++) {
-    fused->source_size = size_in_source(strip, target->fused_mix, i);
+    fused->source_size = size_in_source(strip, target->fused_mixes[0], i);
     fused->channels[i] = source_of(strip, mix->inputs[i])->channel;
     if (fused->source_size < 3 ||
         source_of(strip, mix->inputs[i])->source != source_of(strip, mix->inputs[0])->source)
       return false;
   }
   for (int i = 0; i < mix->n_inputs; i++)
-    strip->mixes[target->fused_mix].inputs[i].route = INPUT_FROM_SOURCE;
+    strip->mixes[target->fused_mixes[0]].inputs[i].route = INPUT_FROM_SOURCE;
   fused->ahead = bytes_ahead(strip, source_of(strip, mix->inputs[0])->source);
   return true;
 }
 
 static bool try_to_plane(Strip *strip, const TargetState *target) {
-  const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
+  const CifMix *mix = &strip->conversion->mixes[target->fused_mixes[0]];
   if (mix->n_inputs != 1 || mix->n_results != 1)
     return false;
-  feed_from_source(strip, target->fused_mix, 0);
+  feed_from_source(strip, target->fused_mixes[0], 0);
   return true;
 }
 
 static bool try_to_pixels(Strip *strip, TargetState *target, const CifChannelSource *channels) {
-  int index = target->fused_mix;
+  int index = target->fused_mixes[0];
   const CifMix *mix = &strip->conversion->mixes[index];
   Fused *fused = &target->fused;
   fused->alpha_is_first = channels[0].mix != index;
@@ -83,23 +83,66 @@ static bool try_to_pixels(Strip *strip, TargetState *target, const CifChannelSou
   return true;
 }
 
+/* Whether a mix makes all `count` samples of the strip, in a way that a loop can take over. */
+static bool can_fuse(const Strip *strip, int index, int count) {
+  const CifMix *mix = &strip->conversion->mixes[index];
+  return range_length(strip->mixes[index].samples) == count && mix->n_inputs > 0 &&
+         !mix->through_light;
+}
+
+static bool only_adds(const Strip *strip, int index, int count, CifRect window) {
+  const CifMix *mix = &strip->conversion->mixes[index];
+  return can_fuse(strip, index, count) && mix->n_inputs == 1 && mix->n_results == 1 &&
+         matrix_only_adds(&mix->matrix) && mix->window.y == window.y &&
+         mix->window.height == window.height;
+}
+
+static bool try_to_pairs(Strip *strip, TargetState *target, const CifChannelSource *channels) {
+  CifLayout layout = target->fused.layout;
+  int first = cif_channel_is_paired(layout, 0), count = range_length(target->columns);
+  int *mixes = target->fused_mixes, luma = channels[!first].mix;
+  mixes[0] = channels[first].mix;
+  mixes[1] = channels[first + layout.channels / 2].mix;
+  mixes[2] = luma;
+  CifRect window = strip->conversion->mixes[mixes[0]].window;
+  if (!only_adds(strip, mixes[0], count, window) || !only_adds(strip, mixes[1], count, window) ||
+      (layout.paired &&
+       !(only_adds(strip, luma, 2 * count, window) && strip->conversion->mixes[luma].copies &&
+         size_in_source(strip, luma, 0) == 1)))
+    return false;
+  target->n_fused_mixes = layout.paired ? 3 : 2;
+  target->fused.feeds = strip->mixes[luma].feeds;
+  for (int i = 0; i < 2; i++) {
+    target->fused.chroma[i].matrix = &strip->conversion->mixes[mixes[i]].matrix;
+    target->fused.chroma[i].feed = strip->mixes[mixes[i]].feeds;
+    if (size_in_source(strip, mixes[i], 0) == 2)
+      feed_from_source(strip, mixes[i], 0);
+  }
+  if (layout.paired)
+    feed_from_source(strip, luma, 0);
+  return true;
+}
+
 void ISA(choose_loop)(Strip *strip, int index) {
   TargetState *target = &strip->targets[index];
   CifLayout layout = target->writer.layout;
   const CifChannelSource *channels = strip->conversion->channels[index];
-  target->fused_mix = channels[layout.channels / 2].mix;
-  const CifMix *mix = &strip->conversion->mixes[target->fused_mix];
-  const MixState *state = &strip->mixes[target->fused_mix];
-  target->fused = (Fused){layout, &mix->matrix, state->feeds, .result = channels->result};
+  int mix = target->fused_mixes[0] = channels[layout.channels / 2].mix;
+  target->n_fused_mixes = 1;
+  target->fused = (Fused){layout, &strip->conversion->mixes[mix].matrix, strip->mixes[mix].feeds,
+                          .result = channels->result};
   target->fused_loop = NULL;
   int count = range_length(target->columns);
-  if (count < FUSED_STEP || count != range_length(state->samples) || mix->n_inputs == 0 ||
-      mix->through_light || layout.packing != CIF_PACKING_BYTES || layout.paired)
+  if (count < FUSED_STEP || layout.packing != CIF_PACKING_BYTES)
     return;
-  if (layout.channels == 1 && try_from_pixels(strip, target))
+  if (layout.channels == 2 || layout.paired)
+    target->fused_loop = try_to_pairs(strip, target, channels) ? ISA(to_pairs) : NULL;
+  else if (!can_fuse(strip, mix, count))
+    return;
+  else if (layout.channels > 1)
+    target->fused_loop = try_to_pixels(strip, target, channels) ? ISA(to_pixels) : NULL;
+  else if (try_from_pixels(strip, target))
     target->fused_loop = ISA(from_pixels);
-  else if (layout.channels == 1 && try_to_plane(strip, target))
+  else if (try_to_plane(strip, target))
     target->fused_loop = ISA(to_plane);
-  else if (layout.channels >= 3 && try_to_pixels(strip, target, channels))
-    target->fused_loop = ISA(to_pixels);
 }

@@ -36,6 +36,12 @@ typedef struct {
   const Feed *feeds; /* one for each input */
   int result;        /* that the first channel of colour gets */
 
+  /* For to_pairs(), in the order of the channels. */
+  struct {
+    const CifMatrix *matrix;
+    const Feed *feed;
+  } chroma[2];
+
   /* For to_pixels(). */
   const Value *alpha; /* the line for a fourth channel */
   bool alpha_is_first;
@@ -47,6 +53,10 @@ typedef struct {
 
 /* From one input to a plane with one channel. */
 void ISA(to_plane)(const Fused *job, uint8_t *row, int count, bool streams);
+
+/* From two feeds of words, by matrices that only add, to a plane with two channels; or to paired
+ * bytes, whose luma is copied from the first of `feeds`. */
+void ISA(to_pairs)(const Fused *job, uint8_t *row, int count, bool streams);
 
 /* By a sparse matrix to pixels of three or four bytes, which have its results in order or in
  * reverse. The second and third feeds are both bytes, if the first is, or both centred lines. */

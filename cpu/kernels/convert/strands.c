@@ -23,15 +23,10 @@ CIF_INLINE void copy_steps(const void *job, uint8_t *to, Range bytes, bool strea
     put(to, get(from + x), streams);
 }
 
-CIF_INLINE void put_zipped(uint8_t *to, Vec a, Vec b, bool streams) {
-  put(to, vec_zip(a, b, 1, false), streams);
-  put(to + VEC_BYTES, vec_zip(a, b, 1, true), streams);
-}
-
 CIF_INLINE void zip_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
   Strands strands = *(const Strands *)job;
   for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += 2 * VEC_BYTES)
-    put_zipped(to, get(strands.from[0] + x), get(strands.from[1] + x), streams);
+    store_zipped(to, get(strands.from[0] + x), get(strands.from[1] + x), streams);
 }
 
 CIF_INLINE void zip_twice_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
@@ -44,9 +39,9 @@ CIF_INLINE void zip_twice_steps(const void *job, uint8_t *to, Range bytes, bool 
     for (int half = 0; half < 2; half++, to += 2 * VEC_BYTES) {
       Vec own = get(whole + 2 * x + half * VEC_BYTES), zipped = vec_zip(a, b, 1, half);
       if (strands.place)
-        put_zipped(to, zipped, own, streams);
+        store_zipped(to, zipped, own, streams);
       else
-        put_zipped(to, own, zipped, streams);
+        store_zipped(to, own, zipped, streams);
     }
   }
 }

@@ -58,7 +58,7 @@ typedef struct {
   Writer writer;
   void (*fused_loop)(const Fused *job, uint8_t *row, int count, bool streams); /* or NULL */
   Fused fused;
-  int fused_mix;
+  int fused_mixes[3], n_fused_mixes; /* that feed it; they have the same rows */
 } TargetState;
 
 /* The state of one thread's work on a strip. */

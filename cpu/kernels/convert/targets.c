@@ -57,9 +57,10 @@ void ISA(write_target)(Strip *strip, int target, int y) {
   const CifLayout *layout = &state->writer.layout;
   uint8_t *row = cif_row(state->rows, y);
   int count = range_length(state->columns);
-  if (state->fused_loop && has_row(&strip->conversion->mixes[state->fused_mix], y)) {
-    ISA(feed_mix)(strip, state->fused_mix, y);
-    if (layout->channels == 4)
+  if (state->fused_loop && has_row(&strip->conversion->mixes[state->fused_mixes[0]], y)) {
+    for (int i = 0; i < state->n_fused_mixes; i++)
+      ISA(feed_mix)(strip, state->fused_mixes[i], y);
+    if (layout->channels == 4 && !layout->paired)
       state->fused.alpha = channel_line(strip, target, state->fused.alpha_is_first ? 0 : 3, y);
     state->fused_loop(&state->fused, row, count, strip->sweep->streams);
     return;

@@ -41,6 +41,12 @@ CIF_INLINE void store_vector(Pixel pixel, uint8_t *to, Vec v, bool streams) {
     store_pixels(pixel, to, v, pixels_per_vector(pixel));
 }
 
+/* The bytes of a and b in turn. */
+CIF_INLINE void store_zipped(uint8_t *to, Vec a, Vec b, bool streams) {
+  store_vector((Pixel){1, 1}, to, vec_zip(a, b, 1, false), streams);
+  store_vector((Pixel){1, 1}, to + VEC_BYTES, vec_zip(a, b, 1, true), streams);
+}
+
 /* Writes a step of pixels from a vector for each channel, or from two for a plane of bytes. */
 CIF_INLINE void write_step(Storage storage, CifLayout layout, const VecU16 values[4], uint8_t *to,
                            bool streams) {

@@ -15,6 +15,7 @@ class Picture:
     format: str
     planes: list[int]  # addresses
     strides: list[int]  # bytes
+    memory: object  # owns the planes
 
 
 def load(name: str) -> ctypes.CDLL | None:
