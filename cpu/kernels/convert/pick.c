@@ -1,5 +1,6 @@
 /* Makes a run of a shuffle by picking. */
 #include "cpu/kernels/convert/shuffle.h"
+#include "cpu/kernels/convert/write.h"
 
 /* What the loops are compiled for. */
 typedef struct {
@@ -9,6 +10,8 @@ typedef struct {
 
 /* A run, bound to a row. */
 typedef struct {
+  Kind kind;
+  int step; /* pixels */
   Vec constants, picks[MAX_TERMS];
   const uint8_t *from[MAX_TERMS];
   int32_t starts[MAX_TERMS][STRETCHES]; /* from the first */
@@ -26,28 +29,18 @@ CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
 }
 
 /* Three-byte pixels leave part of a vector over, which may be stored if more pixels follow. */
-CIF_INLINE void store(Kind kind, uint8_t *to, Vec v, bool is_followed) {
-  v = kind.is_rgb ? vec_squeeze(v, 3) : v;
-  vec_store(to, v, kind.is_rgb && !is_followed ? 3 * LANES : VEC_BYTES);
-}
-
-/* The first and last vectors overlap their neighbours, so that those in between are aligned. */
-CIF_INLINE void shuffle_row(Kind kind, const Recipe *recipe, uint8_t *to, int size, ptrdiff_t last,
-                            bool streams) {
-  int gap = (int)(-(uintptr_t)to % VEC_BYTES), shift = __builtin_ctz(size);
-  bool aligns = !kind.is_rgb && (gap & (size - 1)) == 0;
-  ptrdiff_t step = kind.is_rgb ? LANES : VEC_BYTES >> shift, x = aligns ? gap >> shift : 0;
-  if (x > 0)
-    store(kind, to, shuffled(kind, recipe, 0), false);
-  if (streams && aligns)
-    for (; x <= last; x += step)
-      vec_stream(to + x * size, shuffled(kind, recipe, x));
-  for (; x + step <= last; x += step)
-    store(kind, to + x * size, shuffled(kind, recipe, x), true);
-  if (x <= last)
-    store(kind, to + x * size, shuffled(kind, recipe, x), false);
-  if (x != last && x - step < last)
-    store(kind, to + last * size, shuffled(kind, recipe, last), false);
+CIF_INLINE void pick_steps(const void *job, uint8_t *to, Range pixels, bool streams) {
+  const Recipe *recipe = job;
+  Kind kind = recipe->kind;
+  ptrdiff_t x = pixels.first, step = recipe->step;
+  if (kind.is_rgb) {
+    for (; x + step < pixels.end; x += step, to += 3 * LANES)
+      vec_store(to, vec_squeeze(shuffled(kind, recipe, x), 3), VEC_BYTES);
+    store_pixels((Pixel){3, 1}, to, shuffled(kind, recipe, x), LANES);
+    return;
+  }
+  for (; x < pixels.end; x += step, to += VEC_BYTES)
+    store_vector((Pixel){1, 1}, to, shuffled(kind, recipe, x), streams);
 }
 
 /* A run with fewer terms than the loop has repeats its first. */
@@ -65,12 +58,15 @@ CIF_INLINE void shuffle_run(Kind kind, const Run *run, const Slab *slab) {
       recipe.starts[i][k] = term->starts[k] - term->starts[0];
   }
   int size = kind.is_rgb ? 3 : slab->size;
+  recipe.kind = kind;
+  recipe.step = kind.is_rgb ? LANES : VEC_BYTES / size;
   for (int y = 0; y < slab->count; y++) {
     UNROLL
     for (int i = 0; i < kind.n_terms; i++)
       recipe.from[i] = cif_row(slab->sources[terms[i]->source], y) + terms[i]->starts[0];
-    shuffle_row(kind, &recipe, cif_row(slab->target, y) + run->first * size, size,
-                run->last - run->first, slab->streams);
+    write_in_steps(pick_steps, &recipe, recipe.step, size,
+                   cif_row(slab->target, y) + run->first * size,
+                   run->last - run->first + recipe.step, slab->streams);
   }
 }
 

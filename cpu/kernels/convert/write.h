@@ -80,9 +80,19 @@ CIF_INLINE void write_in_steps(Steps steps, const void *job, int step, int size,
   int gap = (int)(-(uintptr_t)row % VEC_BYTES);
   bool aligns = count >= LEAST_STEPS * step && size != 3 && (gap & (size - 1)) == 0;
   int first = aligns ? gap >> __builtin_ctz(size) : 0, end = first + ((count - first) & -step);
-  if (first > 0)
+  streams = streams && aligns;
+  /* The steps that are overlapped do not stream, or their lines would have to come back. */
+  int head = first > 0 ? step : 0, tail = end < count ? step : 0;
+  Range inner = streams ? (Range){first + head, end - tail} : (Range){first, end};
+  if (head)
     steps(job, row, (Range){0, step}, false);
-  steps(job, row + first * size, (Range){first, end}, streams && aligns);
-  if (end < count)
+  if (inner.first > first)
+    steps(job, row + first * size, (Range){first, inner.first}, false);
+  if (inner.end < end)
+    prefetch(row, inner.end * size, (count - inner.end) * size + CIF_CACHE_LINE - 1);
+  steps(job, row + inner.first * size, inner, streams);
+  if (inner.end < end)
+    steps(job, row + inner.end * size, (Range){inner.end, end}, false);
+  if (tail)
     steps(job, row + (count - step) * size, (Range){count - step, count}, false);
 }

@@ -94,4 +94,5 @@ def swscale(stack: ExitStack, source: Picture, target: Picture, size: Size) -> C
     before, after = (
         ((ctypes.c_void_p * 4)(*p.planes), (ctypes.c_int * 4)(*p.strides)) for p in (source, target)
     )
-    return lambda: library.sws_scale(context, *before, 0, size[1], *after)
+    scale = library.sws_scale
+    return lambda: scale(context, *before, 0, size[1], *after)
