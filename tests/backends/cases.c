@@ -211,7 +211,8 @@ static CifPlan *draw_large_conversion(GRand *rand, GstVideoFormat format, int ro
   const char *const *pair = pairs[round % G_N_ELEMENTS(pairs)];
   CifFormat from = draw_format(rand, gst_video_format_from_string(pair[0]));
   CifFormat to = draw_format(rand, gst_video_format_from_string(pair[1]));
-  return draw_conversion(rand, &from, &to, (Sides){1900, 2100, 900, 1000});
+  int width = to.has_padding ? 3300 : 1900; /* enough for any CPU to stream */
+  return draw_conversion(rand, &from, &to, (Sides){width, width + 200, 960, 1000});
 }
 
 static CifPlan *draw_move(GRand *rand, GstVideoFormat format, int round) {
