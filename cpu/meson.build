@@ -10,9 +10,6 @@ endif
 sanitizes = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize=')
 sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
-# The shortest loops take a fifth longer if they straddle a cache line.
-alignment_args = cc.get_supported_arguments('-falign-loops=64')
-
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
   'kernels/convert/blend.c', 'kernels/convert/convert.c', 'kernels/convert/demosaic.c',
@@ -29,7 +26,7 @@ kernel_sources = files(
 kernel_libraries = []
 foreach isa, args : isa_args
   kernel_libraries += static_library('cpu-' + isa, kernel_sources,
-    c_args: args + sanitizer_args + alignment_args,
+    c_args: args + sanitizer_args,
     include_directories: root_include,
     gnu_symbol_visibility: 'hidden')
 endforeach

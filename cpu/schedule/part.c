@@ -44,12 +44,14 @@ static bool has_slow_last_cache(void) {
 #endif
 }
 
+/* Planes in scratch count singly, as they do when each has a pass of its own. */
 static int64_t written_bytes(const CifPass *pass) {
   if (pass->kind != CIF_PASS_CONVERT)
     return (int64_t)cif_row_bytes(pass->target.layout, pass->window.width) * pass->window.height;
   int64_t bytes = 0;
-  for (const CifSurface *target = pass->targets; target < pass->targets + pass->n_targets; target++)
-    bytes += (int64_t)cif_row_bytes(target->layout, target->width) * target->height;
+  for (int i = 0; i < (pass->target.store == CIF_STORE_OUTPUT ? pass->n_targets : 1); i++)
+    bytes += (int64_t)cif_row_bytes(pass->targets[i].layout, pass->targets[i].width) *
+             pass->targets[i].height;
   return bytes;
 }
 

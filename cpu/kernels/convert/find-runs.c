@@ -26,7 +26,7 @@ static void fill_stretch(const CifPass *pass, Term *term, int stretch, Origin *o
   for (int i = 0; i < STRETCH_BYTES; i++) {
     bool takes = can_share(origins[i], term) && origins[i].offset < start + STRETCH_BYTES;
     picks[i] = takes ? (uint8_t)(origins[i].offset - start) : NO_PICK;
-    origins[i] = takes ? (Origin){CONSTANT, 0, 0} : origins[i];
+    origins[i] = takes ? (Origin){.source = CONSTANT} : origins[i];
   }
 }
 
@@ -38,12 +38,27 @@ static int room_of(const CifPass *pass, const Term *term) {
   return room;
 }
 
+static Codec codec_for(const Origin origins[VEC_BYTES]) {
+  Codec codec = {.max = vec_splat(-1)};
+  for (int i = 0; i < VEC_BYTES; i++) {
+    CifLevels levels = origins[i].levels;
+    if (!levels.apply)
+      continue;
+    codec.negates = true;
+    ((uint8_t *)&codec.invert)[i] = levels.invert >> 8;
+    ((uint8_t *)&codec.cut)[i] = levels.cut >> 8;
+    ((uint8_t *)&codec.lift)[i] = levels.lift >> 8;
+  }
+  return codec;
+}
+
 /* Makes the recipe for the run's first vector, and ends the run where that stops working. */
 static bool find_run(const CifPass *pass, int target, Run *run) {
   int size = held_size(pixel_in(pass, target));
   Origin origins[VEC_BYTES];
   for (int i = 0; i < VEC_BYTES; i++)
     origins[i] = ISA(origin_of)(pass, target, run->first + i / size, i % size);
+  run->codec = codec_for(origins);
   for (int i = 0; i < VEC_BYTES; i++) {
     while (origins[i].source != CONSTANT) {
       int source = origins[i].source;

@@ -1,5 +1,6 @@
 /* Works out which targets are shuffles of bytes, and of what form. */
 #include "cpu/kernels/convert/shuffle.h"
+#include "cpu/kernels/convert/storage.h"
 
 static const CifMix *mix_of(const CifPass *pass, int target, int channel) {
   return &pass->conversion->mixes[pass->conversion->channels[target][channel].mix];
@@ -11,7 +12,10 @@ static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
   CifRect picture = pass->pictures[from.source], window = mix->window;
   int x = cif_triangle(mix->inputs->x, window.x).first;
   int y = cif_triangle(mix->inputs->y, window.y).first;
-  return mix->copies && !from.levels.apply && !pass->conversion->is_mosaic &&
+  CifLevels levels = from.levels;
+  bool negates_bytes = layout.bytes == 1 && to.bytes == 1 && levels.scale == 1 &&
+                       levels.top + levels.lift == depth_mask(8);
+  return mix->copies && (!levels.apply || negates_bytes) && !pass->conversion->is_mosaic &&
          layout.depth == 8 * layout.bytes && to.depth + to.shift == 8 * to.bytes && x >= 0 &&
          y >= 0 && x + window.width <= picture.width && y + window.height <= picture.height;
 }
@@ -24,7 +28,7 @@ static int rank_of(CifLayout layout, int byte) {
 static Origin constant_byte(CifLayout layout, int value, int byte) {
   uint8_t stored[2] = {0};
   cif_sample_store(layout, stored, cif_value_sample(layout, byte / layout.bytes, value));
-  return (Origin){CONSTANT, stored[byte % layout.bytes], 0};
+  return (Origin){CONSTANT, .offset = stored[byte % layout.bytes]};
 }
 
 Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
@@ -52,7 +56,7 @@ Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
   x = picture.x + (mirrors ? picture.width - 1 - x : x);
   return (Origin){first_view(pass, from.source),
                   x * size + from.channel * stored.bytes + rank_of(stored, rank),
-                  (mirrors ? -size : size) * each};
+                  (mirrors ? -size : size) * each, from.levels};
 }
 
 /* Fails unless all that one source gives to a row of the target is in one of its rows. */
@@ -113,12 +117,12 @@ static bool is_strand(const CifPass *pass, int target, const Shuffle *shuffle, i
   Origin strand = shuffle->strands[first];
   for (int i = first; i < size; i += period) {
     Origin origin = ISA(origin_of)(pass, target, shuffle->columns.first, i);
-    if (origin.source == CONSTANT || origin.source != strand.source ||
+    if (origin.source == CONSTANT || origin.levels.apply || origin.source != strand.source ||
         origin.offset != strand.offset + i / period * step ||
         origin.advance * period != size * step)
       return false;
   }
-  return size % period == 0 && range_length(shuffle->columns) * size >= period * VEC_BYTES;
+  return size % period == 0 && range_length(shuffle->columns) * size > period * VEC_BYTES;
 }
 
 static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
@@ -146,18 +150,41 @@ static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
   return VEC_PICKS_QUICKLY && ISA(find_runs)(pass, target, shuffle) ? SHUFFLE_PICKED : SHUFFLE_NONE;
 }
 
+static int row_bytes(const CifPass *pass, int target) {
+  return cif_row_bytes(pass->targets[target].layout, pass->targets[target].width);
+}
+
+/* Without the last pixel. */
+static int inner_bytes(const CifPass *pass, int target) {
+  return cif_row_bytes(pass->targets[target].layout, pass->targets[target].width - 1);
+}
+
+static bool is_whole(const CifPass *pass, const Shuffle shuffles[], int target) {
+  return range_length(shuffles[target].columns) == pass->targets[target].width;
+}
+
+/* Of an odd width, luma has one byte less than chroma. Each then leaves its last pixel to its edge.
+ */
+static void end_together(const CifPass *pass, Shuffle shuffles[], const int targets[2]) {
+  for (int i = 0; i < 2 && row_bytes(pass, targets[0]) != row_bytes(pass, targets[1]); i++) {
+    shuffles[targets[i]].columns.end--;
+    find_surroundings(pass, targets[i], &shuffles[targets[i]]);
+  }
+}
+
 static bool are_halves(const CifPass *pass, const Shuffle shuffles[], int even, int odd) {
   const Shuffle *a = &shuffles[even], *b = &shuffles[odd];
   if (a->form != b->form || (a->form != SHUFFLE_UNZIPPED && a->form != SHUFFLE_UNZIPPED_TWICE))
     return false;
-  int a_size = cif_pixel_bytes(pass->targets[even].layout);
-  int b_size = cif_pixel_bytes(pass->targets[odd].layout);
+
   int source = a->strands->source, half = a->form == SHUFFLE_UNZIPPED ? 1 : 2;
   return b->strands->source == source && (a->strands->offset & half) == 0 &&
          b->strands->offset == a->strands->offset + half &&
          a->first_rows[source] == b->first_rows[source] && a->rows.first == b->rows.first &&
-         a->rows.end == b->rows.end && a->columns.first * a_size == b->columns.first * b_size &&
-         a->columns.end * a_size == b->columns.end * b_size &&
+         a->rows.end == b->rows.end && is_whole(pass, shuffles, even) &&
+         is_whole(pass, shuffles, odd) &&
+         (row_bytes(pass, even) == row_bytes(pass, odd) ||
+          inner_bytes(pass, even) == inner_bytes(pass, odd)) &&
          cif_target_mix(pass, even)->sub_y == cif_target_mix(pass, odd)->sub_y;
 }
 
@@ -176,5 +203,6 @@ void ISA(find_shuffles)(const CifPass *pass, Shuffle shuffles[]) {
           are_halves(pass, shuffles, even, odd)) {
         shuffles[even].other = odd;
         shuffles[odd].form = SHUFFLE_BY_OTHER;
+        end_together(pass, shuffles, (int[]){even, odd});
       }
 }

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   Kind kind;
   int step; /* pixels */
+  Codec codec;
   Vec constants, picks[MAX_TERMS];
   const uint8_t *from[MAX_TERMS];
   int32_t starts[MAX_TERMS][STRETCHES]; /* from the first */
@@ -25,7 +26,7 @@ CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
   for (int i = 0; i < kind.n_terms; i++)
     v = vec_pick_bytes(v, recipe->from[i] + x * recipe->advances[i], recipe->starts[i],
                        recipe->picks[i]);
-  return v;
+  return decode((Pixel){1, 1}, &recipe->codec, v);
 }
 
 /* Three-byte pixels leave part of a vector over, which may be stored if more pixels follow. */
@@ -48,6 +49,7 @@ CIF_INLINE void shuffle_run(Kind kind, const Run *run, const Slab *slab) {
   Recipe recipe;
   const Term *terms[MAX_TERMS];
   recipe.constants = run->constants;
+  recipe.codec = run->codec;
   UNROLL
   for (int i = 0; i < kind.n_terms; i++) {
     const Term *term = terms[i] = &run->terms[i < run->n_terms ? i : 0];

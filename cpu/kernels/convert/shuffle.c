@@ -12,7 +12,10 @@ static void fill_bytes(const Shuffle *shuffle, uint8_t *to, int count) {
 static void write_edge(const Slab *slab, const Origin *origins, int y, uint8_t *to) {
   for (int i = 0; i < slab->size; i++)
     to[i] =
-        origins[i].source == CONSTANT ? (uint8_t)origins[i].offset : *byte_at(slab, origins[i], y);
+        (uint8_t)(origins[i].source == CONSTANT
+                      ? origins[i].offset
+                      : cif_levels_apply(origins[i].levels, *byte_at(slab, origins[i], y) << 8) >>
+                            8);
 }
 
 static void write_sides(const Shuffle *shuffle, const Slab *slab, int width) {

@@ -9,9 +9,10 @@ enum { MAX_TERMS = 8, MAX_RUNS = 8, MAX_PIXEL_BYTES = 8, CONSTANT = -1 };
 
 /* Where a byte of a target's row comes from. */
 typedef struct {
-  int source;  /* or CONSTANT */
-  int offset;  /* in the source's row, or the constant */
-  int advance; /* bytes for each further pixel of the target */
+  int source;       /* or CONSTANT */
+  int offset;       /* in the source's row, or the constant */
+  int advance;      /* bytes for each further pixel of the target */
+  CifLevels levels; /* at most a negation, and then of a sample of one byte */
 } Origin;
 
 /* What one load for each stretch adds to a vector. */
@@ -24,6 +25,7 @@ typedef struct {
 /* One recipe for the vectors that start at any pixel from `first` to `last`. The ends of a row
  * have their own, because no stretch may pass them. */
 typedef struct {
+  Codec codec; /* negates the bytes once they are picked */
   Vec constants;
   Term terms[MAX_TERMS];
   int n_terms;
