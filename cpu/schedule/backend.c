@@ -77,6 +77,7 @@ static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error
     if (parts[i].kernel->prepare)
       parts[i].kernel->prepare(parts[i].pass, tables);
   }
+  cif_bands_clear(&self->bands);
   cif_bands_init(&self->bands, parts + self->n_before_boxes, n_parts - (int)self->n_before_boxes,
                  self->n_threads);
   self->plan_id = plan->id;
@@ -245,6 +246,7 @@ static void destroy(CifBackend *backend) {
   g_free(self->tables.block);
   g_free(self->box_tables.block);
   cif_box_taps_clear(&self->box_taps);
+  cif_bands_clear(&self->bands);
   g_array_unref(self->parts);
   g_free(self);
 }

@@ -9,7 +9,7 @@ typedef struct {
 
 /* For one band, the rows of each buffer's plane. A conversion may write more than is wanted, for
  * the sake of its other targets. */
-typedef struct {
+typedef struct CifTrace {
   Span wanted[CIF_MAX_BUFFERS], held[CIF_MAX_BUFFERS];
 } Trace;
 
@@ -154,7 +154,7 @@ static void extend(const CifBands *bands, CifSurface surface, Span rows, Span *s
 
 /* Works back from a band of the output to the rows that each buffer must hold. */
 static void trace_band(const CifBands *bands, int band, Trace *trace) {
-  memset(trace, 0, sizeof *trace);
+
   for (int i = bands->n_parts - 1; i >= 0; i--) {
     const CifPass *pass = bands->parts[i].pass;
     if (!bands->parts[i].in_bands)
@@ -207,16 +207,21 @@ static void choose_height(CifBands *bands, int n_threads) {
 /* A thread's work area has the kernels' own first, then the buffers. */
 static void place_buffers(CifBands *bands) {
   int most_rows[CIF_MAX_BUFFERS] = {0};
+  bands->traces = g_new0(Trace, bands->count);
   for (int band = 0; band < bands->count; band++) {
-    Trace trace;
-    trace_band(bands, band, &trace);
+    Trace *trace = &bands->traces[band];
+    trace_band(bands, band, trace);
     for (int i = 0; i < bands->n_buffers; i++)
-      most_rows[i] = MAX(most_rows[i], trace.held[i].bottom - trace.held[i].top);
+      most_rows[i] = MAX(most_rows[i], trace->held[i].bottom - trace->held[i].top);
   }
   for (int i = 0; i < bands->n_buffers; i++) {
     bands->buffers[i].work_offset = bands->work_bytes;
     bands->work_bytes += (size_t)most_rows[i] * bands->buffers[i].surface.stride;
   }
+}
+
+void cif_bands_clear(CifBands *bands) {
+  g_clear_pointer(&bands->traces, g_free);
 }
 
 void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads) {
@@ -255,19 +260,18 @@ static void run_rows(const CifPart *part, CifSweep sweep, Span rows, void *work)
 
 void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *scratch,
                    uint8_t *work) {
-  Trace trace;
-  trace_band(bands, band, &trace);
+  const Trace *trace = &bands->traces[band];
   for (const CifPart *part = bands->parts; part < bands->parts + bands->n_parts; part++) {
     if (!part->in_bands)
       continue;
     const CifPass *pass = part->pass;
     CifPlaces places = cif_places_in_job(pass, job, scratch);
     for (int i = 0; i < pass->n_sources; i++)
-      redirect(bands, pass->sources[i], &trace, work, &places.sources[i]);
+      redirect(bands, pass->sources[i], trace, work, &places.sources[i]);
     for (int i = 0; i < pass->n_targets; i++)
-      redirect(bands, pass->targets[i], &trace, work, &places.targets[i]);
+      redirect(bands, pass->targets[i], trace, work, &places.targets[i]);
     places.target_is_reused = pass->target.store == CIF_STORE_SCRATCH;
     run_rows(part, cif_part_sweep(part, places),
-             tile_rows(part, band_rows(bands, pass, band, &trace)), work);
+             tile_rows(part, band_rows(bands, pass, band, trace)), work);
   }
 }

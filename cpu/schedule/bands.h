@@ -28,12 +28,15 @@ typedef struct {
   int n_buffers;
   int height, band_height; /* rows of the output's tallest plane */
   int count;               /* 0 if bands do not pay */
+  struct CifTrace *traces; /* the rows that each band takes */
   size_t work_bytes;       /* for each thread */
   double nanoseconds;
 } CifBands;
 
 /* Marks the parts that it takes as `in_bands`. The others of its `parts` never depend on those. */
 void cif_bands_init(CifBands *bands, CifPart *parts, int n_parts, int n_threads);
+
+void cif_bands_clear(CifBands *bands);
 
 void cif_bands_run(const CifBands *bands, int band, const CifJob *job, uint8_t *scratch,
                    uint8_t *work);
