@@ -80,7 +80,9 @@ CIF_INLINE CifTriangle cif_triangle(CifSiting siting, int index) {
 /* Tap k's weight in a picture of `length` samples. Wide filters drop what lies beyond it; narrow
  * ones read the edge instead, which comes to the same. */
 CIF_INLINE int cif_triangle_weight(CifTriangle triangle, int k, int length) {
-  int weight = k == 0 ? triangle.at[0] : k == 1 ? triangle.at[1] : triangle.at[k == 2 ? 2 : 3];
+  /* An index would put the array in a GPU's slow memory. */
+  const int *at = triangle.at;
+  int weight = (at[0] | at[1] << 8 | at[2] << 16 | at[3] << 24) >> 8 * k & 255;
   return triangle.count == 2 || (unsigned)(triangle.first + k) < (unsigned)length ? weight : 0;
 }
 

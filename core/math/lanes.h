@@ -10,6 +10,7 @@
 #define CIF_LANES 1
 
 typedef int32_t CifInts;
+typedef uint32_t CifWrappingInts;
 typedef float CifFloats;
 
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {

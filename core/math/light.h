@@ -6,11 +6,13 @@
 #include "core/math/conversion.h"
 #include "core/math/lanes.h"
 
-/* A curve is a line through each cell of a table. An entry is the line's start, and its own lowest
- * byte is the slope, so that one load gives both. */
-CIF_INLINE CifInts cif_curve(const int32_t *table, CifInts position, int fraction_bits) {
-  CifInts entry = cif_ints_look_up(table, position >> fraction_bits);
-  return entry + cif_ints_low_byte(entry) * (position & ((1 << fraction_bits) - 1));
+/* A curve is a line for each cell of a table, from position `first` on. An entry is the line's
+ * height at position 0, wrapped around, and its own lowest byte is the slope: one load gives both.
+ */
+CIF_INLINE CifInts cif_curve(const int32_t *table, CifInts position, int first, int cell_bits) {
+  CifInts entry = cif_ints_look_up(table, (position >> cell_bits) - (first >> cell_bits));
+  return (CifInts)((CifWrappingInts)entry +
+                   (CifWrappingInts)cif_ints_low_byte(entry) * (CifWrappingInts)position);
 }
 
 enum {
@@ -29,26 +31,29 @@ enum {
   CIF_ENCODED_SHIFT = 15, /* from the encoding curve's results to values */
 };
 
+typedef struct {
+  CifMatrix to_signal; /* from a mix's inputs to R'G'B', up to CIF_SIGNAL_ONE */
+  bool has_display_gain, has_tone_gain;
+  float luminance[3];
+  float primaries[3][3]; /* scaled so that white is 1 */
+} CifLightSteps;
+
 /* Each table has an entry for 1 itself, and is padded to 16 bytes. */
 struct __attribute__((aligned(16))) CifLight {
   int32_t decode[CIF_SIGNAL_CELLS + 4]; /* gives the bits of a float, up to 1 */
   int32_t encode[CIF_LIGHT_CELLS + 4];
   int32_t tone_gain[CIF_LIGHT_CELLS + 4];    /* by the largest of R, G and B; floats' bits */
   int32_t display_gain[CIF_LIGHT_CELLS + 4]; /* HLG's, by luminance; floats' bits */
-  struct CifLightSteps {
-    CifMatrix to_signal; /* from a mix's inputs to R'G'B', up to CIF_SIGNAL_ONE */
-    bool has_display_gain, has_tone_gain;
-    float luminance[3];
-    float primaries[3][3]; /* scaled so that white is 1 */
-  } steps;
+  CifLightSteps steps;
 };
 
 CIF_INLINE CifInts cif_light_position(CifInts bits) {
-  return cif_ints_clamp(bits, CIF_LIGHT_LEAST, CIF_LIGHT_ONE) - CIF_LIGHT_LEAST;
+  return cif_ints_clamp(bits, CIF_LIGHT_LEAST, CIF_LIGHT_ONE);
 }
 
 CIF_INLINE void cif_light_amplify(const int32_t *gains, CifInts by_bits, CifFloats rgb[3]) {
   CifFloats gain = cif_floats_of(cif_curve(gains, cif_light_position(by_bits) >> CIF_GAIN_SHIFT,
+                                           CIF_LIGHT_LEAST >> CIF_GAIN_SHIFT,
                                            CIF_LIGHT_FRACTION_BITS - CIF_GAIN_SHIFT));
   for (int i = 0; i < 3; i++)
     rgb[i] *= gain;
@@ -61,12 +66,12 @@ CIF_INLINE CifInts cif_light_weigh(const float weights[3], const CifFloats rgb[3
 
 /* Makes the rows of `to_signal` into values of full-range R'G'B'. `steps` are the light's own, from
  * wherever they are quickest to read. */
-CIF_INLINE void cif_light_apply(const CifLight *light, const struct CifLightSteps *steps,
+CIF_INLINE void cif_light_apply(const CifLight *light, const CifLightSteps *steps,
                                 CifInts signals[3]) {
   CifFloats rgb[3];
   for (int i = 0; i < 3; i++)
     rgb[i] = cif_floats_of(cif_curve(light->decode, cif_ints_clamp(signals[i], 0, CIF_SIGNAL_ONE),
-                                     CIF_SIGNAL_FRACTION_BITS));
+                                     0, CIF_SIGNAL_FRACTION_BITS));
   if (steps->has_display_gain)
     cif_light_amplify(light->display_gain, cif_light_weigh(steps->luminance, rgb), rgb);
   if (steps->has_tone_gain)
@@ -77,6 +82,6 @@ CIF_INLINE void cif_light_apply(const CifLight *light, const struct CifLightStep
   for (int i = 0; i < 3; i++)
     signals[i] =
         cif_curve(light->encode, cif_light_position(cif_light_weigh(steps->primaries[i], rgb)),
-                  CIF_LIGHT_FRACTION_BITS) >>
+                  CIF_LIGHT_LEAST, CIF_LIGHT_FRACTION_BITS) >>
         CIF_ENCODED_SHIFT;
 }

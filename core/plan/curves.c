@@ -79,7 +79,7 @@ typedef double (*Curve)(const Curves *curves, double argument);
 
 /* How a table's positions and results stand for a curve's. */
 typedef struct {
-  int cells, fraction_bits;
+  int cells, first, fraction_bits;
   double (*argument)(double cell);
   double (*result)(double value);
 } Scales;
@@ -115,15 +115,18 @@ static void tabulate(int32_t *table, Scales scales, Curve curve, const Curves *c
       middle = (start + end) / 4 + scales.result(curve(curves, scales.argument(cell + 0.5))) / 2;
     }
     double first = fmin(middle - slope * width / 2, as_encoded(1) - MAX(slope, 0) * width);
-    table[cell] = (int32_t)round((fmax(first, 0) - slope) / 256) * 256 + slope;
+    gint64 entry = llround((fmax(first, 0) - slope) / 256) * 256 + slope;
+    table[cell] =
+        (int32_t)(entry - (gint64)slope * (scales.first + (cell << scales.fraction_bits)));
   }
 }
 
 static void tabulate_all(CifLight *light, const Curves *curves) {
-  Scales signals = {CIF_SIGNAL_CELLS, CIF_SIGNAL_FRACTION_BITS, signal_at, as_float_bits};
-  Scales encoded = {CIF_LIGHT_CELLS, CIF_LIGHT_FRACTION_BITS, light_at, as_encoded};
-  Scales gains = {CIF_LIGHT_CELLS, CIF_LIGHT_FRACTION_BITS - CIF_GAIN_SHIFT, light_at,
-                  as_float_bits};
+  Scales signals = {CIF_SIGNAL_CELLS, 0, CIF_SIGNAL_FRACTION_BITS, signal_at, as_float_bits};
+  Scales encoded = {CIF_LIGHT_CELLS, CIF_LIGHT_LEAST, CIF_LIGHT_FRACTION_BITS, light_at,
+                    as_encoded};
+  Scales gains = {CIF_LIGHT_CELLS, CIF_LIGHT_LEAST >> CIF_GAIN_SHIFT,
+                  CIF_LIGHT_FRACTION_BITS - CIF_GAIN_SHIFT, light_at, as_float_bits};
   tabulate(light->decode, signals, decode, curves);
   tabulate(light->encode, encoded, encode, curves);
   tabulate(light->tone_gain, gains, tone_gain, curves);
@@ -164,9 +167,9 @@ CifLight *cif_light_new(const CifFormat *from, const CifFormat *to, const CifMat
   double peak = is_hlg ? HLG_NITS : colour.peak_nits > 0 ? colour.peak_nits : DEFAULT_PEAK_NITS;
   CifLight *light = light_with_tables(
       (Curves){CLAMP(peak, SDR_WHITE_NITS, PQ_NITS), colour.transfer, to->colour.transfer});
-  light->steps = (struct CifLightSteps){.to_signal = *to_signal,
-                                        .has_display_gain = is_hlg,
-                                        .has_tone_gain = cif_transfer_is_hdr(colour.transfer)};
+  light->steps = (CifLightSteps){.to_signal = *to_signal,
+                                 .has_display_gain = is_hlg,
+                                 .has_tone_gain = cif_transfer_is_hdr(colour.transfer)};
   CifColourMap given = to_xyz(cif_distinct_primaries(colour.primaries));
   CifColourMap change = cif_colour_map_then(
       given, cif_colour_map_invert(to_xyz(cif_distinct_primaries(to->colour.primaries))));

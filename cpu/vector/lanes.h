@@ -6,6 +6,7 @@
 #define CIF_LANES LANES
 
 typedef Vec CifInts;
+typedef VecU32 CifWrappingInts;
 typedef VecF32 CifFloats;
 
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {

@@ -1,5 +1,6 @@
 #include "cuda/schedule/program.h"
 
+#include "core/math/light.h"
 #include "cuda/kernels/separable/choice.h"
 
 /* One launch; its works still lack their rows. */
@@ -65,6 +66,8 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
     } else if (step->launcher == cif_launch_mandelbrot) {
       work->table = cif_tables_add(tables, pass->mandelbrot.palette,
                                    CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
+    } else if (step->launcher == cif_launch_convert && pass->conversion->light) {
+      work->table = cif_tables_add(tables, pass->conversion->light, sizeof(CifLight));
     }
   }
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
@@ -166,7 +169,8 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
       for (int i = 0; i < work->pass->n_targets; i++)
         work->targets[i] = rows_of(work->pass->targets[i], memory);
       CifSurface target = work->pass->target;
-      CifRect made = part ? part[target.plane] : (CifRect){.height = target.height};
+      CifRect made = part ? part[target.plane]
+                          : (CifRect){.height = MAX(target.height, work->pass->window.height)};
       work->top = made.y;
       work->bottom = made.y + made.height;
     }

@@ -79,7 +79,7 @@ static int channel_value(const Converter *self, CifChannelSource channel, int x,
   for (int i = 0; i < mix->n_inputs; i++)
     v[i] = resampled(self, mix->inputs[i], x, y);
   if (mix->through_light) {
-    const struct CifLightSteps *steps = &conversion->light->steps;
+    const CifLightSteps *steps = &conversion->light->steps;
     int signals[3];
     for (int i = 0; i < 3; i++)
       signals[i] = cif_matrix_row(&steps->to_signal, i, v[0], v[1], v[2]);

@@ -6,7 +6,7 @@
 
 void ISA(apply_light)(const CifLight *light, const Value *const from[3], Value *const to[3],
                       int count) {
-  struct CifLightSteps steps = light->steps;
+  CifLightSteps steps = light->steps;
   MatrixRow rows[3];
   const Value *lines[] = {from[0], from[1], from[2]};
   for (int i = 0; i < 3; i++)

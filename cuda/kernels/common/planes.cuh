@@ -65,30 +65,18 @@ struct Picture {
       next[i] = load_aligned(x(i) - skew + CHUNK_BYTES, y(i));
 #pragma unroll
     for (int i = 0; i < N; i++)
-      chunks[i] = realign(chunks[i], next[i], skew);
-  }
-
-private:
-  static DEVICE Chunk realign(Chunk first, Chunk second, int skew) {
-    uint32_t words[8];
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-      words[i] = first.at[i], words[i + 4] = second.at[i];
-#pragma unroll
-    for (int i = 0; i < 6; i++)
-      words[i] = skew & 8 ? words[i + 2] : words[i];
-#pragma unroll
-    for (int i = 0; i < 5; i++)
-      words[i] = skew & 4 ? words[i + 1] : words[i];
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-      first.at[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-    return first;
+      chunks[i] = realigned(chunks[i], next[i], skew);
   }
 };
 
+/* With the padding that completes a sector: memory has to read one that is written only in part. */
+static inline int writable_bytes(CifRows rows, int bytes) {
+  constexpr int SECTOR_BYTES = 32;
+  bool pads = bytes % CHUNK_BYTES != 0 && (uintptr_t(rows.data) | rows.stride) % SECTOR_BYTES == 0;
+  return pads ? cif_divide_up(bytes, SECTOR_BYTES) * SECTOR_BYTES : bytes;
+}
+
 struct Target {
-  static constexpr int SECTOR_BYTES = 32;
   uint8_t *data;
   int stride;
   int bytes, rows; /* `bytes` may take in some of a row's padding */
@@ -105,9 +93,7 @@ struct Target {
     window.x *= cif_pixel_bytes(work.pass->target.layout);
     window.width *= cif_pixel_bytes(work.pass->target.layout);
     bool reaches_end = window.x + window.width == bytes;
-    /* Memory has to read a sector that is written only in part. */
-    if (bytes % CHUNK_BYTES != 0 && (uintptr_t(data) | stride) % SECTOR_BYTES == 0)
-      bytes = cif_divide_up(bytes, SECTOR_BYTES) * SECTOR_BYTES;
+    bytes = writable_bytes(work.target, bytes);
     plain_end =
         reaches_end ? cif_divide_up(bytes, CHUNK_BYTES) * CHUNK_BYTES : window.x + window.width;
   }

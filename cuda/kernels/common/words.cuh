@@ -36,6 +36,26 @@ private:
 constexpr int CHUNK_BYTES = 16;
 using Chunk = Words<CHUNK_BYTES / 4>;
 
+/* The words that start `skew` bytes into `first`, taken modulo the size of the two or four that
+ * come next. */
+template <int N, int UNIT> DEVICE Words<N> realigned(Words<N> first, Words<UNIT> next, int skew) {
+  uint32_t words[N + UNIT];
+#pragma unroll
+  for (int i = 0; i < N + UNIT; i++)
+    words[i] = i < N ? first.at[i % N] : next.at[i % UNIT];
+  if constexpr (UNIT == 4)
+#pragma unroll
+    for (int i = 0; i < N + 2; i++)
+      words[i] = skew & 8 ? words[i + 2] : words[i];
+#pragma unroll
+  for (int i = 0; i < N + 1; i++)
+    words[i] = skew & 4 ? words[i + 1] : words[i];
+#pragma unroll
+  for (int i = 0; i < N; i++)
+    first.at[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+  return first;
+}
+
 /* Four values as bytes, each clamped to 0..255. */
 static DEVICE uint32_t saturate_bytes(int a, int b, int c, int d) {
   uint32_t high, all;
@@ -104,10 +124,16 @@ struct Negation {
         word = coding.decode(word);
       if (invert)
         for (uint32_t &word : words.at)
-          word = __vminu2(__vaddus2(__vsubus2(word ^ invert, down), up), coding.mask);
+          word = __vminu2(__vsubus2(word ^ invert, down), coding.mask - up) + up;
     }
   }
 };
+
+/* The mask of those bytes of the word at byte x that lie within [0, length). */
+static DEVICE uint32_t bytes_within(int x, int length) {
+  auto below = [](int bytes) { return __funnelshift_lc(~0u, 0, 8 * cif_max(bytes, 0)); };
+  return below(length - x) & ~below(-x);
+}
 
 /* A row of one colour. */
 struct Fill {
@@ -128,7 +154,6 @@ struct Fill {
   template <int N> DEVICE void outside(Words<N> &words, int x, int length) const {
     if (x >= 0 && x + 4 * N <= length)
       return;
-    auto below = [](int bytes) { return __funnelshift_lc(~0u, 0, 8 * cif_max(bytes, 0)); };
     int phase = has_phases ? unsigned(x + 3 * (1 << 28)) % 3 : 0;
     uint32_t fills[3];
 #pragma unroll
@@ -138,7 +163,7 @@ struct Fill {
                               : from_phase[(i + 2) % 3];
 #pragma unroll
     for (int i = 0; i < N; i++, x += 4) {
-      uint32_t kept = below(length - x) & ~below(-x);
+      uint32_t kept = bytes_within(x, length);
       words.at[i] = (words.at[i] & kept) | (fills[i % 3] & ~kept);
     }
   }

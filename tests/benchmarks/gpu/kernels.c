@@ -1,6 +1,6 @@
 /* Times the kernels on frames that are already on the GPU, beside NPP and a plain copy.
  *
- *   bench-kernels [table] [sweep]
+ *   bench-kernels [table] [conversions] [pairs] [sweep]
  *   bench-kernels FORMAT WIDTH HEIGHT PROPERTIES [OUT_WIDTH OUT_HEIGHT] */
 #include "peer-npp.h"
 
@@ -41,15 +41,21 @@ static CifProgramMemory memory_of(const Bench *bench, int frame) {
   return memory;
 }
 
+static size_t copy_bytes(const Bench *bench) {
+  return (bench->input_bytes + bench->output_bytes) / 2;
+}
+
 static gboolean launch_ours(const Bench *bench, const CifProgramMemory *memory, int way) {
   CHECK(cif_program_run(bench->program, &gpu, memory, stream));
   return TRUE;
 }
 
+/* It reads and writes as many bytes in all as the work does. */
 static gboolean launch_copy(const Bench *bench, const CifProgramMemory *memory, int way) {
-  CHECK(cudaMemcpyAsync(memory->output.planes[0].data, memory->input.planes[0].data,
-                        MIN(bench->input_bytes, bench->output_bytes), cudaMemcpyDeviceToDevice,
-                        stream));
+  size_t bytes = copy_bytes(bench);
+  size_t offset = (memory->input.planes[0].data - inputs.data) / bench->input_bytes * bytes;
+  CHECK(cudaMemcpyAsync(outputs.data + offset, inputs.data + offset, bytes,
+                        cudaMemcpyDeviceToDevice, stream));
   return TRUE;
 }
 
@@ -59,8 +65,8 @@ static gboolean launch_memset(const Bench *bench, const CifProgramMemory *memory
 }
 
 static gboolean launch_npp(const Bench *bench, const CifProgramMemory *memory, int way) {
-  return npp_run(way, &bench->prepared, memory->input.planes[0], memory->output.planes[0],
-                 scratch.data, stream);
+  return npp_run(way, &bench->prepared, memory->input.planes, memory->output.planes, scratch.data,
+                 stream);
 }
 
 /* Microseconds a frame, replayed from a graph so that the CPU's launch time stays out. */
@@ -122,8 +128,8 @@ static Bench bench_new(Work work) {
   bench.output_bytes =
       GST_ROUND_UP_N(cif_frame_bytes(&bench.prepared.output.size), FRAME_ALIGNMENT);
   const GByteArray *constants = bench.program->tables;
-  reserve(&inputs, FRAMES * bench.input_bytes);
-  reserve(&outputs, FRAMES * bench.output_bytes);
+  reserve(&inputs, FRAMES * MAX(bench.input_bytes, copy_bytes(&bench)));
+  reserve(&outputs, FRAMES * MAX(bench.output_bytes, copy_bytes(&bench)));
   reserve(&scratch, MAX(bench.program->scratch_bytes, bench.input_bytes + NPP_KERNEL_BYTES));
   reserve(&tables, constants->len + 1);
   reserve(&stats, CIF_MAX_CHANNELS * sizeof(CifComponentStats));
@@ -146,13 +152,17 @@ static void bench_clear(Bench *bench) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bench, bench_clear)
 
-/* Prints our time as a table cell, marked if the pixels are wrong. */
-static double print_ours(const Bench *bench) {
-  double time = time_launches(bench, launch_ours, 0);
+static const char *check_last(const Bench *bench) {
   g_autoptr(GstBuffer) got = gst_buffer_new_allocate(NULL, bench->prepared.output.info.size, NULL);
   CifProgramMemory last = memory_of(bench, FRAMES - 1);
   transfer(got, &bench->prepared.output, &last.output, FALSE);
-  printf(" %.1f%s |", time, prepared_check(&bench->prepared, got));
+  return prepared_check(&bench->prepared, got);
+}
+
+/* Prints our time as a table cell, marked if the pixels are wrong. */
+static double print_ours(const Bench *bench) {
+  double time = time_launches(bench, launch_ours, 0);
+  printf(" %.1f%s |", time, check_last(bench));
   return time;
 }
 
@@ -296,6 +306,65 @@ static void print_sizes(void) {
   }
 }
 
+static void print_conversions(int width, int height) {
+  static const char *const columns[] = {"Work",         "Launches", "Ours, µs",    "Copy, µs",
+                                        "Copies' time", "NPP, µs",  "Times faster"};
+  static const char *const rows[][3] = {
+      {"NV12 to RGB", "NV12>RGB", ""},
+      {"NV12 to BGRx", "NV12>BGRx", ""},
+      {"NV12 to BGRx, mirrored", "NV12>BGRx", "op=reflect"},
+      {"NV12 to RGB, cropped, negated", "NV12>RGB", "op=crop+negate crop-left=3 crop-top=1"},
+      {"NV12 to I420", "NV12>I420", ""},
+      {"NV12, BT.709 to BT.601", "NV12>NV12,colorimetry=bt601", ""},
+      {"RGB to I420", "RGB>I420", ""},
+      {"BGRx to NV12", "BGRx>NV12", ""},
+      {"RGB to BGRA", "RGB>BGRA", ""},
+      {"YUY2 to RGB", "YUY2>RGB", ""},
+      {"YUY2 to NV12", "YUY2>NV12", ""},
+      {"YUY2 to GRAY8, negated", "YUY2>GRAY8", "op=negate"},
+      {"P010 to NV12", "P010_10LE>NV12", ""},
+      {"v210 to P010", "v210>P010_10LE", ""},
+      {"12-bit grey to GRAY8", "GRAY16_LE>GRAY8", "white-level=4095"},
+      {"Bayer to RGB", "rggb>RGB", ""},
+      {"12-bit Bayer to RGB", "rggb12le>RGB", ""},
+      {"Bayer to NV12", "rggb>NV12", ""},
+      {"HDR10 to SDR NV12", "P010_10LE,colorimetry=bt2100-pq>NV12", ""},
+      {"HLG to SDR NV12", "P010_10LE,colorimetry=bt2100-hlg>NV12", ""},
+      {"HDR10 to SDR BGRx", "P010_10LE,colorimetry=bt2100-pq>BGRx", ""},
+  };
+  g_autofree char *title = g_strdup_printf("Conversions of %dx%d", width, height);
+  print_header(title, columns, G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+    g_auto(Bench) bench = bench_new((Work){rows[i][1], width, height, rows[i][2], 0, 0});
+    printf("| %s | %u |", rows[i][0], bench.program->steps->len);
+    double ours = print_ours(&bench), copy = time_launches(&bench, launch_copy, 0);
+    double npp = time_launches(&bench, launch_npp, 0);
+    printf(" %.1f | %.2f |", copy, ours / copy);
+    printf(isinf(npp) ? " | |\n" : " %.1f | %.1f |\n", npp, npp / ours);
+  }
+}
+
+/* One format of each storage and subsampling. */
+static void print_pairs(void) {
+  static const char *const formats[] = {"From",      "GRAY8",      "GRAY16_BE", "I420", "NV12",
+                                        "NV16",      "A420",       "YUY2",      "AYUV", "P010_10LE",
+                                        "I422_12LE", "v210",       "Y444_16LE", "RGB",  "BGRA",
+                                        "GBR",       "RGB10A2_LE", "RGBA64_BE", "rggb", "rggb12le"};
+  enum { N_OUTPUTS = G_N_ELEMENTS(formats) - 2 };
+  print_header("Pairs of formats at 4K, in copies' time", formats, N_OUTPUTS);
+  for (gsize from = 1; from < G_N_ELEMENTS(formats); from++) {
+    printf("| %s |", formats[from]);
+    for (gsize to = 1; to < N_OUTPUTS; to++) {
+      g_autofree char *pair = g_strconcat(formats[from], ">", formats[to], NULL);
+      g_auto(Bench) bench = bench_new((Work){pair, UHD, "", 0, 0});
+      double ours = time_launches(&bench, launch_ours, 0);
+      const char *mark = check_last(&bench);
+      printf(" %.2f%s |", ours / time_launches(&bench, launch_copy, 0), mark);
+    }
+    printf("\n");
+  }
+}
+
 static int number(const char *text) {
   return (int)strtol(text, NULL, 10);
 }
@@ -313,6 +382,12 @@ int main(int argc, char **argv) {
     print_table("GRAY8");
     print_table("RGBA");
     print_enlargement();
+  }
+  if (argc == 1 || g_strv_contains(words, "conversions"))
+    print_conversions(UHD);
+  if (g_strv_contains(words, "pairs")) {
+    print_conversions(3839, 2161);
+    print_pairs();
   }
   if (g_strv_contains(words, "sweep")) {
     print_header("Every kind of format; µs", FORMATS, G_N_ELEMENTS(FORMATS));

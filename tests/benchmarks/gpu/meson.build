@@ -3,7 +3,7 @@ benchmark_support = static_library('benchmark-support', 'work.c', dependencies: 
 
 # NPP is in the toolkit, or wherever the compiler's own search paths lead.
 npp_deps = []
-foreach name : ['nppc', 'nppial', 'nppidei', 'nppif', 'nppig']
+foreach name : ['nppc', 'nppial', 'nppicc', 'nppidei', 'nppif', 'nppig']
   npp_deps += cc.find_library(name, dirs: toolkit_libraries, required: false)
 endforeach
 has_npp = npp_deps[0].found() and cc.has_header('npp.h', dependencies: cudart_dep)

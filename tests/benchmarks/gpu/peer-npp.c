@@ -2,8 +2,8 @@
 
 #ifndef HAVE_NPP
 
-gboolean npp_run(int way, const Prepared *prepared, CifRows input, CifRows output, uint8_t *scratch,
-                 cudaStream_t stream) {
+gboolean npp_run(int way, const Prepared *prepared, const CifRows *input, const CifRows *output,
+                 uint8_t *scratch, cudaStream_t stream) {
   return FALSE;
 }
 
@@ -108,20 +108,43 @@ static gboolean dispatch(const Call *call, int way) {
   }
 }
 
-gboolean npp_run(int way, const Prepared *prepared, CifRows input, CifRows output, uint8_t *scratch,
-                 cudaStream_t stream) {
+/* NPP repeats or drops chroma samples, where we filter them. */
+static NppStatus convert(const Call *call, const Prepared *prepared, const CifRows *input,
+                         const CifRows *output) {
+  g_autofree char *pair =
+      g_strconcat(prepared->input.format.name, ">", prepared->output.format.name, NULL);
+  const Npp8u *planes[] = {input[0].data, input[1].data};
+  Npp8u *targets[] = {output[0].data, output[1].data, output[2].data};
+  int strides[] = {(int)output[0].stride, (int)output[1].stride, (int)output[2].stride};
+  if (g_str_equal(pair, "NV12>RGB"))
+    return nppiNV12ToRGB_709CSC_8u_P2C3R_Ctx(planes, (int)input->stride, TO, call->to_size,
+                                             call->context);
+  if (g_str_equal(pair, "RGB>I420"))
+    return nppiRGBToYCbCr420_8u_C3P3R_Ctx(FROM, targets, strides, call->to_size, call->context);
+  if (g_str_equal(pair, "YUY2>RGB"))
+    return nppiYCbCr422ToRGB_8u_C2C3R_Ctx(FROM, TO, call->to_size, call->context);
+  if (g_str_equal(pair, "rggb>RGB"))
+    return nppiCFAToRGB_8u_C1C3R_Ctx(FROM, call->from_size, call->from_rect, TO, NPPI_BAYER_RGGB,
+                                     NPPI_INTER_UNDEFINED, call->context);
+  return NPP_NOT_SUPPORTED_MODE_ERROR;
+}
+
+gboolean npp_run(int way, const Prepared *prepared, const CifRows *input, const CifRows *output,
+                 uint8_t *scratch, cudaStream_t stream) {
   const GstVideoInfo *from = &prepared->input.info, *to = &prepared->output.info;
   Call call = {.settings = &prepared->settings,
                .is_grey = GST_VIDEO_INFO_IS_GRAY(from),
-               .from = input,
-               .to = output,
+               .from = input[0],
+               .to = output[0],
                .from_size = {from->width, from->height},
                .to_size = {to->width, to->height},
                .from_rect = {0, 0, from->width, from->height},
                .to_rect = {0, 0, to->width, to->height},
                .scratch = scratch,
                .context = context_for(stream)};
-  return dispatch(&call, way);
+  return from->finfo == to->finfo ? dispatch(&call, way)
+                                  : way == 0 && call.settings->ops == 0 &&
+                                        convert(&call, prepared, input, output) == NPP_SUCCESS;
 }
 
 #endif

@@ -7,5 +7,5 @@
 enum { NPP_WAYS = 3 };
 
 /* Starts one frame; FALSE if NPP has no such way. `scratch` holds an input frame and a kernel. */
-gboolean npp_run(int way, const Prepared *prepared, CifRows input, CifRows output, uint8_t *scratch,
-                 cudaStream_t stream);
+gboolean npp_run(int way, const Prepared *prepared, const CifRows *input, const CifRows *output,
+                 uint8_t *scratch, cudaStream_t stream);

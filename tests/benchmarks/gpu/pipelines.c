@@ -120,6 +120,40 @@ static void time_peers(void) {
                "cudaconvertscale video-direction=90r");
   print_versus("to 720p, CUDA memory (the peer aliases)",
                (Work){"NV12", UHD, "op=scale", 1280, 720}, FEED_CUDA, "cudaconvertscale");
+  Work to_rgba = {"NV12>RGBA", UHD, "", 0, 0};
+  print_versus("to RGBA, CUDA memory", to_rgba, FEED_CUDA, "cudaconvertscale");
+  Work letterbox = {"NV12>RGB,pixel-aspect-ratio=1/1", FHD, "op=scale", 640, 640};
+  const char *round_trip = "cudaupload ! cudaconvertscale ! cudadownload";
+  print_versus("1080p to a 640x640 RGB letterbox, from the offered pool", letterbox, FEED_POOL,
+               round_trip);
+  print_versus("the letterbox, from the caller's memory", letterbox, FEED_PAGEABLE, round_trip);
+  print_versus("the letterbox, CUDA memory", letterbox, FEED_CUDA, "cudaconvertscale");
+}
+
+static void time_conversions(void) {
+  static const char *const columns[] = {"Job", "3840x2160", "1920x1080", "3839x2161",
+                                        "1080p from the caller's memory"};
+  static const char *const jobs[][3] = {
+      {"NV12 to RGB", "NV12>RGB", ""},
+      {"NV12 to BGRx, mirrored", "NV12>BGRx", "op=reflect"},
+      {"BGRx to NV12", "BGRx>NV12", ""},
+      {"YUY2 to NV12", "YUY2>NV12", ""},
+      {"YUY2 to GRAY8, negated", "YUY2>GRAY8", "op=negate"},
+      {"v210 to P010", "v210>P010_10LE", ""},
+      {"12-bit Bayer to RGB", "rggb12le>RGB", ""},
+      {"HDR10 to SDR NV12", "P010_10LE,colorimetry=bt2100-pq>NV12", ""},
+  };
+  print_header("Conversions: frames a second (share of the bus ceiling)", columns,
+               G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(jobs); i++) {
+    const char *formats = jobs[i][1], *properties = jobs[i][2];
+    printf("| %s |", jobs[i][0]);
+    print_share((Work){formats, UHD, properties, 0, 0}, FEED_POOL, NULL);
+    print_share((Work){formats, FHD, properties, 0, 0}, FEED_POOL, NULL);
+    print_share((Work){formats, 3839, 2161, properties, 0, 0}, FEED_POOL, NULL);
+    print_share((Work){formats, FHD, properties, 0, 0}, FEED_PAGEABLE, NULL);
+    printf("\n");
+  }
 }
 
 static double cpu_seconds(void) {
@@ -283,10 +317,10 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } sections[] = {{"pool", time_pool},           {"formats", time_formats},
-                  {"feeds", time_feeds},         {"peers", time_peers},
-                  {"live", time_live},           {"cameras", time_cameras},
-                  {"crossover", time_crossover}, {"source", time_source}};
+  } sections[] = {
+      {"pool", time_pool},       {"formats", time_formats},         {"feeds", time_feeds},
+      {"peers", time_peers},     {"conversions", time_conversions}, {"live", time_live},
+      {"cameras", time_cameras}, {"crossover", time_crossover},     {"source", time_source}};
   benchmark_init();
   for (gsize i = 0; i < G_N_ELEMENTS(sections); i++)
     if (argc == 1 ? sections[i].run != time_formats

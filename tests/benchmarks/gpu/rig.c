@@ -143,10 +143,9 @@ static gboolean push(Rig *rig) {
 
 static gboolean start(Rig *rig, Work work) {
   const GstVideoInfo *output = &rig->prepared->output.info;
-  g_autoptr(GstCaps) input_caps =
-      work_caps(work.format, work.width, work.height, rig->feed >= FEED_CUDA);
+  g_autoptr(GstCaps) input_caps = work_input_caps(work, rig->feed >= FEED_CUDA);
   g_autoptr(GstCaps) output_caps =
-      work_caps(work.format, output->width, output->height, rig->feed >= FEED_CUDA);
+      work_output_caps(work, output->width, output->height, rig->feed >= FEED_CUDA);
   gst_bin_add(GST_BIN(rig->pipeline), rig->chain);
   if (rig->feed == FEED_APP)
     link_app(rig, input_caps, output_caps);

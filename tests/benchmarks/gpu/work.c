@@ -44,15 +44,27 @@ int benchmark_result(void) {
   return n_wrong ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-GstCaps *work_caps(const char *format, int width, int height, gboolean is_cuda_memory) {
-  g_autofree char *text =
-      g_strdup_printf("video/x-raw%s,format=%s,width=%d,height=%d,framerate=30/1",
-                      is_cuda_memory ? "(" CIF_CUDA_MEMORY ")" : "", format, width, height);
+static GstCaps *caps_of(const char *format, int width, int height, gboolean is_cuda_memory) {
+  gboolean is_bayer = cif_format_from_bayer(&(CifFormat){0}, format);
+  g_autofree char *text = g_strdup_printf(
+      "%s%s,format=%s,width=%d,height=%d,framerate=30/1", is_bayer ? CIF_BAYER : CIF_RAW,
+      is_cuda_memory ? "(" CIF_CUDA_MEMORY ")" : "", format, width, height);
   return gst_caps_from_string(text);
 }
 
-static CifVideo video_of(const char *format, int width, int height) {
-  g_autoptr(GstCaps) caps = work_caps(format, width, height, FALSE);
+GstCaps *work_input_caps(Work work, gboolean is_cuda_memory) {
+  g_autofree char *format = g_strndup(work.format, strcspn(work.format, ">"));
+  return caps_of(format, work.width, work.height, is_cuda_memory);
+}
+
+GstCaps *work_output_caps(Work work, int width, int height, gboolean is_cuda_memory) {
+  const char *arrow = strchr(work.format, '>');
+  return caps_of(arrow ? arrow + 1 : work.format, width, height, is_cuda_memory);
+}
+
+/* Takes over the reference. */
+static CifVideo video_of(GstCaps *owned) {
+  g_autoptr(GstCaps) caps = owned;
   CifVideo video;
   g_assert_true(cif_video_from_caps(&video, caps, "frame", NULL));
   return video;
@@ -92,17 +104,19 @@ Prepared work_prepare(Work work) {
   g_autoptr(GstElement) filter = gst_object_ref_sink(gst_parse_launch(line, NULL));
   Prepared prepared = {
       .settings = CIF_TRANSFORM(filter)->properties.values.settings,
-      .input = video_of(work.format, work.width, work.height),
+      .input = video_of(work_input_caps(work, FALSE)),
   };
+  /* Any size stands in for the one that the geometry has yet to find. */
+  CifFormat format = video_of(work_output_caps(work, work.width, work.height, FALSE)).format;
   CifGeometry geometry;
   g_assert_true(cif_geometry_init(&geometry, &prepared.settings, &prepared.input.format,
-                                  cif_shape_from_video(&prepared.input.info),
-                                  &prepared.input.format, NULL));
+                                  cif_shape_from_video(&prepared.input.info), &format, NULL));
   if (work.out_width)
     cif_geometry_scale_to(&geometry, &prepared.settings,
                           (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
   const GArray *boxes = CIF_TRANSFORM(filter)->properties.values.regions.boxes;
-  prepared.output = video_of(work.format, geometry.output.width, geometry.output.height);
+  prepared.output =
+      video_of(work_output_caps(work, geometry.output.width, geometry.output.height, FALSE));
   prepared.plan = cif_plan_new(&prepared.settings, &geometry, boxes->len > 0, false);
   prepared.boxes = (CifBoxes){g_memdup2(boxes->data, boxes->len * sizeof(CifRect)), boxes->len};
   prepared.noise = noise_new(prepared.input.info.size);

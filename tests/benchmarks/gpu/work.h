@@ -9,6 +9,7 @@
 #define FHD 1920, 1080
 
 typedef struct {
+  /* "NV12", or "NV12>RGB" for a conversion. More fields of the caps may follow each name. */
   const char *format;
   int width, height;
   const char *properties;    /* of cudaimgfilter, as in a launch line */
@@ -35,7 +36,8 @@ Prepared work_prepare(Work work);
 void prepared_clear(Prepared *prepared);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prepared, prepared_clear)
 
-GstCaps *work_caps(const char *format, int width, int height, gboolean is_cuda_memory);
+GstCaps *work_input_caps(Work work, gboolean is_cuda_memory);
+GstCaps *work_output_caps(Work work, int width, int height, gboolean is_cuda_memory);
 
 size_t frame_bytes(const CifVideo *video);
 

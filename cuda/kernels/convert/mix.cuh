@@ -1,0 +1,102 @@
+/* From the sheets of components to those of results: resampling, light and the matrix. */
+#pragma once
+
+#include "cuda/kernels/convert/resample.cuh"
+
+static DEVICE void pass_through_light(const CifLightSteps &steps, Group<2> (&values)[3]) {
+  auto apply = [&](bool has_display_gain, bool has_tone_gain) {
+    CifLightSteps known = steps;
+    known.has_display_gain = has_display_gain;
+    known.has_tone_gain = has_tone_gain;
+#pragma unroll
+    for (int i = 0; i < GROUP<2>; i++) {
+      auto signal = [&](int row) {
+        return cif_matrix_row(&steps.to_signal, row, values[0][i], values[1][i], values[2][i]);
+      };
+      int rgb[] = {signal(0), signal(1), signal(2)};
+      cif_light_apply(&shared_at<CifLight>(0), &known, rgb);
+#pragma unroll
+      for (int row = 0; row < 3; row++)
+        values[row][i] = rgb[row];
+    }
+  };
+  /* With no branch between them, the loads of a group's values overlap. */
+  if (steps.has_display_gain)
+    apply(true, true);
+  else if (steps.has_tone_gain)
+    apply(false, true);
+  else
+    apply(false, false);
+}
+
+static DEVICE uint32_t saturate_halves(int low, int high) {
+  uint32_t both;
+  asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(both) : "r"(high), "r"(low));
+  return both;
+}
+
+/* WEIGHED has a bit for each input that the row may weigh. */
+template <int BYTES, int WEIGHED>
+DEVICE void put_result(const Mix &mix, int row, Place place, const Group<BYTES> (&values)[3]) {
+  auto result = [&](int i) {
+    return cif_matrix_row(&mix.matrix, row, values[0][i], WEIGHED & 2 ? values[1][i] : 0,
+                          WEIGHED & 4 ? values[2][i] : 0);
+  };
+  Sheet sheet = mix.results[row];
+  shared_at<Chunk>(sheet.offset + place.row * sheet.pitch +
+                   place.group * CHUNK_BYTES) = chunk_of([&](int i) {
+    if constexpr (BYTES == 1)
+      return saturate_bytes(result(4 * i), result(4 * i + 1), result(4 * i + 2), result(4 * i + 3));
+    else
+      return saturate_halves(result(2 * i), result(2 * i + 1));
+  });
+}
+
+/* N is 1 or 3; an input that the mix lacks has no weight. `light` may be null. */
+template <int BYTES, int N> DEVICE void mix_rows(const Mix &mix, const CifLightSteps *light) {
+  Place place = {int(threadIdx.x) & ((1 << mix.group_bits) - 1),
+                 int(threadIdx.x) >> mix.group_bits};
+#pragma unroll 1
+  for (; place.row < mix.rows; place.row += blockDim.x >> mix.group_bits) {
+    Group<BYTES> values[3];
+    if constexpr (N == 3)
+      sample<BYTES, 2>(mix.rest, mix.inputs + 1, place, values + 1);
+    if (N == 1 || mix.n_inputs != 2)
+      sample<BYTES, 1>(mix.first, mix.inputs, place, values);
+    else
+      memset(values[0], 0, sizeof values[0]);
+    if constexpr (BYTES == 2)
+      if (light)
+        pass_through_light(*light, values);
+    if (N == 3 && mix.is_from_yuv) {
+      put_result<BYTES, 0b101>(mix, 0, place, values);
+      put_result<BYTES, 0b111>(mix, 1, place, values);
+      put_result<BYTES, 0b011>(mix, 2, place, values);
+      continue;
+    }
+#pragma unroll
+    for (int row = 0; row < N; row++)
+      if (row == 0 || row < mix.n_results)
+        put_result<BYTES, (1 << N) - 1>(mix, row, place, values);
+  }
+}
+
+/* Only the first two mixes can have several inputs or results. */
+template <int BYTES, bool HAS_LIGHT> DEVICE void mix_all(const Conversion &conversion) {
+  /* One copy of the code for light, which is as large as the instruction cache. */
+#pragma unroll 1
+  for (int i = 0; HAS_LIGHT && i < conversion.n_lit_mixes; i++)
+    mix_rows<BYTES, 3>(conversion.mixes[i], &conversion.light_steps);
+  if (HAS_LIGHT) {
+    if (conversion.n_mixes > conversion.n_lit_mixes)
+      mix_rows<BYTES, 1>(conversion.mixes[conversion.n_lit_mixes], nullptr);
+    return;
+  }
+  for_slots(conversion.n_mixes, [&](auto slot) {
+    const Mix &mix = conversion.mixes[slot];
+    if (slot < 2 && mix.n_inputs > 1)
+      mix_rows<BYTES, 3>(mix, nullptr);
+    else
+      mix_rows<BYTES, 1>(mix, nullptr);
+  });
+}

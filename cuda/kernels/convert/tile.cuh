@@ -1,0 +1,243 @@
+/* A block converts a tile of the output in shared memory, one phase after another:
+ *
+ *   fetch -> read -> (demosaic) -> mix -> write
+ *      bytes    components         results
+ *
+ * Components and results are sheets of values, so each phase chooses its own loop and none is
+ * compiled for a pair of formats. A value takes BYTES: 2, or between 8-bit formats only its top
+ * byte.
+ *
+ * These structures say where everything is for any tile. Kernels index them with constants, since a
+ * field then costs no instruction, while loads by a variable index soon become the bottleneck. */
+#pragma once
+
+#include "core/math/light.h"
+#include "cuda/kernels/common/words.cuh"
+
+/* A thread takes a group of values at a time, which is a chunk of a sheet. */
+template <int BYTES> constexpr int GROUP = CHUNK_BYTES / BYTES;
+
+constexpr int TILE_WIDTH = 256;
+constexpr int THREES_TILE_WIDTH = 240; /* for targets whose pixels come six to a chunk */
+
+/* Rows in shared memory, in bytes. */
+struct Sheet {
+  int offset, pitch;
+};
+
+/* The samples of a flipped picture that a sheet holds for the first tile, and how far that moves
+ * with each tile. */
+struct Region {
+  int left, top, groups, rows;
+  int tile_width, tile_height;
+  int reciprocal; /* of `groups`, with 16 fraction bits */
+
+  DEVICE int2 corner(int2 tile) const {
+    return {left + tile.x * tile_width, top + tile.y * tile_height};
+  }
+
+  /* Calls visit(index, group, row) for this thread's share of `n_rows`. */
+  template <class Visit> DEVICE void for_groups(int n_rows, Visit visit) const {
+#pragma unroll 1
+    for (int index = threadIdx.x, end = groups * n_rows; index < end; index += blockDim.x) {
+      int row = index * reciprocal >> 16;
+      visit(index, index - row * groups, row);
+    }
+  }
+};
+
+/* cif_levels_apply() on a group. */
+struct Levels {
+  uint32_t invert, low, high, scale, lift; /* twice; no scale if there is nothing to do */
+  bool only_inverts;
+
+  template <int BYTES> DEVICE void apply(Chunk &values) const {
+    auto on_halves = [&](uint32_t word) {
+      return __vminu2(__vmaxu2(word ^ invert, low), high) * scale + lift;
+    };
+    if (!scale)
+      return;
+    if (BYTES == 1 && only_inverts)
+      for (uint32_t &word : values.at)
+        word = ~word;
+    else
+      for (uint32_t &word : values.at)
+        word = BYTES == 2 ? on_halves(word)
+                          : __byte_perm(on_halves(word << 8 & 0xff00ff00),
+                                        on_halves(word & 0xff00ff00), 0x7351);
+  }
+};
+
+/* How values and the words of two-byte samples differ. */
+struct Wording {
+  uint32_t mask; /* of the values */
+  int shift;
+  bool big_endian;
+};
+
+/* Bytes a pixel and bytes a sample, or one of the others. */
+enum Storage {
+  BYTES_1_1,
+  BYTES_2_1,
+  BYTES_3_1,
+  BYTES_4_1,
+  BYTES_2_2,
+  BYTES_4_2,
+  BYTES_8_2,
+  PAIRS,
+  TENS_AND_TWO,
+  THREES,
+};
+
+/* What a sheet holds just beyond the sides of the picture. */
+enum Margin { MARGIN_UNUSED, MARGIN_REPEATS, MARGIN_MIRRORS };
+
+constexpr int NO_SHEET = -1, CHUNK_FRACTION_BITS = 12;
+
+struct Source {
+  const uint8_t *data; /* the flipped picture's first row; of a mosaic, the whole plane's */
+  int stride, width, height, row_bytes;
+
+  /* The first in memory that the first tile takes from each row, and the change with each tile.
+   * Chunks have CHUNK_FRACTION_BITS, and are never too far on. */
+  int pixel, pixel_step, chunk, chunk_step;
+
+  Storage storage;
+  Region region;
+  Sheet bytes;
+  Margin margin;
+  Wording wording;
+  bool is_plain;                /* aligned, not flipped, and without levels */
+  bool is_direct;               /* its bytes are its sheet */
+  int sheets[CIF_MAX_CHANNELS]; /* offsets, or NO_SHEET */
+  Levels levels[CIF_MAX_CHANNELS];
+};
+
+/* What the demosaic makes of the first source. */
+struct Mosaic {
+  Region region;
+  bool starts_green; /* the sheets' first sample */
+  int depth;
+  int sheets[3]; /* for the colour that the first row has, green, and the third */
+  Levels levels;
+};
+
+/* How a group of a mix is made from a row of a component, and from its rows. */
+enum Across { ACROSS_COPIES, ACROSS_DOUBLES, ACROSS_SHIFTS, ACROSS_HALVES };
+enum Down { DOWN_COPIES, DOWN_BLENDS, DOWN_HALVES };
+
+struct Sampling {
+  Across across;
+  Down down;
+  int pitch;
+  uint32_t weights[4]; /* across, a byte a tap, as mix.cuh's adders take them */
+  int skew_bits;       /* of a shift's first tap in its word, or of doubled odd values' from even */
+  int shift;           /* from sums to values */
+  CifSiting rows;      /* from the first tap of the tile's first row */
+  uint32_t halving;    /* the weights down, a byte each */
+
+  bool makes_halves; /* of values, which the matrix makes up for */
+
+  /* For the rim. */
+  CifSiting x, y;
+  int width, height;
+};
+
+struct Mix {
+  int n_inputs, n_results;
+  int group_bits, rows; /* the tile has 1 << group_bits groups a row */
+  int tile_width;
+  CifRect rim;      /* its window if it halves, else empty; see rim.cuh */
+  bool is_from_yuv; /* to RGB: the first row has no second weight, and the last no third */
+  int inputs[3];    /* the offsets of the words that hold their first taps */
+  Sampling first, rest;
+  CifMatrix matrix; /* from what the samplings give to what the sheets hold */
+  Sheet results[3];
+};
+
+struct Channel {
+  Sheet sheet; /* a constant's has no pitch */
+  CifRect window;
+  uint32_t fill; /* a word of them */
+};
+
+struct Output {
+  uint8_t *data;
+  int stride;
+  int row_bytes, rows; /* that may be written */
+  int tile_width, tile_height, tile_width_bits;
+  int width; /* pixels of the plane */
+  bool pairs_first;
+  int paired_width; /* samples */
+  Storage storage;
+  Wording wording;
+  CifRect plain_tiles; /* those that need no fill */
+  Channel channels[CIF_MAX_CHANNELS];
+};
+
+constexpr int CONSTANT_BYTES = 2 * CHUNK_BYTES;
+
+struct Conversion {
+  int n_sources, n_mixes, n_outputs;
+  bool flip_x, is_mosaic;
+  int first_tile_row;
+  CifRect covered_tiles;             /* those with more than fill */
+  CifRect inner_tiles;               /* those without any rim */
+  uint32_t constants[CIF_MAX_MIXES]; /* a word of each, for CONSTANT_BYTES of shared memory */
+  int constants_offset;
+  Source sources[CIF_MAX_PLANES];
+  Mix mixes[CIF_MAX_MIXES]; /* those that neither copy nor are constant */
+  Output outputs[CIF_MAX_PLANES];
+  Mosaic mosaic;
+
+  /* Its tables go to the start of shared memory. The first n_lit_mixes pass through it. */
+  const CifLight *light;
+  int light_bytes, n_lit_mixes;
+  CifLightSteps light_steps;
+};
+
+template <class T> DEVICE T &shared_at(int offset) {
+  extern __shared__ __align__(CHUNK_BYTES) uint8_t shared[];
+  return *reinterpret_cast<T *>(shared + offset);
+}
+
+static DEVICE bool contains(CifRect rect, int2 point) {
+  return unsigned(point.x - rect.x) < unsigned(rect.width) &&
+         unsigned(point.y - rect.y) < unsigned(rect.height);
+}
+
+/* An argument that a generic lambda is compiled for. */
+template <auto VALUE> struct Constant {
+  constexpr __host__ __device__ operator decltype(VALUE)() const {
+    return VALUE;
+  }
+};
+
+template <class Visit> DEVICE void with_constant(bool value, Visit visit) {
+  if (value)
+    visit(Constant<true>());
+  else
+    visit(Constant<false>());
+}
+
+/* Calls visit(slot) for the first `count` of four, with `slot` as a constant. */
+template <class Visit> DEVICE void for_slots(int count, Visit visit) {
+  if (count > 0)
+    visit(Constant<0>());
+  if (count > 1) {
+    visit(Constant<1>());
+    if (count > 2)
+      visit(Constant<2>());
+    if (count > 3)
+      visit(Constant<3>());
+  }
+}
+
+template <class Make> DEVICE Chunk chunk_of(Make word) {
+  return {{word(0), word(1), word(2), word(3)}};
+}
+
+/* The word in between two. */
+static DEVICE uint32_t straddle(uint32_t first, uint32_t second) {
+  return __byte_perm(first, second, 0x5432);
+}
