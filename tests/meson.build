@@ -13,6 +13,7 @@ test_env = environment({
 })
 
 subdir('support')
+subdir('plan')
 subdir('elements')
 subdir('examples')
 subdir('robustness')

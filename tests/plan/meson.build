@@ -1,0 +1,4 @@
+test('plans',
+  executable('plan-plans', 'examples.c', 'main.c', 'request.c', 'rules.c', dependencies: core_dep),
+  protocol: 'tap',
+  suite: 'plan')
