@@ -252,6 +252,36 @@ TEST(a_free_source_is_asked_for_downstreams_format) {
   assert_pad_format(pipeline, "sink", "GRAY8");
 }
 
+TEST(an_element_upstream_leaves_a_conversion_with_levels_to_the_filter) {
+  static const struct {
+    const char *input, *levels, *output;
+  } cases[] = {
+      {"GRAY16_LE", "white-level=4095", "GRAY8"},
+      {"GRAY16_LE", "white-level=4095", "BGRx"},
+      {"GRAY16_BE", "black-level=64", "GRAY8"},
+      {"GRAY8", "white-level=200", "I420"},
+      {"GRAY8", "black-level=16 white-level=200", "GRAY16_LE"},
+  };
+  FOR_EACH (one, cases) {
+    test_note("%s %s to %s", one->input, one->levels, one->output);
+    g_autoptr(Pipeline) pipeline = pipeline_new(
+        "videotestsrc num-buffers=1 ! " RAW ",format=%s ! cudaimgfilter backend=%s "
+        "op=reflect ! cudaimgfilter name=filter backend=%s %s ! " RAW ",format=%s ! fakesink",
+        one->input, test_backend(), test_backend(), one->levels, one->output);
+    pipeline_run_to_eos(pipeline);
+    assert_pad_format(pipeline, "sink", one->input);
+  }
+}
+
+TEST(a_free_source_is_asked_for_the_grey_that_white_level_describes) {
+  g_autoptr(Pipeline) pipeline =
+      pipeline_new("videotestsrc num-buffers=1 ! cudaimgfilter name=filter backend=%s op=negate "
+                   "white-level=4095 ! " RAW ",format=GRAY16_BE ! fakesink",
+                   test_backend());
+  pipeline_run_to_eos(pipeline);
+  assert_pad_format(pipeline, "sink", "GRAY16_BE");
+}
+
 static void assert_offers(const GstCaps *caps, const char *text, gboolean expected) {
   test_note("%s", text);
   g_autoptr(GstCaps) one = gst_caps_from_string(text);

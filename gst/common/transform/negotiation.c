@@ -174,6 +174,20 @@ static GstCaps *caps_beyond(CifTransform *self, GstPad *pad) {
   return gst_caps_intersect_full(peer, usable, GST_CAPS_INTERSECT_FIRST);
 }
 
+/* Levels are in the input's units, so a converter upstream must not be led to take a conversion
+ * that uses them. What stays is grey that `white-level` can describe with no conversion. */
+static void drop_formats_that_lose_levels(GstCaps *preferred, const CifSettings *settings) {
+  if (settings->black_level == 0 && settings->white_level == 0)
+    return;
+  g_autoptr(GstStructure) grey = gst_structure_new_from_string(
+      settings->white_level > G_MAXUINT8 ? CIF_RAW ",format={GRAY16_LE,GRAY16_BE}"
+                                         : CIF_RAW ",format=GRAY8");
+  for (guint i = gst_caps_get_size(preferred); i-- > 0;)
+    if (settings->black_level > 0 ||
+        !gst_structure_can_intersect(gst_caps_get_structure(preferred, i), grey))
+      gst_caps_remove_structure(preferred, i);
+}
+
 /* The other side's formats come first, since they need no conversion, and then all others. */
 GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
   const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
@@ -183,6 +197,8 @@ GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filt
   GstCaps *unconverted = (is_sink ? klass->inputs_for : klass->outputs_for)(
       &settings, cif_transform_follows_tags(self), beyond);
   GstCaps *converted = cif_caps_in_any_format(unconverted);
+  if (is_sink)
+    drop_formats_that_lose_levels(unconverted, &settings);
 
   /* Input is best on the GPU already, unless it only passes through to system memory. */
   gboolean has_work = settings.ops || settings.direction != GST_VIDEO_ORIENTATION_IDENTITY;
