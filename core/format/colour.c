@@ -157,9 +157,10 @@ static int component_pivot(const CifFormat *format, int component, guint white_l
     return 0;
   if (format->family == CIF_FAMILY_GREY)
     return cif_format_white(format, white_level);
-  if (format->family == CIF_FAMILY_RGB || (component == 0 && format->colour.full_range))
+  bool is_chroma = format->family == CIF_FAMILY_YUV && component > 0;
+  if (!is_chroma && format->colour.full_range)
     return cif_format_white(format, 0);
-  return (component == 0 ? 16 + 235 : 256) << (format->depth - 8);
+  return (is_chroma ? 256 : 16 + 235) << (format->depth - 8);
 }
 
 void cif_format_pivots(const CifFormat *format, const CifPlane *plane, guint white_level,

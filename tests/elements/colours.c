@@ -78,6 +78,7 @@ static void check_known_colour(const KnownColour *one) {
 
 TEST(known_colours_have_their_published_codes) {
   static const KnownColour colours[] = {
+      {"RGB", LIMITED_RGB, "RGB", LIMITED_RGB, "op=negate", {16, 235, 100}, {235, 16, 151}},
       {"RGB", FULL_RGB, "NV12", CODED("2:4"), "", {255, 0, 0}, {81, 90, 240}},
       {"RGB", FULL_RGB, "NV12", CODED("2:3"), "", {255, 0, 0}, {63, 102, 240}},
       {"RGB", FULL_RGB, "v210", CODED("2:3"), "", {0, 0, 255}, {127, 960, 471}},

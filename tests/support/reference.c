@@ -147,7 +147,7 @@ static void negate(Image *image, const Settings *s) {
     int pivot = s->in.white;
     if (format->family == FAMILY_YUV && c > 0)
       pivot = 256 * unit;
-    else if (format->family == FAMILY_YUV && !is_full_range(&s->in))
+    else if (format->family != FAMILY_GRAY && !is_full_range(&s->in))
       pivot = 251 * unit;
     Channel *channel = &image->channels[c];
     for (int y = 0; y < channel->height; y++)
