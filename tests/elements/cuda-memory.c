@@ -215,7 +215,12 @@ CUDA_TEST(two_filters_stay_on_the_gpu) {
   g_autoptr(GstPad) between = gst_element_get_static_pad(rig->filter, "src");
   FOR_EACH (format, all_formats) {
     g_autoptr(Image) input = image_new_noise(format->name, 161, 91, 1);
-    check_memories(rig, input, CHAIN, FALSE, FALSE);
+    test_note("%s", format->name);
+    g_autoptr(GstSample) first = on_cpu(input, "op=negate+blur");
+    g_autoptr(Image) halfway = image_from_sample(first);
+    g_autoptr(GstSample) expected = on_cpu(halfway, "op=rotate+scale scale-factor=0.8");
+    g_autoptr(GstSample) got = process(rig, input, FALSE);
+    assert_same_frames(got, expected);
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(between);
     g_assert_true(caps_have_cuda_memory(caps));
   }
