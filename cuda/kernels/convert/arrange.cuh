@@ -14,7 +14,7 @@ public:
   int shared_bytes = 0;
   int value_bytes;
 
-  Arrangement(const CifWork &work, const uint8_t *tables, int tile_height)
+  Arrangement(const CifWork &work, const uint8_t *tables, int tile_height, int threads)
       : value_bytes(is_shallow(*work.pass) ? 1 : 2), pass(*work.pass), plan(*pass.conversion),
         group(CHUNK_BYTES / value_bytes), tile_height(tile_height),
         tile_width(storage_of(pass.target.layout) == THREES ? THREES_TILE_WIDTH : TILE_WIDTH) {
@@ -39,6 +39,7 @@ public:
     shared_bytes = results_start;
     for (int i = 0; i < plan.n_mixes; i++)
       add_mix(i);
+    share_threads(threads);
     /* Skewed loads take up to a chunk more than they use. */
     shared_bytes = cif_max(shared_bytes, fetched_end) + CHUNK_BYTES;
     for (int i = 0; i < pass.n_targets; i++)
@@ -244,8 +245,7 @@ private:
     int exact = halves ? 32 : CIF_SITE_ONE, first = cif_triangle(sampling.x, 0).first;
     int total = value_bytes == 2 ? exact / 2 : (is_wide ? 256 : 128) / weights_down;
     sampling.shift = __builtin_ctz(total * weights_down);
-    sampling.makes_halves = value_bytes == 1 && !is_wide &&
-                            (sampling.across != ACROSS_COPIES || sampling.down != DOWN_COPIES);
+    sampling.makes_halves = value_bytes == 1 && !is_wide && !sampling.copies();
     for (int i = 0; i < (halves ? 1 : 4 / value_bytes); i++) {
       CifTriangle taps = cif_triangle(sampling.x, i);
       int lane = sampling.across == ACROSS_SHIFTS ? i % 2 : taps.first - first;
@@ -292,7 +292,7 @@ private:
   bool find_copied(const CifMixInput &input, Sheet &sheet) const {
     Sampling sampling = sampling_of(input, sheet.offset);
     sheet.pitch = sampling.pitch;
-    return sampling.across == ACROSS_COPIES && sampling.down == DOWN_COPIES;
+    return sampling.copies();
   }
 
   /* The tiles strictly between those that hold a window's rim. */
@@ -343,6 +343,8 @@ private:
     /* Only chroma halves, so every rim is the same. */
     if (mix.rim.width > 0)
       keep_inner(mix);
+    mix.takes_bytes =
+        value_bytes == 1 && from.n_inputs == 3 && mix.first.copies() && mix.rest.copies();
     mix.is_from_yuv = from.n_results == 3 && !mix.matrix.weights[0][1] && !mix.matrix.weights[2][2];
     /* A result takes the place of an input that nothing else needs. */
     int placed = 0;
@@ -353,6 +355,21 @@ private:
     for (; placed < from.n_results; placed++)
       mix.results[placed] = take(CHUNK_BYTES << mix.group_bits, mix.rows);
     memcpy(results[index], mix.results, sizeof mix.results);
+  }
+
+  /* Chroma may have too few groups for a block. Its mixes then run side by side, and one that
+   * halves three inputs runs beside luma, which takes as long. */
+  void share_threads(int threads) {
+    int next = 0;
+    for (Mix *mix = conversion.mixes; mix < conversion.mixes + conversion.n_mixes; mix++) {
+      mix->threads = cif_clamp(mix->rows << mix->group_bits, 32, threads);
+      mix->first_thread = next + mix->threads <= threads ? next : 0;
+      next = mix->first_thread + mix->threads;
+    }
+    Mix *luma = conversion.mixes, *chroma = luma + 1;
+    if (conversion.n_mixes == 2 && chroma->n_inputs == 3 && chroma->rim.width > 0 && !plan.light &&
+        2 * chroma->threads == threads)
+      luma->first_thread = luma->threads = chroma->threads;
   }
 
   /* Adds the tiles that a mix's window reaches into. */

@@ -42,9 +42,7 @@ DEVICE void put_result(const Mix &mix, int row, Place place, const Group<BYTES> 
     return cif_matrix_row(&mix.matrix, row, values[0][i], WEIGHED & 2 ? values[1][i] : 0,
                           WEIGHED & 4 ? values[2][i] : 0);
   };
-  Sheet sheet = mix.results[row];
-  shared_at<Chunk>(sheet.offset + place.row * sheet.pitch +
-                   place.group * CHUNK_BYTES) = chunk_of([&](int i) {
+  chunk_at(mix.results[row], place) = chunk_of([&](int i) {
     if constexpr (BYTES == 1)
       return saturate_bytes(result(4 * i), result(4 * i + 1), result(4 * i + 2), result(4 * i + 3));
     else
@@ -52,12 +50,54 @@ DEVICE void put_result(const Mix &mix, int row, Place place, const Group<BYTES> 
   });
 }
 
+/* Calls visit(place) for this thread's share of the groups. */
+template <class Visit> DEVICE void for_places(const Mix &mix, Visit visit) {
+  int thread = int(threadIdx.x) - mix.first_thread;
+  if (unsigned(thread) >= unsigned(mix.threads))
+    return;
+  Place place = {thread & ((1 << mix.group_bits) - 1), thread >> mix.group_bits};
+#pragma unroll 1
+  for (; place.row < mix.rows; place.row += mix.threads >> mix.group_bits)
+    visit(place);
+}
+
+/* Adds byte i of a word times a signed weight, which takes half as long as picking it out first. */
+static DEVICE int add_byte(int sum, uint32_t word, int i, int weight) {
+  uint32_t weights = i % 2 ? uint32_t(weight) << 16 : weight & 0xffff;
+  if (i < 2)
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(word));
+  else
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(word));
+  return sum;
+}
+
+static DEVICE void mix_bytes(const Mix &mix) {
+  for_places(mix, [&](Place place) {
+    Chunk inputs[3];
+#pragma unroll
+    for (int i = 0; i < 3; i++)
+      inputs[i] = chunk_at({mix.inputs[i], (i == 0 ? mix.first : mix.rest).pitch}, place);
+#pragma unroll
+    for (int row = 0; row < 3; row++) {
+      if (row > 0 && row >= mix.n_results)
+        return;
+      chunk_at(mix.results[row], place) = chunk_of([&](int word) {
+        auto result = [&](int byte) {
+          int sum = mix.matrix.offsets[row] >> 8;
+#pragma unroll
+          for (int i = 0; i < 3; i++)
+            sum = add_byte(sum, inputs[i].at[word], byte, mix.matrix.weights[row][i]);
+          return sum >> (mix.matrix.shift - 8);
+        };
+        return saturate_bytes(result(0), result(1), result(2), result(3));
+      });
+    }
+  });
+}
+
 /* N is 1 or 3; an input that the mix lacks has no weight. `light` may be null. */
 template <int BYTES, int N> DEVICE void mix_rows(const Mix &mix, const CifLightSteps *light) {
-  Place place = {int(threadIdx.x) & ((1 << mix.group_bits) - 1),
-                 int(threadIdx.x) >> mix.group_bits};
-#pragma unroll 1
-  for (; place.row < mix.rows; place.row += blockDim.x >> mix.group_bits) {
+  for_places(mix, [&](Place place) {
     Group<BYTES> values[3];
     if constexpr (N == 3)
       sample<BYTES, 2>(mix.rest, mix.inputs + 1, place, values + 1);
@@ -72,13 +112,13 @@ template <int BYTES, int N> DEVICE void mix_rows(const Mix &mix, const CifLightS
       put_result<BYTES, 0b101>(mix, 0, place, values);
       put_result<BYTES, 0b111>(mix, 1, place, values);
       put_result<BYTES, 0b011>(mix, 2, place, values);
-      continue;
+      return;
     }
 #pragma unroll
     for (int row = 0; row < N; row++)
       if (row == 0 || row < mix.n_results)
         put_result<BYTES, (1 << N) - 1>(mix, row, place, values);
-  }
+  });
 }
 
 /* Only the first two mixes can have several inputs or results. */
@@ -94,7 +134,9 @@ template <int BYTES, bool HAS_LIGHT> DEVICE void mix_all(const Conversion &conve
   }
   for_slots(conversion.n_mixes, [&](auto slot) {
     const Mix &mix = conversion.mixes[slot];
-    if (slot < 2 && mix.n_inputs > 1)
+    if (BYTES == 1 && slot == 0 && mix.takes_bytes)
+      mix_bytes(mix);
+    else if (slot < 2 && mix.n_inputs > 1)
       mix_rows<BYTES, 3>(mix, nullptr);
     else
       mix_rows<BYTES, 1>(mix, nullptr);

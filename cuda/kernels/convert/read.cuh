@@ -32,6 +32,20 @@ static DEVICE void fetch(const Source &source, bool is_mosaic, int2 tile) {
   }
 }
 
+/* Has the L2 cache fetch a tile's rows. This is safe before await_previous_kernel(). */
+static DEVICE void prefetch(const Source &source, int2 tile) {
+  constexpr int LANES = 8, STEP = 64;
+  int left = first_byte(source, tile), end = min(left + source.bytes.pitch, source.row_bytes);
+  int top = source.region.corner(tile).y;
+  int bottom = min(top + source.region.tile_height, source.height);
+#pragma unroll 1
+  for (int y = max(top, 0) + threadIdx.x / LANES; y < bottom; y += blockDim.x / LANES)
+#pragma unroll 1
+    for (int x = max(left, 0) + threadIdx.x % LANES * STEP; x < end; x += LANES * STEP)
+      asm volatile(
+          "prefetch.global.L2 [%0];" ::"l"(source.data + ptrdiff_t(y) * source.stride + x));
+}
+
 /* N words from `skew` bytes past an aligned offset. */
 template <int N> DEVICE Words<N> load_skewed(int offset, int skew) {
   constexpr int UNIT = alignof(Words<N>) / 4;

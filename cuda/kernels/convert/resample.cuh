@@ -63,6 +63,10 @@ struct Place {
   int group, row;
 };
 
+static DEVICE Chunk &chunk_at(Sheet sheet, Place place) {
+  return shared_at<Chunk>(sheet.offset + place.row * sheet.pitch + place.group * CHUNK_BYTES);
+}
+
 template <int BYTES, int N, Across ACROSS>
 DEVICE void add_rows(const Sampling &sampling, const int *inputs, Place place, Group<BYTES> *sums) {
   constexpr int STEP = ACROSS == ACROSS_DOUBLES ? 8 : ACROSS == ACROSS_HALVES ? 32 : CHUNK_BYTES;
@@ -116,12 +120,11 @@ DEVICE void resample(const Sampling &sampling, const int *inputs, Place place,
 
 template <int BYTES, int N>
 DEVICE void sample(const Sampling &sampling, const int *inputs, Place place, Group<BYTES> *values) {
-  if (sampling.across != ACROSS_COPIES || sampling.down != DOWN_COPIES)
+  if (!sampling.copies())
     return resample<BYTES, N>(sampling, inputs, place, values);
 #pragma unroll
   for (int input = 0; input < N; input++) {
-    Chunk words =
-        shared_at<Chunk>(inputs[input] + place.row * sampling.pitch + place.group * CHUNK_BYTES);
+    Chunk words = chunk_at({inputs[input], sampling.pitch}, place);
 #pragma unroll
     for (int i = 0; i < GROUP<BYTES>; i++)
       values[input][i] = __byte_perm(words.at[i * BYTES / 4], 0,

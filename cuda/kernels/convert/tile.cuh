@@ -141,15 +141,21 @@ struct Sampling {
   /* For the rim. */
   CifSiting x, y;
   int width, height;
+
+  __host__ __device__ bool copies() const {
+    return across == ACROSS_COPIES && down == DOWN_COPIES;
+  }
 };
 
 struct Mix {
   int n_inputs, n_results;
   int group_bits, rows; /* the tile has 1 << group_bits groups a row */
   int tile_width;
-  CifRect rim;      /* its window if it halves, else empty; see rim.cuh */
-  bool is_from_yuv; /* to RGB: the first row has no second weight, and the last no third */
-  int inputs[3];    /* the offsets of the words that hold their first taps */
+  int first_thread, threads; /* those that make it */
+  CifRect rim;               /* its window if it halves, else empty; see rim.cuh */
+  bool is_from_yuv;          /* to RGB: the first row has no second weight, and the last no third */
+  bool takes_bytes;          /* three inputs of one-byte values, as they are */
+  int inputs[3];             /* the offsets of the words that hold their first taps */
   Sampling first, rest;
   CifMatrix matrix; /* from what the samplings give to what the sheets hold */
   Sheet results[3];
@@ -181,6 +187,7 @@ struct Conversion {
   int n_sources, n_mixes, n_outputs;
   bool flip_x, is_mosaic;
   int first_tile_row;
+  int resident_tile_rows;            /* as many as the GPU works on at once */
   CifRect covered_tiles;             /* those with more than fill */
   CifRect inner_tiles;               /* those without any rim */
   uint32_t constants[CIF_MAX_MIXES]; /* a word of each, for CONSTANT_BYTES of shared memory */
