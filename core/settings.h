@@ -25,17 +25,18 @@ typedef struct {
   double sigma;
   double angle; /* degrees, clockwise */
   double scale_factor;
-  guint ops; /* CifOp */
+  double zoom;
+  double center_x, center_y; /* of the view, as fractions of the picture */
+  guint ops;                 /* CifOp */
   int crop_left, crop_right, crop_top, crop_bottom;
   guint black_level, white_level;
   GstVideoOrientationMethod direction; /* `auto` is the caller's to resolve; here it does nothing */
   CifFlip flip;
   CifCanvas canvas;
-  gboolean add_borders;
+  gboolean add_borders, crop_to_fit;
   CifInterpolation interpolation;
   int offset_x, offset_y;
   guint fill_color; /* ARGB */
   gboolean post_stats;
   GQuark region_type; /* 0 takes every label */
-  guint unused;       /* in place of padding */
 } CifSettings;
