@@ -33,8 +33,10 @@ public:
       add_source(i, work.sources[i]);
     /* The fetched bytes are done with before the first result is made. */
     int results_start = shared_bytes;
-    for (int i = 0; i < pass.n_sources; i++)
-      add_bytes(conversion.sources[i]);
+    for (int i = pass.n_sources - 1; i >= 0; i--)
+      if (i > 0 || pass.n_sources < 2 ||
+          !borrow_bytes(conversion.sources[0], conversion.sources[1]))
+        add_bytes(conversion.sources[i]);
     int fetched_end = shared_bytes;
     shared_bytes = results_start;
     for (int i = 0; i < plan.n_mixes; i++)
@@ -234,6 +236,21 @@ private:
   void add_bytes(Source &source) {
     source.bytes.offset =
         source.is_direct ? source.sheets[0] : take(source.bytes.pitch, source.region.rows).offset;
+  }
+
+  /* Packed 4:2:2 is two views of one plane, and chroma's usually has all of luma's bytes. */
+  static bool borrow_bytes(Source &source, const Source &owner) {
+    constexpr int ONE = 1 << CHUNK_FRACTION_BITS;
+    int top = source.region.top - owner.region.top, chunks = source.chunk - owner.chunk;
+    int left = chunks / ONE * CHUNK_BYTES;
+    source.is_borrowed = source.data == owner.data && source.chunk_step == owner.chunk_step &&
+                         source.row_bytes <= owner.row_bytes && source.height == owner.height &&
+                         chunks % ONE == 0 && left >= 0 &&
+                         left + source.bytes.pitch <= owner.bytes.pitch && top >= 0 &&
+                         top + source.region.rows <= owner.region.rows;
+    if (source.is_borrowed)
+      source.bytes = {owner.bytes.offset + top * owner.bytes.pitch + left, owner.bytes.pitch};
+    return source.is_borrowed;
   }
 
   /* Two-byte values take weights in quarters, two values' or four taps to a word. One-byte values

@@ -17,18 +17,27 @@ DEVICE void fetch_light(const Conversion &conversion) {
 }
 
 DEVICE void prefetch_sources(const Conversion &conversion, int2 tile) {
-  for_slots(conversion.n_sources, [&](auto slot) { prefetch(conversion.sources[slot], tile); });
+  for_slots(conversion.n_sources, [&](auto slot) {
+    if (!conversion.sources[slot].is_borrowed)
+      prefetch(conversion.sources[slot], tile);
+  });
 }
 
-/* With `looks_ahead`, memory stays busy with later tiles while this one is computed. */
-template <int BYTES>
-DEVICE void make_components(const Conversion &conversion, bool looks_ahead, int2 tile) {
+/* Each has a kernel of its own, which spares the simpler ones registers and code. */
+enum Arithmetic { NO_ARITHMETIC, MATRICES, LIGHT };
+
+template <int BYTES, Arithmetic ARITHMETIC>
+DEVICE void make_components(const Conversion &conversion, int2 tile) {
   const Source *sources = conversion.sources;
   int count = conversion.n_sources;
-  bool is_mosaic = conversion.is_mosaic;
-  for_slots(count, [&](auto slot) { fetch(sources[slot], is_mosaic, tile); });
+  bool is_mosaic = ARITHMETIC != NO_ARITHMETIC && conversion.is_mosaic;
+  for_slots(count, [&](auto slot) {
+    if (!sources[slot].is_borrowed)
+      fetch(sources[slot], is_mosaic, tile);
+  });
   __pipeline_commit();
-  if (looks_ahead)
+  /* Memory stays busy with later tiles meanwhile, unless it would be idle anyway. */
+  if (ARITHMETIC != LIGHT)
     prefetch_sources(conversion, {tile.x, tile.y + conversion.resident_tile_rows});
   __pipeline_wait_prior(0);
   __syncthreads();
@@ -36,7 +45,8 @@ DEVICE void make_components(const Conversion &conversion, bool looks_ahead, int2
     Reader<BYTES>{sources[slot], conversion.flip_x, tile}.template read<slot>();
   });
   __syncthreads();
-  for_slots(count, [&](auto slot) { set_margins<BYTES>(sources[slot], tile); });
+  if (ARITHMETIC != NO_ARITHMETIC)
+    for_slots(count, [&](auto slot) { set_margins<BYTES>(sources[slot], tile); });
   if (is_mosaic) {
     demosaic<BYTES>(conversion.mosaic, sources[0]);
     __syncthreads();
@@ -44,16 +54,19 @@ DEVICE void make_components(const Conversion &conversion, bool looks_ahead, int2
 }
 
 /* Small blocks, so that a multiprocessor has some in each phase. Light's share its tables. */
-constexpr int threads_of(bool has_light) {
-  return has_light ? 256 : 128;
+constexpr int threads_of(Arithmetic arithmetic) {
+  return arithmetic == LIGHT ? 256 : 128;
 }
-constexpr int blocks_of(bool has_light) {
-  return has_light ? 4 : 7;
+constexpr int blocks_of(Arithmetic arithmetic) {
+#if __CUDA_ARCH__ == 750 /* it holds 1,024 threads */
+  return arithmetic == LIGHT ? 4 : 7;
+#else
+  return arithmetic == LIGHT ? 4 : arithmetic == MATRICES ? 7 : 12;
+#endif
 }
 
-/* Light has a kernel of its own, to spare the rest its registers and code. */
-template <int BYTES, bool HAS_LIGHT>
-__global__ __launch_bounds__(threads_of(HAS_LIGHT), blocks_of(HAS_LIGHT)) void convert_kernel(
+template <int BYTES, Arithmetic ARITHMETIC>
+__global__ __launch_bounds__(threads_of(ARITHMETIC), blocks_of(ARITHMETIC)) void convert_kernel(
     const __grid_constant__ Conversion conversion) {
   /* The last row goes first, or its rim would be made while the rest of the GPU is idle. */
   int2 tile = {int(blockIdx.x),
@@ -67,12 +80,14 @@ __global__ __launch_bounds__(threads_of(HAS_LIGHT), blocks_of(HAS_LIGHT)) void c
     prefetch_sources(conversion, tile);
   await_previous_kernel();
   if (contains(conversion.covered_tiles, tile)) {
-    if (HAS_LIGHT)
+    if (ARITHMETIC == LIGHT)
       fetch_light(conversion);
-    make_components<BYTES>(conversion, !HAS_LIGHT, tile);
-    mix_all<BYTES, HAS_LIGHT>(conversion);
-    __syncthreads();
-    mix_rims<BYTES, HAS_LIGHT>(conversion, tile);
+    make_components<BYTES, ARITHMETIC>(conversion, tile);
+    if (ARITHMETIC != NO_ARITHMETIC) {
+      mix_all<BYTES, ARITHMETIC == LIGHT>(conversion);
+      __syncthreads();
+      mix_rims<BYTES, ARITHMETIC == LIGHT>(conversion, tile);
+    }
   } else {
     __syncthreads();
   }
@@ -81,8 +96,8 @@ __global__ __launch_bounds__(threads_of(HAS_LIGHT), blocks_of(HAS_LIGHT)) void c
   });
 }
 
-const LargeKernel shallow_kernel{convert_kernel<1, false>}, deep_kernel{convert_kernel<2, false>},
-    light_kernel{convert_kernel<2, true>};
+const LargeKernel shallow_kernel{convert_kernel<1, MATRICES>},
+    deep_kernel{convert_kernel<2, MATRICES>}, light_kernel{convert_kernel<2, LIGHT>};
 
 /* Tiles are as tall as shared memory allows, if there are enough for every multiprocessor. Light
  * and the demosaic's extra rows for chroma cost so much that their tiles are taller. */
@@ -92,7 +107,8 @@ Arrangement arrange(const CifLaunch *launch) {
   bool is_tall = plan.light || (plan.is_mosaic && plan.mixes[plan.n_mixes - 1].sub_x > 1);
   int room = cif_min(is_tall ? 74 << 10 : 48 << 10, launch->gpu->shared_bytes_per_block);
   for (int tile_height = is_tall ? 32 : 16;; tile_height /= 2) {
-    Arrangement arrangement(work, launch->tables, tile_height, threads_of(plan.light));
+    Arrangement arrangement(work, launch->tables, tile_height,
+                            threads_of(plan.light ? LIGHT : MATRICES));
     int blocks = int(arrangement.grid.x * arrangement.grid.y);
     if (arrangement.shared_bytes <= room &&
         (tile_height <= 4 || blocks >= 2 * launch->gpu->multiprocessors))
@@ -105,15 +121,21 @@ Arrangement arrange(const CifLaunch *launch) {
 cudaError_t cif_launch_convert(const CifLaunch *launch) {
   const CifGpu *gpu = launch->gpu;
   Arrangement arrangement = arrange(launch);
-  bool has_light = arrangement.conversion.light;
+  const Conversion &conversion = arrangement.conversion;
+  bool is_shallow = arrangement.value_bytes == 1;
+  Arithmetic arithmetic = conversion.light ? LIGHT
+                          : is_shallow && conversion.n_mixes == 0 && !conversion.is_mosaic
+                              ? NO_ARITHMETIC
+                              : MATRICES;
   int blocks =
-      cif_min(blocks_of(has_light), gpu->shared_bytes_per_block / arrangement.shared_bytes);
+      cif_min(blocks_of(arithmetic), gpu->shared_bytes_per_block / arrangement.shared_bytes);
   arrangement.conversion.resident_tile_rows =
       blocks * gpu->multiprocessors / int(arrangement.grid.x);
   return start(gpu, launch->stream,
-               has_light                      ? convert_kernel<2, true>
-               : arrangement.value_bytes == 2 ? convert_kernel<2, false>
-                                              : convert_kernel<1, false>,
-               arrangement.grid, threads_of(has_light), arrangement.conversion,
+               arithmetic == LIGHT           ? convert_kernel<2, LIGHT>
+               : arithmetic == NO_ARITHMETIC ? convert_kernel<1, NO_ARITHMETIC>
+               : is_shallow                  ? convert_kernel<1, MATRICES>
+                                             : convert_kernel<2, MATRICES>,
+               arrangement.grid, threads_of(arithmetic), arrangement.conversion,
                arrangement.shared_bytes);
 }

@@ -109,6 +109,7 @@ struct Source {
   Wording wording;
   bool is_plain;                /* aligned, not flipped, and without levels */
   bool is_direct;               /* its bytes are its sheet */
+  bool is_borrowed;             /* its bytes are part of another source's */
   int sheets[CIF_MAX_CHANNELS]; /* offsets, or NO_SHEET */
   Levels levels[CIF_MAX_CHANNELS];
 };
