@@ -35,13 +35,13 @@ static CifStepWeights step_weights(CifBoxTables *tables, CifBoxStep step, CifRec
 }
 
 /* Bands cost a trip through memory between the steps, so a box that one block is quick with has
- * none. */
-static int band_rows(CifRect box, CifLayout layout) {
-  enum { WHOLE_SAMPLES = 16384, BAND_SAMPLES = 4096, LEAST_ROWS = 8 /* a warp for each */ };
-  int row_samples = box.width * layout.channels;
-  return (gint64)row_samples * box.height <= WHOLE_SAMPLES
+ * none. A few boxes leave most of the GPU idle, and are cut finer. */
+static int band_rows(CifRect box, CifLayout layout, guint n_boxes) {
+  enum { FEW_BOXES = 16, LEAST_ROWS = 8 /* a warp for each */ };
+  int band_samples = n_boxes <= FEW_BOXES ? 512 : 4096, row_samples = box.width * layout.channels;
+  return (gint64)row_samples * box.height <= (gint64)4 * band_samples
              ? box.height
-             : MAX(BAND_SAMPLES / row_samples, LEAST_ROWS);
+             : MAX(band_samples / row_samples, LEAST_ROWS);
 }
 
 /* A list has room for all of a job's boxes: their edges, then their tasks. */
@@ -63,7 +63,7 @@ static gboolean write_list(CifBoxTables *tables, const CifPass *pass, CifBoxes b
     CifRect box = cif_box_in_plane(pass, boxes.at[i]);
     if (box.width == 0)
       continue;
-    int rows = band_rows(box, layout), n_bands = cif_divide_up(box.height, rows);
+    int rows = band_rows(box, layout, boxes.count), n_bands = cif_divide_up(box.height, rows);
     edges[list->n_boxes] = (CifBoxEdges){box.x, box.y, box.x + box.width, box.y + box.height};
     CifBoxTasks *own = &tasks[list->n_boxes++];
     *own = (CifBoxTasks){
