@@ -175,24 +175,57 @@ static gboolean rotate(CifGeometry *geometry, const CifSettings *settings, GErro
   return TRUE;
 }
 
-static double round_side(double side) {
-  return MAX(1, floor(side + 0.5 + SLACK / 1000));
+static double nearest_multiple(double side, int unit) {
+  return MAX(1, floor(side / unit + 0.5 + SLACK / 1000)) * unit;
+}
+
+/* Encoders refuse a side that is not whole chroma samples, so none is made from another. */
+static double round_side(double side, int old_side, int unit) {
+  return nearest_multiple(side, 1) == old_side ? old_side : nearest_multiple(side, unit);
+}
+
+/* A share of a side, as near to `centre` as it can lie. */
+static CifSpan span_around(double centre, double share, int side) {
+  double whole = (double)cif_span_of_pixels(side).length, length = MAX(1, round(whole * share));
+  double start = round(centre * whole - length / 2);
+  return (CifSpan){(gint64)CLAMP(start, 0, whole - length), (gint64)length};
+}
+
+/* `narrowing` is the view's aspect ratio over the picture's. */
+static void choose_view(CifGeometry *geometry, const CifSettings *settings, double narrowing) {
+  double zoom = settings->ops & CIF_OP_SCALE ? MAX(settings->zoom, 1) : 1;
+  geometry->view_x =
+      span_around(settings->center_x, MIN(narrowing, 1) / zoom, geometry->rotated.width);
+  geometry->view_y =
+      span_around(settings->center_y, MIN(1 / narrowing, 1) / zoom, geometry->rotated.height);
 }
 
 static gboolean scale_by_factor(CifGeometry *geometry, const CifSettings *settings,
                                 GError **error) {
   CifShape output = geometry->rotated;
   if (settings->ops & CIF_OP_SCALE && settings->scale_factor > 0) {
-    double width = round_side(output.width * settings->scale_factor);
-    double height = round_side(output.height * settings->scale_factor);
-    if (!cif_check_size(&geometry->output_format, width, height, "scaled picture", error))
+    const CifFormat *format = &geometry->output_format;
+    double width = round_side(output.width * settings->scale_factor, output.width, format->sub_x);
+    double height =
+        round_side(output.height * settings->scale_factor, output.height, format->sub_y);
+    if (!cif_check_size(format, width, height, "scaled picture", error))
       return FALSE;
     output.width = (int)width;
     output.height = (int)height;
   }
   geometry->output = output;
   geometry->scaled = (CifRect){0, 0, output.width, output.height};
+  choose_view(geometry, settings, 1);
   return TRUE;
+}
+
+CifShape cif_geometry_scaled_in_pixels(const CifGeometry *geometry, const CifSettings *settings) {
+  CifShape shape = geometry->rotated;
+  if (settings->ops & CIF_OP_SCALE && settings->scale_factor > 0) {
+    shape.width = (int)nearest_multiple(shape.width * settings->scale_factor, 1);
+    shape.height = (int)nearest_multiple(shape.height * settings->scale_factor, 1);
+  }
+  return shape;
 }
 
 CifShape cif_shape_from_video(const GstVideoInfo *video) {
@@ -214,8 +247,10 @@ static gboolean check_levels(const CifGeometry *geometry, const CifSettings *set
 gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
                            const CifFormat *input_format, CifShape input,
                            const CifFormat *output_format, GError **error) {
-  *geometry =
-      (CifGeometry){.input_format = *input_format, .output_format = *output_format, .input = input};
+  *geometry = (CifGeometry){.input_format = *input_format,
+                            .output_format = *output_format,
+                            .input = input,
+                            .visible = {0, 0, input.width, input.height}};
   if (settings->ops & CIF_OP_TRANSLATE) {
     /* Anything further also leaves only fill, and could overflow. */
     geometry->offset_x = CLAMP(settings->offset_x, -2 * CIF_MAX_SIDE, 2 * CIF_MAX_SIDE);
@@ -233,25 +268,30 @@ static double display_aspect(CifShape shape) {
   return pixel_aspect(shape) * shape.width / shape.height;
 }
 
-int cif_shape_width_for(CifShape picture, CifShape frame) {
+int cif_shape_width_for(CifShape picture, CifShape frame, int unit) {
   double width = frame.height * display_aspect(picture) / pixel_aspect(frame);
-  return (int)MIN(round_side(width), G_MAXINT);
+  return (int)MIN(round_side(width, picture.width, unit), G_MAXINT);
 }
 
-int cif_shape_height_for(CifShape picture, CifShape frame) {
+int cif_shape_height_for(CifShape picture, CifShape frame, int unit) {
   double height = frame.width * pixel_aspect(frame) / display_aspect(picture);
-  return (int)MIN(round_side(height), G_MAXINT);
+  return (int)MIN(round_side(height, picture.height, unit), G_MAXINT);
+}
+
+bool cif_shape_fills(CifShape picture, CifShape frame, const CifFormat *format) {
+  return frame.width == cif_shape_width_for(picture, frame, 1) ||
+         frame.width == cif_shape_width_for(picture, frame, format->sub_x) ||
+         frame.height == cif_shape_height_for(picture, frame, 1) ||
+         frame.height == cif_shape_height_for(picture, frame, format->sub_y);
 }
 
 static CifRect letterbox(const CifGeometry *geometry) {
   CifShape frame = geometry->output;
   CifRect inner = {0, 0, frame.width, frame.height};
-  int width = cif_shape_width_for(geometry->rotated, frame);
-  int height = cif_shape_height_for(geometry->rotated, frame);
-  if (width == frame.width || height == frame.height)
+  if (cif_shape_fills(geometry->rotated, frame, &geometry->output_format))
     return inner;
-  inner.width = MIN(width, frame.width);
-  inner.height = MIN(height, frame.height);
+  inner.width = MIN(cif_shape_width_for(geometry->rotated, frame, 1), frame.width);
+  inner.height = MIN(cif_shape_height_for(geometry->rotated, frame, 1), frame.height);
   inner.x = GST_ROUND_DOWN_N((frame.width - inner.width) / 2, geometry->output_format.sub_x);
   inner.y = GST_ROUND_DOWN_N((frame.height - inner.height) / 2, geometry->output_format.sub_y);
   return inner;
@@ -263,20 +303,29 @@ gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *setting
     return FALSE;
   if (output.par_n <= 0 || output.par_d <= 0)
     output.par_n = output.par_d = 1;
-  /* A factor rounds each side by itself, which is no reason for borders. */
-  CifShape asked = geometry->output;
-  bool as_asked = output.width == asked.width && output.height == asked.height &&
-                  pixel_aspect(output) == pixel_aspect(asked);
+  /* A factor rounds each side by itself, which is no reason for borders or a cut. */
+  bool as_asked =
+      settings->scale_factor > 0 && pixel_aspect(output) == pixel_aspect(geometry->rotated);
   geometry->output = output;
-  geometry->scaled = settings->add_borders && !as_asked
-                         ? letterbox(geometry)
-                         : (CifRect){0, 0, output.width, output.height};
+  geometry->scaled = (CifRect){0, 0, output.width, output.height};
+  if (!as_asked && settings->crop_to_fit)
+    choose_view(geometry, settings, display_aspect(output) / display_aspect(geometry->rotated));
+  else if (!as_asked && settings->add_borders)
+    geometry->scaled = letterbox(geometry);
   return TRUE;
 }
 
+static bool scales_side(CifSpan view, int from, int to) {
+  return from != to || !cif_span_is(view, from);
+}
+
+bool cif_geometry_scales_rows(const CifGeometry *geometry) {
+  return scales_side(geometry->view_y, geometry->rotated.height, geometry->scaled.height);
+}
+
 bool cif_geometry_scales(const CifGeometry *geometry) {
-  return geometry->scaled.width != geometry->rotated.width ||
-         geometry->scaled.height != geometry->rotated.height;
+  return scales_side(geometry->view_x, geometry->rotated.width, geometry->scaled.width) ||
+         cif_geometry_scales_rows(geometry);
 }
 
 bool cif_geometry_keeps_pixels(const CifGeometry *geometry) {
@@ -316,10 +365,16 @@ CifRect cif_geometry_placed(const CifGeometry *geometry) {
   return rect;
 }
 
+static double in_pixels(gint64 of_span) {
+  return ldexp((double)of_span, -CIF_SPAN_BITS);
+}
+
 CifAffine cif_geometry_source(const CifGeometry *geometry) {
   CifRect rect = cif_geometry_placed(geometry), picture = geometry->crop;
-  CifAffine unscale = {.xx = (double)geometry->rotated.width / rect.width,
-                       .yy = (double)geometry->rotated.height / rect.height};
+  CifAffine unscale = {.xx = in_pixels(geometry->view_x.length) / rect.width,
+                       .x0 = in_pixels(geometry->view_x.start),
+                       .yy = in_pixels(geometry->view_y.length) / rect.height,
+                       .y0 = in_pixels(geometry->view_y.start)};
   CifAffine map = cif_affine_then(translation(-rect.x, -rect.y), unscale);
   map = cif_affine_then(map, cif_geometry_rotation_source(geometry));
   map = cif_affine_then(

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/format/colour.h"
+#include "core/geometry/grid.h"
 #include "core/settings.h"
 
 enum { CIF_MAX_SIDE = 32768 };
@@ -21,11 +22,13 @@ typedef struct {
 typedef struct {
   CifFormat input_format, output_format;
   CifShape input;
+  CifRect visible; /* the input outside it counts as fill */
   CifRect crop;
   CifOrientation orientation; /* direction, reflection and an exact turn, as one */
   CifShape oriented;
   double angle; /* of a free rotation, in degrees; 0 if there is none */
   CifShape rotated;
+  CifSpan view_x, view_y; /* the part of that picture that is scaled */
   CifShape output;
   CifRect scaled;         /* the picture within the output, inside any borders */
   int offset_x, offset_y; /* translation */
@@ -55,17 +58,24 @@ gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
                            const CifFormat *input_format, CifShape input,
                            const CifFormat *output_format, GError **error);
 
+/* That size, had a factor's sides been rounded to pixels and not to chroma samples. */
+CifShape cif_geometry_scaled_in_pixels(const CifGeometry *geometry, const CifSettings *settings);
+
 /* Scales to a negotiated output instead. */
 gboolean cif_geometry_scale_to(CifGeometry *geometry, const CifSettings *settings, CifShape output,
                                GError **error);
 
-/* The side that shows `picture` undistorted in a frame with the other side and pixels of `frame`.
- */
-int cif_shape_width_for(CifShape picture, CifShape frame);
-int cif_shape_height_for(CifShape picture, CifShape frame);
+/* The side that shows `picture` undistorted in a frame with the other side and pixels of `frame`:
+ * the picture's own if it rounds to that, else the nearest multiple of `unit`. */
+int cif_shape_width_for(CifShape picture, CifShape frame, int unit);
+int cif_shape_height_for(CifShape picture, CifShape frame, int unit);
 
-/* Whether the picture is resampled to another size; borders alone do not count. */
+/* Whether `picture` fills `frame` undistorted, but for the rounding of a side. */
+bool cif_shape_fills(CifShape picture, CifShape frame, const CifFormat *format);
+
+/* Whether the view is resampled, at all and down the frame; borders alone do not count. */
 bool cif_geometry_scales(const CifGeometry *geometry);
+bool cif_geometry_scales_rows(const CifGeometry *geometry);
 
 /* Where the picture is in the output, perhaps in part outside it. */
 CifRect cif_geometry_placed(const CifGeometry *geometry);

@@ -13,6 +13,22 @@ typedef struct {
   CifGridAxis x, y;
 } CifGrid;
 
+/* A part of one side of a picture, with this many fraction bits to a pixel. */
+enum { CIF_SPAN_BITS = 24 };
+
+typedef struct {
+  gint64 start, length;
+} CifSpan;
+
+static inline CifSpan cif_span_of_pixels(int pixels) {
+  return (CifSpan){0, (gint64)pixels << CIF_SPAN_BITS};
+}
+
+/* Whether it is the first `pixels` pixels. */
+static inline bool cif_span_is(CifSpan span, int pixels) {
+  return span.start == 0 && span.length == cif_span_of_pixels(pixels).length;
+}
+
 static inline CifGridAxis cif_grid_axis(int sub, bool cosited, int pixels) {
   return (CifGridAxis){sub, cosited ? 1 : sub, cif_divide_up(pixels, sub)};
 }

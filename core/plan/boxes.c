@@ -17,8 +17,8 @@ CifAxis cif_box_axis(CifBoxStep step, int side) {
   enum { LEAST_CELL_PIXELS = 8 };
   int cells = cif_clamp(side / LEAST_CELL_PIXELS, 1, CIF_MAX_BOX_CELLS);
   int from = step == CIF_BOX_SHRINK ? side : cells, to = step == CIF_BOX_SHRINK ? cells : side;
-  return cif_axis_scale(CIF_INTERPOLATION_LINEAR, cif_grid_axis(1, false, from), from,
-                        cif_grid_axis(1, false, to), to);
+  return cif_axis_scale(CIF_INTERPOLATION_LINEAR, cif_grid_axis(1, false, from),
+                        cif_span_of_pixels(from), cif_grid_axis(1, false, to), to);
 }
 
 CifPass cif_box_pass(const CifPass *pass, CifBoxStep step, CifRect box, const CifTaps *across,

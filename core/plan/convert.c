@@ -53,6 +53,8 @@ static void add_source(CifPass *pass, CifComponentSource *source, const CifConve
   source->channel = place.channel;
   if (request->pivots[component])
     source->levels = cif_levels_negating(format->depth, request->pivots[component]);
+  else if (request->ceiling)
+    source->levels = cif_levels_limiting(format->depth, request->ceiling);
 }
 
 /* `first` is the target's sample at which `to` starts. A field has every other sample of both. */

@@ -30,6 +30,7 @@ typedef struct {
 
   int black, white; /* as in CifRecolouring */
   bool swaps_black_and_white;
+  int ceiling; /* if not 0, the largest sample of grey that is not negated */
   bool is_interlaced;
 
   /* The picture's corner in a frame of this size, with fill around it. */

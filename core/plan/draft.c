@@ -12,12 +12,16 @@ CifGrid cif_draft_grid(const CifDraft *draft, const CifChain *chain) {
                                            : cif_grid_of_pixels(draft->width, draft->height);
 }
 
-CifGrid cif_draft_output_chroma(const CifDraft *draft, int width, int height) {
-  CifGrid grid = cif_grid_of_chroma(&draft->geometry->output_format, width, height);
+CifGrid cif_draft_placed_grid(const CifDraft *draft, CifGrid grid) {
   CifRect placed = cif_geometry_placed(draft->geometry);
   return draft->moves_whole_chroma
              ? grid
              : (CifGrid){cif_grid_shifted(grid.x, placed.x), cif_grid_shifted(grid.y, placed.y)};
+}
+
+CifGrid cif_draft_output_chroma(const CifDraft *draft, int width, int height) {
+  return cif_draft_placed_grid(draft,
+                               cif_grid_of_chroma(&draft->geometry->output_format, width, height));
 }
 
 /* Only grey that stays as it is keeps a sensor's white. */
@@ -53,6 +57,13 @@ static CifConvertSide output_side(const CifGeometry *geometry) {
                                    geometry->output.width, geometry->output.height);
 }
 
+static bool resamples_chroma(const CifGeometry *geometry) {
+  const CifFormat *input = &geometry->input_format;
+  return !cif_format_sites_alike(input, &geometry->output_format) || geometry->angle != 0 ||
+         cif_geometry_scales(geometry) ||
+         (geometry->orientation.transpose && input->sub_x != input->sub_y);
+}
+
 void cif_draft_start(CifDraft *draft) {
   const CifGeometry *geometry = draft->geometry;
   const CifFormat *input = &geometry->input_format, *output = &geometry->output_format;
@@ -62,8 +73,7 @@ void cif_draft_start(CifDraft *draft) {
   draft->is_packed = !cif_format_is_plain(input);
   draft->awaits_levels = cif_format_uses_levels(input, output);
   draft->may_convert_early = cif_format_converts(input, output);
-  draft->moves_whole_chroma = cif_format_sites_alike(input, output) &&
-                              !(draft->may_convert_early && cif_geometry_scales(geometry));
+  draft->moves_whole_chroma = !resamples_chroma(geometry);
   CifConvertSide side =
       cif_convert_side_of_frame(CIF_STORE_INPUT, &plain, draft->width, draft->height);
   continue_from(draft, &side, 0);
@@ -203,9 +213,20 @@ void cif_draft_convert_early(CifDraft *draft) {
   draft->is_packed = draft->awaits_levels = false;
 }
 
+/* A filter with negative taps can pass a sensor's white, which only a conversion can hold it to.
+ * 0 if there is no need. */
+static int ceiling_of(const CifDraft *draft) {
+  const CifGeometry *geometry = draft->geometry;
+  int white = cif_format_white(&draft->format, fill_white_level(draft));
+  bool overshoots = draft->settings->interpolation >= CIF_INTERPOLATION_CUBIC &&
+                    (geometry->angle != 0 || cif_geometry_scales(geometry));
+  return overshoots && white < cif_format_white(&draft->format, 0) ? white : 0;
+}
+
 static void convert_to_output(CifDraft *draft) {
   const CifGeometry *geometry = draft->geometry;
   CifConvertRequest request = start_conversion(draft);
+  request.ceiling = ceiling_of(draft);
   request.to = output_side(geometry);
   request.to.chroma = cif_draft_output_chroma(draft, draft->width, draft->height);
   request.x = cif_geometry_placed(geometry).x;
@@ -267,7 +288,7 @@ static bool has_output_samples(const CifDraft *draft) {
 void cif_draft_finish(CifDraft *draft) {
   if (draft->chains[0].surface.store == CIF_STORE_OUTPUT || (draft->is_packed && move_pairs(draft)))
     return;
-  bool is_ready = !draft->is_packed && has_output_samples(draft);
+  bool is_ready = !draft->is_packed && has_output_samples(draft) && !ceiling_of(draft);
   if (is_ready && cif_format_is_plain(&draft->geometry->output_format))
     write_chains(draft, output_side(draft->geometry).planes);
   else if (is_ready && draft->chains[0].has_held_pass)

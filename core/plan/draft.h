@@ -19,7 +19,7 @@ typedef struct {
   CifFormat format; /* plain; `chroma` overrides its subsampling */
   int width, height;
   CifGrid chroma;
-  bool moves_whole_chroma; /* crops, flips and offsets leave `chroma` on the format's sites */
+  bool moves_whole_chroma; /* nothing resamples it, so moves leave it on the format's sites */
   CifChain chains[CIF_MAX_PLANES];
 
   bool is_packed;     /* the input is not plain, and the chains' planes do not exist yet */
@@ -36,6 +36,9 @@ void cif_draft_start(CifDraft *draft);
 
 bool cif_draft_is_chroma(const CifDraft *draft, const CifChain *chain);
 CifGrid cif_draft_grid(const CifDraft *draft, const CifChain *chain);
+
+/* A grid of the output frame, as seen from the picture's place in it. */
+CifGrid cif_draft_placed_grid(const CifDraft *draft, CifGrid grid);
 
 /* Where the output wants the chroma of a picture of this size. */
 CifGrid cif_draft_output_chroma(const CifDraft *draft, int width, int height);

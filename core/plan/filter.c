@@ -1,6 +1,7 @@
 /* The filter's plans: each op's step in turn, and the statistics. */
 #include "core/plan/convert.h"
 #include "core/plan/ops.h"
+#include "core/plan/steps.h"
 
 static CifComponent component_of(const CifConvertSide *side, int component, int frame_width) {
   CifPlace place = cif_format_find(side->format, component);
@@ -43,6 +44,7 @@ CifPlan *cif_plan_new(const CifSettings *settings, const CifGeometry *geometry, 
                     .has_boxes = has_boxes,
                     .is_interlaced = is_interlaced};
   cif_draft_start(&draft);
+  cif_step_hide(&draft);
   CIF_FOR_EACH_OP (row) {
     if (row->step && (!row->acts || row->acts(settings, geometry)))
       row->step(&draft);

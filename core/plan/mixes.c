@@ -19,6 +19,10 @@ CifLevels cif_levels_negating(int depth, int pivot) {
   return (CifLevels){pivot != 0, max, MAX(-excess, 0), max - lift, 1, lift};
 }
 
+CifLevels cif_levels_limiting(int depth, int ceiling) {
+  return (CifLevels){.apply = true, .top = ceiling * unit_of(depth), .scale = 1};
+}
+
 /* The range is stretched as far as it goes, so that no weight after it has to be large. */
 static CifLevels sensor_levels(const CifRecolouring *recolouring) {
   int unit = unit_of(recolouring->from->depth), max = top_value(recolouring->from->depth);

@@ -25,3 +25,6 @@ void cif_mixes_choose(CifConversion *conversion, const CifRecolouring *recolouri
 
 /* The levels that do cif_negate(). */
 CifLevels cif_levels_negating(int depth, int pivot);
+
+/* Clamps samples of this depth to `ceiling`. */
+CifLevels cif_levels_limiting(int depth, int ceiling);

@@ -41,7 +41,7 @@ static bool scales(const CifSettings *settings, const CifGeometry *geometry) {
 }
 
 static bool scales_rows(const CifSettings *settings, const CifGeometry *geometry) {
-  return geometry->scaled.height != geometry->rotated.height || geometry->scaled.y != 0;
+  return cif_geometry_scales_rows(geometry) || geometry->scaled.y != 0;
 }
 
 static bool translates(const CifSettings *settings, const CifGeometry *geometry) {

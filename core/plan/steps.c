@@ -1,5 +1,26 @@
 #include "core/plan/steps.h"
 
+/* Chroma keeps every sample that a visible pixel touches. */
+static CifRect samples_of(CifRect pixels, CifGrid grid) {
+  int x = pixels.x / grid.x.sub, y = pixels.y / grid.y.sub;
+  return (CifRect){x, y, cif_divide_up(pixels.x + pixels.width, grid.x.sub) - x,
+                   cif_divide_up(pixels.y + pixels.height, grid.y.sub) - y};
+}
+
+void cif_step_hide(CifDraft *draft) {
+  CifRect visible = draft->geometry->visible;
+  if (visible.width == draft->width && visible.height == draft->height)
+    return;
+  cif_draft_unpack(draft);
+  CIF_FOR_EACH_CHAIN (chain, draft) {
+    CifSurface whole = chain->surface;
+    chain->picture = samples_of(visible, cif_draft_grid(draft, chain));
+    cif_chain_write(chain,
+                    cif_plan_add_scratch(draft->plan, whole.layout, whole.width, whole.height),
+                    chain->picture.x, chain->picture.y);
+  }
+}
+
 /* Unless it moves whole, chroma keeps every sample that the picture touches. */
 static CifGridAxis cropped(const CifDraft *draft, CifGridAxis axis, int start, int length) {
   start = draft->moves_whole_chroma ? 0 : start % axis.sub;
@@ -36,21 +57,41 @@ void cif_step_blur(CifDraft *draft) {
   }
 }
 
-/* Takes the planes that it changes to a picture of this size, with chroma on this grid. */
-static void resample(CifDraft *draft, CifInterpolation interpolation, int width, int height,
-                     CifGrid chroma) {
+/* Takes this view of the planes that it changes to a picture of this size, with chroma on this
+ * grid. */
+static void resample(CifDraft *draft, CifInterpolation interpolation, CifSpan view_x,
+                     CifSpan view_y, int width, int height, CifGrid chroma) {
+  bool keeps_pixels = width == draft->width && height == draft->height &&
+                      cif_span_is(view_x, width) && cif_span_is(view_y, height);
   cif_draft_unpack(draft);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     bool is_chroma = cif_draft_is_chroma(draft, chain);
     CifGrid from = cif_draft_grid(draft, chain);
     CifGrid to = is_chroma ? chroma : cif_grid_of_pixels(width, height);
-    if (is_chroma || width != draft->width || height != draft->height)
-      cif_chain_separable(chain, cif_axis_scale(interpolation, from.x, draft->width, to.x, width),
-                          cif_axis_scale(interpolation, from.y, draft->height, to.y, height));
+    if (is_chroma || !keeps_pixels)
+      cif_chain_separable(chain, cif_axis_scale(interpolation, from.x, view_x, to.x, width),
+                          cif_axis_scale(interpolation, from.y, view_y, to.y, height));
   }
   draft->width = width;
   draft->height = height;
   draft->chroma = chroma;
+}
+
+/* After a transpose, 4:2:2 chroma is subsampled down the frame instead of across it. A scale or a
+ * conversion that comes next takes it from there. */
+static void stand_chroma_up(CifDraft *draft) {
+  const CifGeometry *geometry = draft->geometry;
+  int width = draft->width, height = draft->height;
+  const CifFormat *input = &geometry->input_format, *output = &geometry->output_format;
+  bool rotates = geometry->angle != 0;
+  bool can_wait = !rotates && (cif_geometry_scales(geometry) || cif_format_converts(input, output));
+  if (can_wait || !cif_format_sites_alike(input, output) ||
+      draft->chroma.x.sub == draft->format.sub_x)
+    return;
+  resample(draft, CIF_INTERPOLATION_LINEAR, cif_span_of_pixels(width), cif_span_of_pixels(height),
+           width, height,
+           rotates ? cif_grid_of_chroma(&draft->format, width, height)
+                   : cif_draft_output_chroma(draft, width, height));
 }
 
 void cif_step_orient(CifDraft *draft) {
@@ -67,13 +108,10 @@ void cif_step_orient(CifDraft *draft) {
       orientation.transpose ? (CifGrid){draft->chroma.y, draft->chroma.x} : draft->chroma;
   draft->chroma = (CifGrid){orientation.flip_x ? cif_grid_flipped(grid.x, width) : grid.x,
                             orientation.flip_y ? cif_grid_flipped(grid.y, height) : grid.y};
-  if (!draft->moves_whole_chroma)
-    return;
-  /* After a transpose, 4:2:2 chroma is subsampled down the frame instead of across it. */
-  CifGrid sited = cif_grid_of_chroma(&draft->format, width, height);
-  if (grid.x.sub != sited.x.sub)
-    resample(draft, CIF_INTERPOLATION_LINEAR, width, height, sited);
-  draft->chroma = sited;
+  if (draft->moves_whole_chroma)
+    draft->chroma = cif_grid_of_chroma(&draft->format, width, height);
+  else
+    stand_chroma_up(draft);
 }
 
 static CifAffine to_pixels(CifGrid grid) {
@@ -89,6 +127,8 @@ void cif_step_rotate(CifDraft *draft) {
   cif_draft_unpack(draft);
   CifGrid chroma = {cif_grid_axis(draft->chroma.x.sub, draft->format.cosited_x, size.width),
                     cif_grid_axis(draft->chroma.y.sub, draft->format.cosited_y, size.height)};
+  if (!cif_geometry_scales(draft->geometry))
+    chroma = cif_draft_placed_grid(draft, chroma);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     CifGrid to =
         cif_draft_is_chroma(draft, chain) ? chroma : cif_grid_of_pixels(size.width, size.height);
@@ -113,5 +153,6 @@ void cif_step_scale(CifDraft *draft) {
                                      : cif_grid_of_pixels(size.width, size.height);
   /* Only a conversion can resample fields. */
   chroma.y = draft->is_interlaced ? draft->chroma.y : chroma.y;
-  resample(draft, draft->settings->interpolation, size.width, size.height, chroma);
+  resample(draft, draft->settings->interpolation, draft->geometry->view_x, draft->geometry->view_y,
+           size.width, size.height, chroma);
 }

@@ -3,6 +3,9 @@
 
 #include "core/plan/draft.h"
 
+/* Comes first, and is no op: puts fill in place of what is not visible. */
+void cif_step_hide(CifDraft *draft);
+
 void cif_step_redact(CifDraft *draft);
 void cif_step_crop(CifDraft *draft);
 void cif_step_negate(CifDraft *draft);

@@ -12,17 +12,20 @@ typedef struct {
   GArray *weights; /* double; each row sums to 1 */
 } ExactTaps;
 
-CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, int from_pixels,
+CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, CifSpan view,
                        CifGridAxis to, int to_pixels) {
-  bool copies = from_pixels == to_pixels && from.sub == to.sub && from.site == to.site;
-  return (CifAxis){
+  gint64 pixel = cif_span_of_pixels(1).length;
+  CifAxis axis = {
       .source_length = from.count,
       .length = to.count,
-      .interpolation = copies ? CIF_INTERPOLATION_NEAREST : interpolation,
-      .start = (gint64)to.site * from_pixels + (gint64)(from.sub - from.site) * to_pixels,
-      .step = (gint64)2 * to.sub * from_pixels,
-      .unit = (gint64)2 * from.sub * to_pixels,
+      .start =
+          to.site * view.length + (2 * view.start + (from.sub - from.site) * pixel) * to_pixels,
+      .step = 2 * view.length * to.sub,
+      .unit = 2 * pixel * from.sub * to_pixels,
   };
+  bool copies = axis.step == axis.unit && (axis.start - axis.unit / 2) % axis.unit == 0;
+  axis.interpolation = copies ? CIF_INTERPOLATION_NEAREST : interpolation;
+  return axis;
 }
 
 CifAxis cif_axis_blur(int length, double sigma) {
@@ -128,7 +131,8 @@ static ExactTaps exact_resample(CifAxis axis) {
   count = MIN(count, source_length);
 
   /* Away from the edges the weights repeat with the sampling phase. */
-  int period = (int)(axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit));
+  gint64 phases = axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit);
+  int period = (int)MIN(phases, axis.length);
   double widening = (double)MAX(axis.step, axis.unit) / (double)axis.unit;
   ExactTaps exact = exact_new(axis.length, count);
   CifTaps *taps = exact.taps;

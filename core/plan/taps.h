@@ -18,8 +18,8 @@ typedef struct {
   gint64 start, step, unit;
 } CifAxis;
 
-/* From a plane's samples in a picture of `from_pixels` to others in one of `to_pixels`. */
-CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, int from_pixels,
+/* From a plane's samples in the `view` of a picture to others in a picture of `to_pixels`. */
+CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, CifSpan view,
                        CifGridAxis to, int to_pixels);
 
 CifAxis cif_axis_blur(int length, double sigma);

@@ -19,6 +19,16 @@ GstVideoCropMeta *cif_frame_crop_meta(GstBuffer *buffer, const CifVideo *video) 
   return marks_frame ? crop : NULL;
 }
 
+CifRect cif_frame_visible(GstBuffer *buffer, const CifVideo *video) {
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
+  CifRect frame = {0, 0, video->info.width, video->info.height};
+  if (!crop || crop->width == 0 || crop->height == 0 || cif_frame_crop_meta(buffer, video))
+    return frame;
+  return cif_rect_intersect(
+      frame, (CifRect){(int)MIN(crop->x, G_MAXINT), (int)MIN(crop->y, G_MAXINT),
+                       (int)MIN(crop->width, G_MAXINT), (int)MIN(crop->height, G_MAXINT)});
+}
+
 static gboolean apply_crop(CifPlacement *placement, const GstVideoCropMeta *crop,
                            const CifVideo *video, GError **error) {
   enum { V210_GROUP_PIXELS = 6 };

@@ -18,6 +18,9 @@ gboolean cif_placement_find(CifPlacement *placement, GstBuffer *buffer, const Ci
 /* The crop meta with which a larger buffer marks the frame, or NULL. */
 GstVideoCropMeta *cif_frame_crop_meta(GstBuffer *buffer, const CifVideo *video);
 
+/* The part of the frame that any other crop meta leaves to be seen; all of it if there is none. */
+CifRect cif_frame_visible(GstBuffer *buffer, const CifVideo *video);
+
 typedef struct {
   GstBuffer *buffer;
   int n_maps;

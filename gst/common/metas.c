@@ -42,6 +42,18 @@ static void move_region(const Move *move, const GstVideoRegionOfInterestMeta *re
     gst_video_region_of_interest_meta_add_param(moved, gst_structure_copy(param->data));
 }
 
+/* Where nothing visible is left, the whole frame is fill, and needs no meta. */
+static void move_crop(const Move *move) {
+  CifRect box = cif_geometry_map_box(move->geometry, move->geometry->visible);
+  if (box.width == 0)
+    return;
+  GstVideoCropMeta *moved = gst_buffer_add_video_crop_meta(move->output);
+  moved->x = box.x;
+  moved->y = box.y;
+  moved->width = box.width;
+  moved->height = box.height;
+}
+
 #ifdef HAVE_ANALYTICS
 
 static CifRect detection_box(GstAnalyticsODMtd *detection, float *confidence) {
@@ -168,6 +180,8 @@ static gboolean has_positions(const GstMeta *meta) {
 static void move_meta(Move *move, GstMeta *meta) {
   if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
     move_region(move, (GstVideoRegionOfInterestMeta *)meta);
+  else if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
+    move_crop(move);
 #ifdef HAVE_ANALYTICS
   else if (meta->info->api == GST_ANALYTICS_RELATION_META_API_TYPE)
     move_analytics(move, (GstAnalyticsRelationMeta *)meta);

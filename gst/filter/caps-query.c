@@ -35,18 +35,36 @@ static GstStructure *oriented(const CifSettings *settings, const GstStructure *s
   return result;
 }
 
-/* What a caps query on the source pad can promise: the exact size where the input has one. */
+static void set_either(GstStructure *structure, const char *field, int first, int second) {
+  g_auto(GValue) a = G_VALUE_INIT, b = G_VALUE_INIT, either = G_VALUE_INIT;
+  g_value_set_int(g_value_init(&a, G_TYPE_INT), first);
+  g_value_set_int(g_value_init(&b, G_TYPE_INT), second);
+  gst_value_list_merge(&either, &a, &b);
+  gst_structure_set_value(structure, field, &either);
+}
+
+/* The format is still open, and decides how a factor's sides are rounded. */
+static gboolean set_sizes(GstStructure *output, const CifSettings *settings, CifShape input) {
+  CifFormat grey = cif_format_of(GST_VIDEO_FORMAT_GRAY8),
+            i420 = cif_format_of(GST_VIDEO_FORMAT_I420);
+  CifGeometry plain, subsampled;
+  if (!cif_geometry_init(&plain, settings, &grey, input, &grey, NULL) ||
+      !cif_geometry_init(&subsampled, settings, &i420, input, &i420, NULL))
+    return FALSE;
+  set_either(output, "width", subsampled.output.width, plain.output.width);
+  set_either(output, "height", subsampled.output.height, plain.output.height);
+  return TRUE;
+}
+
+/* What a caps query on the source pad can promise: the size where the input has one. */
 static void append_outputs(GstCaps *caps, const CifSettings *settings, const GstStructure *input) {
   GstStructure *output = oriented(settings, input);
-  CifFormat grey = cif_format_of(GST_VIDEO_FORMAT_GRAY8);
   CifShape shape = {.par_n = 1, .par_d = 1};
-  CifGeometry geometry;
-  /* An expanded canvas also depends on the format and the pixels' shape, which may be open. */
-  if (!cif_settings_take_size_from_downstream(settings) && !cif_settings_expand_canvas(settings) &&
-      get_size(input, &shape.width, &shape.height) &&
-      cif_geometry_init(&geometry, settings, &grey, shape, &grey, NULL))
-    cif_caps_set_size(output, geometry.output.width, geometry.output.height);
-  else if (cif_ops_resize(settings))
+  /* An expanded canvas also depends on the pixels' shape, which may be open. */
+  gboolean is_known =
+      !cif_settings_take_size_from_downstream(settings) && !cif_settings_expand_canvas(settings) &&
+      get_size(input, &shape.width, &shape.height) && set_sizes(output, settings, shape);
+  if (!is_known && cif_ops_resize(settings))
     cif_caps_open_size(output);
   gst_caps_append_structure(caps, output);
 }

@@ -11,24 +11,43 @@ static void set_shape(GstStructure *structure, CifShape shape) {
   gst_structure_set(structure, CIF_PAR, GST_TYPE_FRACTION, shape.par_n, shape.par_d, NULL);
 }
 
-static int nearest_side(const GstStructure *allowed, const char *field, int wanted) {
+static int nearest_int(const GstStructure *allowed, const char *field, int wanted) {
   g_autoptr(GstStructure) fixed = gst_structure_copy(allowed);
   gst_structure_fixate_field_nearest_int(fixed, field, wanted);
   gst_structure_get_int(fixed, field, &wanted);
   return wanted;
 }
 
+/* Where a range ends within a chroma sample, the side stops short of its end. */
+static int nearest_side(const GstStructure *allowed, const char *field, int wanted, int unit) {
+  int side = nearest_int(allowed, field, wanted);
+  if (side == wanted || side % unit == 0 || side == G_MAXINT)
+    return side;
+  int whole = side < wanted ? side - 1 : side + 1;
+  return nearest_int(allowed, field, whole) == whole ? whole : side;
+}
+
+static CifShape with_nearest_aspect(const GstStructure *allowed, CifShape shape) {
+  g_autoptr(GstStructure) fixed = gst_structure_copy(allowed);
+  gst_structure_fixate_field_nearest_fraction(fixed, CIF_PAR, shape.par_n, shape.par_d);
+  gst_structure_get_fraction(fixed, CIF_PAR, &shape.par_n, &shape.par_d);
+  return shape;
+}
+
 /* The shape within what downstream allows that best shows the picture. */
-static CifShape fit_shape(GstStructure *allowed, CifShape picture) {
-  CifShape shape = picture;
-  gst_structure_fixate_field_nearest_fraction(allowed, CIF_PAR, picture.par_n, picture.par_d);
-  gst_structure_get_fraction(allowed, CIF_PAR, &shape.par_n, &shape.par_d);
-  shape.height = nearest_side(allowed, "height", picture.height);
-  int width = cif_shape_width_for(picture, shape);
-  gboolean is_given = gst_structure_get_int(allowed, "width", &shape.width);
-  shape.width = nearest_side(allowed, "width", width);
-  if (is_given || shape.width != width)
-    shape.height = nearest_side(allowed, "height", cif_shape_height_for(picture, shape));
+static CifShape fit_shape(const GstStructure *allowed, CifShape picture, const CifFormat *format) {
+  CifShape shape = with_nearest_aspect(allowed, picture);
+  gboolean has_width = gst_structure_get_int(allowed, "width", &shape.width);
+  if (has_width && gst_structure_get_int(allowed, "height", &shape.height))
+    return cif_shape_fills(picture, shape, format)
+               ? shape
+               : with_nearest_aspect(allowed, (CifShape){shape.width, shape.height, 1, 1});
+  shape.height = nearest_side(allowed, "height", picture.height, format->sub_y);
+  int width = cif_shape_width_for(picture, shape, format->sub_x);
+  shape.width = nearest_side(allowed, "width", width, format->sub_x);
+  if (has_width || shape.width != width)
+    shape.height = nearest_side(allowed, "height",
+                                cif_shape_height_for(picture, shape, format->sub_y), format->sub_y);
   return shape;
 }
 
@@ -43,7 +62,30 @@ static GstCaps *possible_outputs(GstPad *srcpad, const CifOffer *offer) {
   return cif_caps_in_any_memory(caps, offer->with_cuda, FALSE);
 }
 
-/* It depends on the format, since an expanded canvas is whole chroma samples. */
+/* What downstream allows of the shapes that `wanted` can become. */
+static GstCaps *allowed_shapes(GstCaps *allowed, CifShape wanted, const CifSettings *settings,
+                               GError **error) {
+  g_autoptr(GstCaps) shapes = gst_caps_copy(allowed);
+  GstStructure *structure = gst_caps_get_structure(shapes, 0);
+  set_shape(structure, wanted);
+  if (cif_settings_take_size_from_downstream(settings))
+    cif_caps_open_size(structure);
+  if (settings->ops & CIF_OP_SCALE)
+    gst_structure_set(structure, CIF_PAR, GST_TYPE_FRACTION_RANGE, 1, G_MAXINT, G_MAXINT, 1, NULL);
+  GstCaps *common = cif_caps_choose(shapes, allowed);
+  if (!common)
+    g_propagate_error(error, cif_refusal_explain(allowed, shapes, settings));
+  return common;
+}
+
+/* Downstream may insist on the odd side that a factor gives. */
+static void prefer_given_side(const GstStructure *allowed, const char *field, int unrounded,
+                              int *side) {
+  if (gst_structure_has_field(allowed, field) && nearest_int(allowed, field, *side) == unrounded)
+    *side = unrounded;
+}
+
+/* It depends on the format, since the sides that we choose are whole chroma samples. */
 static gboolean choose_shape(CifShape *shape, GstVideoFormat format, GstCaps *allowed,
                              const CifOffer *offer, GError **error) {
   const CifSettings *settings = offer->settings;
@@ -52,22 +94,15 @@ static gboolean choose_shape(CifShape *shape, GstVideoFormat format, GstCaps *al
   if (!cif_geometry_init(&geometry, settings, &offer->input->format,
                          cif_shape_from_video(&offer->input->info), &output, error))
     return FALSE;
-  g_autoptr(GstCaps) shapes = gst_caps_copy(allowed);
-  GstStructure *structure = gst_caps_get_structure(shapes, 0);
-  set_shape(structure, geometry.output);
-  if (cif_settings_take_size_from_downstream(settings))
-    cif_caps_open_size(structure);
-  if (settings->ops & CIF_OP_SCALE)
-    gst_structure_set(structure, CIF_PAR, GST_TYPE_FRACTION_RANGE, 1, G_MAXINT, G_MAXINT, 1, NULL);
-  g_autoptr(GstCaps) common = cif_caps_choose(shapes, allowed);
-  if (!common) {
-    g_propagate_error(error, cif_refusal_explain(allowed, shapes, settings));
-    return FALSE;
-  }
-  *shape = settings->ops & CIF_OP_SCALE
-               ? fit_shape(gst_caps_get_structure(common, 0), geometry.output)
-               : geometry.output;
-  return TRUE;
+  *shape = geometry.output;
+  CifShape unrounded = cif_geometry_scaled_in_pixels(&geometry, settings);
+  const GstStructure *fields = gst_caps_get_structure(allowed, 0);
+  prefer_given_side(fields, "width", unrounded.width, &shape->width);
+  prefer_given_side(fields, "height", unrounded.height, &shape->height);
+  g_autoptr(GstCaps) common = allowed_shapes(allowed, *shape, settings, error);
+  if (common && settings->ops & CIF_OP_SCALE)
+    *shape = fit_shape(gst_caps_get_structure(common, 0), *shape, &output);
+  return common != NULL;
 }
 
 /* The input's caps with what one of downstream's structures changes, and no needless field. */

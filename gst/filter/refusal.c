@@ -13,8 +13,9 @@ static gboolean clashes(const GstStructure *wanted, const GstStructure *ours, co
 
 static const char *advice_for(const char *field, const CifSettings *settings) {
   if (g_str_equal(field, "width") || g_str_equal(field, "height") || g_str_equal(field, CIF_PAR))
-    return settings->ops & CIF_OP_SCALE ? "without scale-factor, op=scale would fit its caps"
-                                        : "op=scale would fit its caps";
+    return settings->ops & CIF_OP_SCALE
+               ? "without scale-factor, op=scale would fit its caps, and zoom magnifies within them"
+               : "op=scale would fit its caps";
   if (g_str_equal(field, "framerate"))
     return "videorate changes that";
   if (g_str_equal(field, "interlace-mode"))

@@ -76,3 +76,52 @@ TEST(the_colours_of_two_fields_do_not_mix) {
       g_assert_cmpint(SAMPLE(&got->channels[1], 1, y), ==, y % 2 ? 200 : 50);
   }
 }
+
+/* Luma and U hold one ramp across or down the picture, each at its own sites. */
+static Image *ramp_new(const char *format, Siting siting, gboolean runs_down) {
+  Image *image = image_new(format_named(format), 24, 24);
+  image_set_siting(image, siting);
+  for (Channel *channel = image->channels; channel < image->channels + 2; channel++)
+    for (int y = 0; y < channel->height; y++)
+      for (int x = 0; x < channel->width; x++)
+        SAMPLE(channel, x, y) =
+            10 * (runs_down ? to_pixels(channel->down, y) : to_pixels(channel->across, x));
+  return image;
+}
+
+/* In input pixels, at the middle of the output, whose chroma is left-sited or centred. */
+static double chroma_drift(const Image *image, gboolean is_left_sited) {
+  const Channel *luma = &image->channels[0], *chroma = &image->channels[1];
+  int x = chroma->width / 2, y = chroma->height / 2, rows = image->format->chroma_y;
+  double sum = 0;
+  for (int i = 0; i < 4; i++)
+    sum += SAMPLE(luma, 2 * x + (is_left_sited ? 0 : i % 2), rows * y + i / 2 % rows);
+  return ABS(sum / 4 - SAMPLE(chroma, x, y)) / 10;
+}
+
+TEST(resampled_chroma_stays_with_its_luma) {
+  static const char *const formats[] = {"I420", "NV12", "YUY2"};
+  static const char *const chains[] = {
+      "op=crop+scale crop-left=1 crop-right=1 crop-top=3 scale-factor=8",
+      "op=reflect+scale flip=both scale-factor=8",
+      "op=crop+rotate+scale crop-left=1 crop-bottom=1 scale-factor=2",
+      "op=scale+translate scale-factor=0.5 offset-x=1 offset-y=-1",
+      "op=crop+reflect+rotate+translate crop-left=1 crop-top=1 angle=10 offset-x=1 offset-y=1",
+      "op=scale zoom=1.7 center-x=0.43",
+  };
+  FOR_EACH (format, formats)
+    FOR_EACH (chain, chains)
+      for (int i = 0; i < 4; i++) {
+        gboolean is_left_sited = i % 2;
+        g_autoptr(Image) input = ramp_new(*format, (Siting){is_left_sited, FALSE}, i / 2);
+        g_autoptr(Image) got =
+            job_check_image(JOB(*format, 24, 24, *chain, .fields = sites[is_left_sited]), input);
+        g_assert_cmpfloat(chroma_drift(got, is_left_sited), <, 0.2);
+      }
+}
+
+TEST(a_quarter_turn_of_422_keeps_chroma_with_its_luma) {
+  g_autoptr(Image) input = ramp_new("Y42B", (Siting){0}, FALSE);
+  g_autoptr(Image) got = job_check_image(JOB("Y42B", 24, 24, "op=crop+rotate crop-left=1"), input);
+  g_assert_cmpfloat(chroma_drift(got, FALSE), <, 0.2);
+}

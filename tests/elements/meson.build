@@ -5,6 +5,7 @@ programs = {
   'pairs': ['formats.c', 'pairs.c'],
   'conversion': ['colours.c', 'chroma.c', 'mosaics.c', 'hdr.c'],
   'converted-ops': ['converted-ops.c'],
+  'view': ['view.c', 'hidden.c'],
   'zimg': ['zimg.c'],
   'random': ['random.c'],
   'large': ['large.c'],

@@ -29,10 +29,11 @@ static void assert_720p_scales(const char *downstream, const char *expected) {
 
 TEST(a_factor_rounds_halves_up_and_leaves_a_pixel) {
   assert_output(JOB("GRAY8", 5, 7, "op=scale scale-factor=0.5"), "3x4 at 1/1");
-  assert_output(JOB("NV12", 100, 10, "op=scale scale-factor=0.01"), "1x1 at 1/1");
+  assert_output(JOB("NV12", 100, 10, "op=scale scale-factor=0.01"), "2x2 at 1/1");
+  assert_output(JOB("GRAY8", 100, 10, "op=scale scale-factor=0.01"), "1x1 at 1/1");
   assert_output(
       JOB("NV12", 10, 10, "op=scale scale-factor=1.5", .fields = "pixel-aspect-ratio=4/3"),
-      "15x15 at 4/3");
+      "16x16 at 4/3");
 }
 
 TEST(an_open_side_follows_the_picture) {
@@ -52,7 +53,52 @@ TEST(a_range_gets_the_nearest_size) {
   assert_720p_scales("width=[16,640]", "640x360 at 1/1");
 }
 
-TEST(two_fixed_sides_keep_the_pixel_aspect_ratio) {
+TEST(sides_that_we_choose_are_whole_chroma_samples) {
+  static const struct {
+    const char *to, *properties, *downstream, *expected;
+  } cases[] = {
+      {"I420", "op=scale", "height=480", "854x480 at 1/1"},
+      {"RGB", "op=scale", "height=480", "853x480 at 1/1"},
+      {"NV12", "op=scale", "width=240", "240x136 at 1/1"},
+      {"YUY2", "op=scale", "width=240", "240x135 at 1/1"},
+      {"I420", "op=scale", "width=[16,641],height=[16,361]", "640x360 at 1/1"},
+      {"I420", "op=scale", "width=853", "853x480 at 1/1"},
+      {"I420", "op=scale scale-factor=0.3333", "", "426x240 at 1/1"},
+      {"I420", "op=scale scale-factor=0.3333", "width=427", "427x240 at 1/1"},
+      {"I420", "op=crop+scale crop-left=1 crop-top=1", "", "1279x719 at 1/1"},
+      {"I420", "op=crop+scale crop-left=1 crop-top=1 scale-factor=1", "", "1279x719 at 1/1"},
+  };
+  FOR_EACH (one, cases)
+    assert_output(
+        CONVERSION("I420", one->to, 1280, 720, one->properties, .downstream = one->downstream),
+        one->expected);
+}
+
+TEST(a_factors_rounded_side_passes_a_caps_query) {
+  g_autoptr(Pipeline) pipeline =
+      pipeline_new("videotestsrc num-buffers=1 ! video/x-raw,format=I420,width=90,height=50 ! "
+                   "cudaimgfilter backend=%s "
+                   "op=scale scale-factor=0.5 ! videoconvert ! "
+                   "video/x-raw,format=I420,width=46,height=26 ! fakesink",
+                   test_backend());
+  pipeline_run_to_eos(pipeline);
+}
+
+static void assert_wide_pal_scales(const char *downstream, const char *expected) {
+  assert_output(JOB("I420", 720, 576, "op=scale", .fields = "pixel-aspect-ratio=64/45",
+                    .downstream = downstream),
+                expected);
+}
+
+TEST(two_fixed_sides_keep_the_pixels_shape_only_if_the_picture_fills_them) {
+  assert_wide_pal_scales("width=360,height=288", "360x288 at 64/45");
+  assert_wide_pal_scales("width=640,height=640", "640x640 at 1/1");
+  assert_wide_pal_scales("width=1280,height=720", "1280x720 at 1/1");
+  assert_wide_pal_scales("width=1280,height=720,pixel-aspect-ratio=4/3", "1280x720 at 4/3");
+  const Job *job = JOB("GRAY8", 720, 576, "op=scale", .fields = "pixel-aspect-ratio=64/45",
+                       .downstream = "width=1280,height=720");
+  g_autoptr(Image) got = job_check_flat(job, (int[]){200});
+  assert_flat(got, (int[]){200});
   assert_720p_scales("width=640,height=640", "640x640 at 1/1");
   assert_output(
       JOB("GRAY8", 64, 48, "op=scale add-borders=false", .downstream = "width=9,height=90"),
@@ -62,7 +108,7 @@ TEST(two_fixed_sides_keep_the_pixel_aspect_ratio) {
 TEST(the_open_side_follows_the_cropped_and_turned_picture) {
   assert_output(
       JOB("NV12", 200, 100, "op=crop+rotate+scale crop-left=50", .downstream = "width=50"),
-      "50x75 at 1/1");
+      "50x76 at 1/1");
 }
 
 TEST(rounding_alone_adds_no_borders) {
@@ -74,6 +120,13 @@ TEST(rounding_alone_adds_no_borders) {
     g_autoptr(Image) black = image_new(got->format, got->width, got->height);
     assert_image_matches(got, black);
   }
+}
+
+TEST(rounding_to_chroma_samples_adds_no_borders) {
+  g_autoptr(Image) got = job_check_flat(JOB("I420", 72, 128, "op=scale", .downstream = "height=48"),
+                                        (int[]){200, 90, 90});
+  g_assert_cmpint(got->width, ==, 28);
+  assert_flat(got, (int[]){200, 90, 90});
 }
 
 TEST(a_quarter_turn_swaps_sides_and_aspect_ratio) {

@@ -196,6 +196,19 @@ static void draw_downstream(Draw *draw) {
     add_text(draw, "add-borders", "false");
 }
 
+static void draw_view(Draw *draw) {
+  static const double usual[] = {1, 1.25, 2, 3};
+  add_double(draw, "zoom",
+             one_in(draw, 2) ? PICK(draw, usual)
+                             : log_between(draw, 1, one_in(draw, 4) ? 1000 : 3));
+  if (one_in(draw, 2)) {
+    add_double(draw, "center-x", g_rand_double(draw->rand));
+    add_double(draw, "center-y", g_rand_double(draw->rand));
+  }
+  if (one_in(draw, 2))
+    add_text(draw, "crop-to-fit", "true");
+}
+
 static void draw_offset(Draw *draw, const char *name, int side) {
   int reach = one_in(draw, 4) ? side + 4 : 5;
   add_int(draw, name, between(draw, -reach, reach));
@@ -237,6 +250,8 @@ static void draw_steps(Draw *draw) {
     draw_rotation(draw);
   if (ops & OP_SCALE)
     (one_in(draw, 2) ? draw_scale_factor : draw_downstream)(draw);
+  if (ops & OP_SCALE && one_in(draw, 3))
+    draw_view(draw);
   if (ops & OP_TRANSLATE) {
     draw_offset(draw, "offset-x", draw->width);
     draw_offset(draw, "offset-y", draw->height);

@@ -34,6 +34,8 @@ TEST(the_pointer_is_mapped_back_to_the_input) {
       {"op=rotate angle=30", "", 14.947, 9.536},
       {"op=scale scale-factor=0.5", "", 5, 10},
       {"op=scale", "width=128,height=128", 20, 56},
+      {"op=scale zoom=2 center-x=0", "", 20, 16},
+      {"op=scale crop-to-fit=true", "width=96,height=96", 4, 40},
       {"op=crop+translate crop-left=4 crop-top=6 offset-x=1 offset-y=-2", "", 7, 12},
   };
   FOR_EACH (one, cases) {

@@ -200,3 +200,28 @@ TEST(boxes_at_the_edge_are_clipped) {
     assert_filtered(got, input, clipped);
   }
 }
+
+TEST(filters_never_overshoot_the_white_level) {
+  static const struct {
+    const char *from, *to;
+    int white;
+  } sensors[] = {{"GRAY16_LE", NULL, 4095}, {"GRAY16_LE", "GRAY16_BE", 4095}, {"GRAY8", NULL, 200}};
+  static const char *const chains[] = {
+      "op=scale scale-factor=2 interpolation=lanczos",
+      "op=negate+reflect+scale zoom=1.5 interpolation=cubic",
+      "op=rotate+translate angle=20 interpolation=cubic offset-x=3 fill-color=0xffffffff",
+  };
+  FOR_EACH (sensor, sensors)
+    FOR_EACH (chain, chains) {
+      g_autoptr(Image) input = image_new(format_named(sensor->from), 40, 24);
+      for (int i = 0; i < 40 * 24; i++)
+        input->channels->samples[i] = i % 40 < 20 ? 0 : sensor->white;
+      g_autofree char *properties = g_strdup_printf("%s white-level=%d", *chain, sensor->white);
+      g_autoptr(Image) got =
+          job_check_image(CONVERSION(sensor->from, sensor->to, 40, 24, properties), input);
+      int brightest = 0;
+      for (int i = 0; i < got->width * got->height; i++)
+        brightest = MAX(brightest, got->channels->samples[i]);
+      g_assert_cmpint(brightest, ==, sensor->white);
+    }
+}

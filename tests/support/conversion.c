@@ -2,16 +2,10 @@
 
 #include <math.h>
 
-/* One axis of one input channel, and of the output channel that it is resampled for. */
-typedef struct {
-  Grid from, to;
-  int n_from, n_to; /* samples */
-  double ratio;     /* input pixels to an output pixel */
-} Resampling;
-
 typedef struct {
   const Image *in;
   const Settings *settings;
+  View view;
   Image *out;
   gboolean scales;
 } Conversion;
@@ -22,17 +16,6 @@ typedef struct {
   gboolean is_copy;
 } Component;
 
-static void add_taps(GArray *axis, Kernel kernel, const Resampling *r, int index) {
-  double centre = to_samples(r->from, to_pixels(r->to, index) * r->ratio);
-  double stretch = r->ratio * r->to.sub / r->from.sub;
-  gboolean is_on_sample = stretch <= 1 && centre - floor(centre) == 0.5;
-  gboolean reaches_none = stretch <= 1 && (centre <= -0.5 || centre >= r->n_from + 0.5);
-  if (kernel == KERNEL_NEAREST || is_on_sample || reaches_none)
-    axis_add_copy(axis, CLAMP(floor(centre + 1e-9), 0, r->n_from - 1));
-  else
-    axis_add_kernel(axis, kernel, centre, stretch, r->n_from);
-}
-
 static Grid field_grid(Grid grid, int field) {
   return (Grid){2 * grid.sub, to_pixels(grid, field)};
 }
@@ -41,7 +24,7 @@ static GArray *axis_for(Kernel kernel, Resampling r, gboolean by_field) {
   GArray *axis = axis_new();
   for (int i = 0; i < r.n_to; i++) {
     if (!by_field) {
-      add_taps(axis, kernel, &r, i);
+      axis_add_resampled(axis, kernel, &r, i);
       continue;
     }
     int field = i % 2;
@@ -49,7 +32,7 @@ static GArray *axis_for(Kernel kernel, Resampling r, gboolean by_field) {
                            .to = field_grid(r.to, field),
                            .n_from = divide_up(r.n_from - field, 2),
                            .ratio = r.ratio};
-    add_taps(axis, kernel, &in_field, i / 2);
+    axis_add_resampled(axis, kernel, &in_field, i / 2);
     axis_move_to_field(axis, field);
   }
   return axis;
@@ -58,10 +41,12 @@ static GArray *axis_for(Kernel kernel, Resampling r, gboolean by_field) {
 static Component resample(const Conversion *job, int in_channel, int out_channel) {
   const Channel *from = &job->in->channels[in_channel], *to = &job->out->channels[out_channel];
   Kernel kernel = job->scales ? job->settings->kernel : KERNEL_LINEAR;
-  Resampling across = {from->across, to->across, from->width, to->width,
-                       (double)job->in->width / job->out->width};
-  Resampling down = {from->down, to->down, from->height, to->height,
-                     (double)job->in->height / job->out->height};
+  Resampling across = {
+      from->across, to->across, from->width, to->width, job->view.width / job->out->width,
+      job->view.x};
+  Resampling down = {
+      from->down, to->down, from->height, to->height, job->view.height / job->out->height,
+      job->view.y};
   g_autoptr(GArray) columns = axis_for(kernel, across, FALSE);
   g_autoptr(GArray) rows =
       axis_for(kernel, down, job->settings->is_interlaced && job->in->height > 2);
@@ -170,7 +155,20 @@ static void clamp_to_levels(Image *image, const Coding *coding) {
   }
 }
 
-Image *convert_image(const Image *input, const Settings *s, Box place) {
+gboolean view_scales(View view, int width, int height, Box place) {
+  return view.width != width || view.height != height || place.width != width ||
+         place.height != height;
+}
+
+void shift_sites(Image *image, int x, int y) {
+  for (int c = 0; c < image->format->n_channels; c++) {
+    Channel *channel = &image->channels[c];
+    channel->across.site -= x & (channel->across.sub - 1);
+    channel->down.site -= y & (channel->down.sub - 1);
+  }
+}
+
+Image *convert_image(const Image *input, const Settings *s, View view, Box place) {
   g_autoptr(Image) in = image_copy(input);
   if (s->maps_levels)
     clamp_to_levels(in, &s->in);
@@ -178,13 +176,9 @@ Image *convert_image(const Image *input, const Settings *s, Box place) {
   out->par_n = in->par_n;
   out->par_d = in->par_d;
   image_set_siting(out, s->out.siting);
-  for (int c = 0; c < out->format->n_channels; c++) {
-    Channel *channel = &out->channels[c];
-    channel->across.site -= place.x & (channel->across.sub - 1);
-    channel->down.site -= place.y & (channel->down.sub - 1);
-  }
+  shift_sites(out, place.x, place.y);
 
-  Conversion job = {in, s, out, in->width != out->width || in->height != out->height};
+  Conversion job = {in, s, view, out, view_scales(view, in->width, in->height, place)};
   for (int c = 0; c < MIN(out->format->n_channels, 3); c++)
     convert_colour_channel(&job, c);
   if (out->format->n_channels > ALPHA)

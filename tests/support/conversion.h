@@ -4,6 +4,12 @@
 
 #include "tests/support/settings.h"
 
-/* Converts `input`, and scales it to the size of `place`. The position of `place` is the picture's
- * in the output frame, which decides where the output's chroma samples lie on it. */
-Image *convert_image(const Image *input, const Settings *s, Box place);
+/* Whether a view of a width x height picture must be resampled to fill `place`. */
+gboolean view_scales(View view, int width, int height, Box place);
+
+/* Gives an image the sites of a frame in which its corner is at x,y. */
+void shift_sites(Image *image, int x, int y);
+
+/* Converts a view of `input`, and scales it to the size of `place`. The position of `place` is the
+ * picture's in the output frame, which decides where the output's chroma samples lie on it. */
+Image *convert_image(const Image *input, const Settings *s, View view, Box place);

@@ -12,6 +12,10 @@ typedef enum {
   CHROMA_AT_TRUE_SITES,    /* each channel's grid says where its samples went */
 } ChromaMove;
 
+typedef struct {
+  int width, height, par_n, par_d;
+} Shape;
+
 static gboolean has_same_chroma_sites(const Coding *a, const Coding *b) {
   const Format *format = a->format;
   return format->chroma_x == b->format->chroma_x && format->chroma_y == b->format->chroma_y &&
@@ -89,28 +93,21 @@ static Image *cut(const Image *image, Box box, ChromaMove chroma) {
   return part;
 }
 
-static GArray *scale_axis(Kernel kernel, Grid grid, int in_pixels, int out_pixels) {
+static GArray *scale_axis(Kernel kernel, Resampling resampling) {
   GArray *axis = axis_new();
-  int in_samples = divide_up(in_pixels, grid.sub);
-  for (int i = 0; i < divide_up(out_pixels, grid.sub); i++) {
-    if (kernel == KERNEL_NEAREST || in_pixels == out_pixels) {
-      /* to_samples(), with everything times 2 * out_pixels to keep it whole. */
-      gint64 position = (gint64)(2 * to_pixels(grid, i)) * in_pixels +
-                        (gint64)(grid.sub - 2 * grid.site) * out_pixels;
-      axis_add_copy(axis, MIN(position / (2 * grid.sub * out_pixels), in_samples - 1));
-    } else {
-      double ratio = (double)in_pixels / out_pixels;
-      axis_add_kernel(axis, kernel, to_samples(grid, to_pixels(grid, i) * ratio), ratio,
-                      in_samples);
-    }
-  }
+  for (int i = 0; i < resampling.n_to; i++)
+    axis_add_resampled(axis, kernel, &resampling, i);
   return axis;
 }
 
-static void stretch_channel(const Format *format, int c, const Channel *in, Channel *out) {
+static GArray *stretch_axis(int from, int to) {
   Grid plain = {1, 0.5};
-  g_autoptr(GArray) columns = scale_axis(KERNEL_LINEAR, plain, in->width, out->width);
-  g_autoptr(GArray) rows = scale_axis(KERNEL_LINEAR, plain, in->height, out->height);
+  return scale_axis(KERNEL_LINEAR, (Resampling){plain, plain, from, to, (double)from / to, 0});
+}
+
+static void stretch_channel(const Format *format, int c, const Channel *in, Channel *out) {
+  g_autoptr(GArray) columns = stretch_axis(in->width, out->width);
+  g_autoptr(GArray) rows = stretch_axis(in->height, out->height);
   filter_channel(format, c, in, columns, rows, out);
 }
 
@@ -188,26 +185,6 @@ static void move_channel(const Channel *in, Move move, Channel *out) {
     }
 }
 
-/* 4:2:2 chroma on its side would be 4:4:0, so each sample is taken from where it came from. */
-static void turn_422_chroma(const Image *in, Move move, Image *out, int c) {
-  const Channel *from = &in->channels[c];
-  Channel *to = &out->channels[c];
-  Grid grid = from->across;
-  g_autoptr(GArray) columns = axis_new();
-  g_autoptr(GArray) rows = axis_new();
-  for (int y = 0; y < to->height; y++) {
-    double position = move.flip_y ? out->height - (y + 0.5) : y + 0.5;
-    axis_add_kernel(columns, KERNEL_LINEAR, to_samples(grid, position), 1, from->width);
-  }
-  for (int x = 0; x < to->width; x++) {
-    double position = move.flip_x ? out->width - to_pixels(grid, x) : to_pixels(grid, x);
-    axis_add_kernel(rows, KERNEL_LINEAR, position, 2, from->height);
-  }
-  g_autoptr(Image) sideways = image_new(format_named("GRAY8"), to->height, to->width);
-  filter_channel(in->format, c, from, columns, rows, sideways->channels);
-  move_channel(sideways->channels, (Move){.transpose = TRUE}, to);
-}
-
 static Grid mirror_grid(Grid grid, int n_samples, int n_pixels) {
   return (Grid){grid.sub, n_pixels - to_pixels(grid, n_samples - 1)};
 }
@@ -235,8 +212,6 @@ static Image *move_image(const Image *in, Move move, ChromaMove chroma) {
   for (int c = 0; c < in->format->n_channels; c++)
     if (chroma == CHROMA_AT_TRUE_SITES)
       move_with_sites(&in->channels[c], move, out, c);
-    else if (move.transpose && format_sub_x(in->format, c) != format_sub_y(in->format, c))
-      turn_422_chroma(in, move, out, c);
     else
       move_channel(&in->channels[c], move, &out->channels[c]);
   return out;
@@ -253,21 +228,24 @@ static gboolean is_near_outline(const Channel *channel, double u, double v) {
   return fabs(inset) < REACH;
 }
 
-static Image *rotate_freely(const Image *in, const Settings *s) {
+static Shape expanded_shape(Shape in, const Settings *s) {
+  double cosine = fabs(cos(s->angle * G_PI / 180)), sine = fabs(sin(s->angle * G_PI / 180));
+  double par = (double)in.par_n / in.par_d;
+  return (Shape){side_holding(cosine * in.width + sine * in.height / par, s->out.format->chroma_x),
+                 side_holding(sine * in.width * par + cosine * in.height, s->out.format->chroma_y),
+                 in.par_n, in.par_d};
+}
+
+/* Into a picture of the size of `place`, with the sites of a frame that has it there. */
+static Image *rotate_freely(const Image *in, const Settings *s, Box place) {
   const Format *format = in->format;
   double cosine = cos(s->angle * G_PI / 180), sine = sin(s->angle * G_PI / 180);
   double par = (double)in->par_n / in->par_d;
-  int width = in->width, height = in->height;
-  if (s->canvas == CANVAS_EXPAND) {
-    width =
-        side_holding(fabs(cosine) * in->width + fabs(sine) * in->height / par, format->chroma_x);
-    height =
-        side_holding(fabs(sine) * in->width * par + fabs(cosine) * in->height, format->chroma_y);
-  }
-
+  int width = place.width, height = place.height;
   Image *out = image_like(in, width, height);
+  shift_sites(out, place.x, place.y);
   for (int c = 0; c < format->n_channels; c++) {
-    Grid across = in->channels[c].across, down = in->channels[c].down;
+    Grid across = out->channels[c].across, down = out->channels[c].down;
     int fill = fill_of(s, c);
     for (int y = 0; y < out->channels[c].height; y++)
       for (int x = 0; x < out->channels[c].width; x++) {
@@ -275,8 +253,8 @@ static Image *rotate_freely(const Image *in, const Settings *s) {
         double dy = to_pixels(down, y) - height / 2.0;
         double u = (dx * cosine + dy * sine) / par + in->width / 2.0;
         double v = dy * cosine - dx * sine + in->height / 2.0;
-        u = to_samples(across, u);
-        v = to_samples(down, v);
+        u = to_samples(in->channels[c].across, u);
+        v = to_samples(in->channels[c].down, v);
         interpolate_sample(format, c, &in->channels[c], MIN(s->kernel, KERNEL_CUBIC), fill, u, v,
                            &out->channels[c], x, y);
         /* A conversion may subsample chroma before the rotation or after it. */
@@ -303,74 +281,119 @@ static Move exact_move(const Settings *s) {
   return move;
 }
 
-static Image *resize(const Image *in, const Settings *s, int width, int height) {
-  Image *out = image_like(in, width, height);
+static View whole_view(int width, int height) {
+  return (View){0, 0, width, height};
+}
+
+/* Scales a view to the size of `place`, with the sites of a frame that has it there. */
+static Image *resize(const Image *in, Kernel kernel, View view, Box place) {
+  Image *out = image_like(in, place.width, place.height);
+  shift_sites(out, place.x, place.y);
   for (int c = 0; c < in->format->n_channels; c++) {
-    const Channel *channel = &in->channels[c];
-    g_autoptr(GArray) columns = scale_axis(s->kernel, channel->across, in->width, width);
-    g_autoptr(GArray) rows = scale_axis(s->kernel, channel->down, in->height, height);
-    filter_channel(in->format, c, channel, columns, rows, &out->channels[c]);
+    const Channel *from = &in->channels[c];
+    Channel *to = &out->channels[c];
+    g_autoptr(GArray) columns =
+        scale_axis(kernel, (Resampling){from->across, to->across, from->width, to->width,
+                                        view.width / place.width, view.x});
+    g_autoptr(GArray) rows =
+        scale_axis(kernel, (Resampling){from->down, to->down, from->height, to->height,
+                                        view.height / place.height, view.y});
+    filter_channel(in->format, c, from, columns, rows, to);
   }
   return out;
 }
 
-typedef struct {
-  int width, height, par_n, par_d;
-} Shape;
-
-/* The output frame, and the box in it that the picture is scaled to. */
+/* The output frame, the box in it that the picture is scaled to, and the part that is. */
 typedef struct {
   Shape frame;
   Box box;
+  View view;
 } Placement;
 
-static int rounded_side(gint64 numerator, gint64 denominator) {
-  return MAX(1, (2 * numerator + denominator) / (2 * denominator));
+/* The nearest multiple of `unit`, unless the side stays as it was. */
+static int chosen_side(double exact, int old, int unit) {
+  /* 45 x 2.3 is a half as typed, though a hair less in binary. */
+  exact *= 1 + 1e-14;
+  return MAX(1, round(exact)) == old ? old : MAX(1, round(exact / unit)) * unit;
 }
 
-static Placement place_for_downstream(const Shape *in, const Settings *s) {
-  int par_n = s->out_par_n ? s->out_par_n : in->par_n;
-  int par_d = s->out_par_d ? s->out_par_d : in->par_d;
-  /* The picture's shape, in output pixels. */
-  gint64 wide = (gint64)in->width * in->par_n * par_d;
-  gint64 high = (gint64)in->height * in->par_d * par_n;
-  int height = s->out_height  ? s->out_height
-               : s->out_width ? rounded_side(s->out_width * high, wide)
-                              : in->height;
-  int width = s->out_width ? s->out_width : rounded_side(height * wide, high);
-
-  Box box = {0, 0, width, height};
-  int fitted_width = rounded_side(height * wide, high);
-  int fitted_height = rounded_side(width * high, wide);
-  if (s->add_borders && fitted_width != width && fitted_height != height) {
-    box.width = MIN(fitted_width, width);
-    box.height = MIN(fitted_height, height);
-    box.x = GST_ROUND_DOWN_N((width - box.width) / 2, s->out.format->chroma_x);
-    box.y = GST_ROUND_DOWN_N((height - box.height) / 2, s->out.format->chroma_y);
-  }
-  return (Placement){{width, height, par_n, par_d}, box};
+/* The picture's width over its height, in the frame's pixels. */
+static double shape_in(Shape in, Shape frame) {
+  return (double)in.width * in.par_n * frame.par_d / ((double)in.height * in.par_d * frame.par_n);
 }
 
-static Placement place(Shape shape, const Settings *s) {
-  if (s->ops & OP_SCALE && s->scale_factor == 0)
-    return place_for_downstream(&shape, s);
-  if (s->ops & OP_SCALE) {
-    /* 45 x 2.3 is a half as typed, though a hair less in binary. */
-    double factor = s->scale_factor * (1 + 1e-14);
-    shape.width = MAX(1, round(shape.width * factor));
-    shape.height = MAX(1, round(shape.height * factor));
+static int fitted_width(Shape in, Shape frame, int unit) {
+  return chosen_side(frame.height * shape_in(in, frame), in.width, unit);
+}
+
+static int fitted_height(Shape in, Shape frame, int unit) {
+  return chosen_side(frame.width / shape_in(in, frame), in.height, unit);
+}
+
+static gboolean fills(Shape in, Shape frame, const Format *format) {
+  return frame.width == fitted_width(in, frame, 1) || frame.height == fitted_height(in, frame, 1) ||
+         frame.width == fitted_width(in, frame, format->chroma_x) ||
+         frame.height == fitted_height(in, frame, format->chroma_y);
+}
+
+static Shape frame_for_downstream(Shape in, const Settings *s) {
+  const Format *format = s->out.format;
+  Shape frame = {s->out_width, s->out_height, s->out_par_n ? s->out_par_n : in.par_n,
+                 s->out_par_d ? s->out_par_d : in.par_d};
+  if (frame.width && frame.height && !s->out_par_n && !fills(in, frame, format))
+    frame.par_n = frame.par_d = 1;
+  if (!frame.height)
+    frame.height = frame.width ? fitted_height(in, frame, format->chroma_y) : in.height;
+  if (!frame.width)
+    frame.width = fitted_width(in, frame, format->chroma_x);
+  return frame;
+}
+
+/* A view's edges lie on multiples of 2^-24 pixel, which decides the ties of `nearest`. */
+static double snapped(double pixels) {
+  return ldexp(round(ldexp(pixels, 24)), -24);
+}
+
+static View zoomed_view(Shape in, double width, double height, const Settings *s) {
+  View view = {.width = snapped(width / s->zoom), .height = snapped(height / s->zoom)};
+  view.x = CLAMP(snapped(s->center_x * in.width - view.width / 2), 0, in.width - view.width);
+  view.y = CLAMP(snapped(s->center_y * in.height - view.height / 2), 0, in.height - view.height);
+  return view;
+}
+
+static Placement place(Shape in, const Settings *s) {
+  const Format *format = s->out.format;
+  if (!(s->ops & OP_SCALE))
+    return (Placement){in, {0, 0, in.width, in.height}, whole_view(in.width, in.height)};
+  Shape frame = s->scale_factor == 0
+                    ? frame_for_downstream(in, s)
+                    : (Shape){chosen_side(in.width * s->scale_factor, in.width, format->chroma_x),
+                              chosen_side(in.height * s->scale_factor, in.height, format->chroma_y),
+                              in.par_n, in.par_d};
+  Placement to = {
+      frame, {0, 0, frame.width, frame.height}, zoomed_view(in, in.width, in.height, s)};
+  if (s->scale_factor == 0 && s->crop_to_fit) {
+    double overhang = shape_in(in, frame) * frame.height / frame.width;
+    to.view = zoomed_view(in, in.width / MAX(overhang, 1), in.height * MIN(overhang, 1), s);
+  } else if (s->scale_factor == 0 && s->add_borders && !fills(in, frame, format)) {
+    to.box.width = MIN(fitted_width(in, frame, 1), frame.width);
+    to.box.height = MIN(fitted_height(in, frame, 1), frame.height);
+    to.box.x = GST_ROUND_DOWN_N((frame.width - to.box.width) / 2, format->chroma_x);
+    to.box.y = GST_ROUND_DOWN_N((frame.height - to.box.height) / 2, format->chroma_y);
   }
-  return (Placement){shape, {0, 0, shape.width, shape.height}};
+  return to;
 }
 
 static ChromaMove chroma_move_for(const Settings *s, Box kept) {
-  Shape shape = exact_move(s).transpose ? (Shape){kept.height, kept.width, s->par_d, s->par_n}
-                                        : (Shape){kept.width, kept.height, s->par_n, s->par_d};
-  Box box = place(shape, s).box;
-  gboolean scales = !rotates_freely(s) && (box.width != shape.width || box.height != shape.height);
-  return converts(s) && (scales || !has_same_chroma_sites(&s->in, &s->out))
-             ? CHROMA_AT_TRUE_SITES
-             : CHROMA_IN_WHOLE_SAMPLES;
+  gboolean transposes = exact_move(s).transpose;
+  Shape shape = transposes ? (Shape){kept.height, kept.width, s->par_d, s->par_n}
+                           : (Shape){kept.width, kept.height, s->par_n, s->par_d};
+  Placement to = place(shape, s);
+  gboolean resamples = rotates_freely(s) ||
+                       view_scales(to.view, shape.width, shape.height, to.box) ||
+                       !has_same_chroma_sites(&s->in, &s->out) ||
+                       (transposes && s->in.format->chroma_x != s->in.format->chroma_y);
+  return resamples ? CHROMA_AT_TRUE_SITES : CHROMA_IN_WHOLE_SAMPLES;
 }
 
 static Image *replace(Image *old, Image *next) {
@@ -378,21 +401,46 @@ static Image *replace(Image *old, Image *next) {
   return next;
 }
 
+/* Before a free rotation, the picture gets the output's format, and turned 4:2:2 its subsampling.
+ */
+static Image *prepare_rotation(Image *image, const Settings *s) {
+  View view = whole_view(image->width, image->height);
+  Box box = {0, 0, image->width, image->height};
+  if (converts(s))
+    return replace(image, convert_image(image, s, view, box));
+  if (exact_move(s).transpose && image->format->chroma_x != image->format->chroma_y)
+    return replace(image, resize(image, KERNEL_LINEAR, view, box));
+  return image;
+}
+
+static void hold_to_white(Image *image, int white) {
+  for (int i = 0; i < image->width * image->height; i++)
+    image->channels->samples[i] = MIN(image->channels->samples[i], white);
+}
+
 /* The steps from free rotation on. A conversion goes with the scale, or before a free rotation. */
 static Image *finish(Image *image, const Settings *s, ChromaMove chroma) {
-  if (rotates_freely(s) && converts(s))
-    image = replace(image, convert_image(image, s, (Box){0, 0, image->width, image->height}));
-  if (rotates_freely(s))
-    image = replace(image, rotate_freely(image, s));
-
-  Placement to = place((Shape){image->width, image->height, image->par_n, image->par_d}, s);
+  Shape shape = {image->width, image->height, image->par_n, image->par_d};
+  if (rotates_freely(s) && s->canvas == CANVAS_EXPAND)
+    shape = expanded_shape(shape, s);
+  Placement to = place(shape, s);
+  gboolean scales = view_scales(to.view, shape.width, shape.height, to.box);
   int offset_x = s->ops & OP_TRANSLATE ? s->offset_x : 0;
   int offset_y = s->ops & OP_TRANSLATE ? s->offset_y : 0;
   gboolean is_true = chroma == CHROMA_AT_TRUE_SITES;
   Box moved = {is_true ? offset_x : 0, is_true ? offset_y : 0, to.box.width, to.box.height};
+
+  if (rotates_freely(s)) {
+    image = prepare_rotation(image, s);
+    image = replace(
+        image, rotate_freely(image, s, scales ? (Box){0, 0, shape.width, shape.height} : moved));
+  }
   image = replace(image, converts(s) && !rotates_freely(s)
-                             ? convert_image(image, s, moved)
-                             : resize(image, s, to.box.width, to.box.height));
+                             ? convert_image(image, s, to.view, moved)
+                             : resize(image, scales ? s->kernel : KERNEL_LINEAR, to.view, moved));
+  if (image->format->family == FAMILY_GRAY && s->kernel >= KERNEL_CUBIC &&
+      (scales || rotates_freely(s)))
+    hold_to_white(image, s->out.white);
   image->par_n = to.frame.par_n;
   image->par_d = to.frame.par_d;
   image = replace(image, paste(canvas_like(image, s, to.frame.width, to.frame.height), image,

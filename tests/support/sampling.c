@@ -74,6 +74,17 @@ void axis_add_kernel(GArray *axis, Kernel kernel, double centre, double ratio, i
   axis_add_normalised(axis, taps);
 }
 
+void axis_add_resampled(GArray *axis, Kernel kernel, const Resampling *r, int index) {
+  double centre = to_samples(r->from, r->origin + to_pixels(r->to, index) * r->ratio);
+  double stretch = r->ratio * r->to.sub / r->from.sub;
+  gboolean is_on_sample = stretch <= 1 && centre - floor(centre) == 0.5;
+  gboolean reaches_none = stretch <= 1 && (centre <= -0.5 || centre >= r->n_from + 0.5);
+  if (kernel == KERNEL_NEAREST || is_on_sample || reaches_none)
+    axis_add_copy(axis, CLAMP(floor(centre + 1e-11), 0, r->n_from - 1));
+  else
+    axis_add_kernel(axis, kernel, centre, stretch, r->n_from);
+}
+
 void axis_add_gaussian(GArray *axis, double sigma, int index, int size) {
   int radius = ceil(3 * sigma);
   Taps taps = taps_new(index - radius, index + radius, size);

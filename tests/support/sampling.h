@@ -17,6 +17,19 @@ typedef struct {
   double value, slack;
 } Estimate;
 
+/* The part of a picture that is scaled, in pixels. */
+typedef struct {
+  double x, y, width, height;
+} View;
+
+/* One axis of one input channel, and of the output channel that it is resampled for. */
+typedef struct {
+  Grid from, to;
+  int n_from, n_to; /* samples */
+  double ratio;     /* input pixels to an output pixel */
+  double origin;    /* the input pixel at the output's edge */
+} Resampling;
+
 double to_pixels(Grid grid, int sample);
 double to_samples(Grid grid, double pixels);
 
@@ -25,6 +38,8 @@ GArray *axis_new(void);
 void axis_add_copy(GArray *axis, int index);
 /* The kernel at `centre`, stretched by `ratio` if above 1, without the taps beyond the edge. */
 void axis_add_kernel(GArray *axis, Kernel kernel, double centre, double ratio, int size);
+/* The taps of output sample `index`. */
+void axis_add_resampled(GArray *axis, Kernel kernel, const Resampling *r, int index);
 /* A Gaussian around sample `index`, with the edge samples repeated. */
 void axis_add_gaussian(GArray *axis, double sigma, int index, int size);
 

@@ -71,6 +71,10 @@ static void parse_properties(Settings *s, GStrv words) {
   s->canvas = CHOICE_OF(words, "canvas", "auto", canvas_names);
   s->scale_factor = number_of(words, "scale-factor", "0");
   s->add_borders = strcmp(text_of(words, "add-borders", "true"), "true") == 0;
+  s->crop_to_fit = strcmp(text_of(words, "crop-to-fit", "false"), "true") == 0;
+  s->zoom = number_of(words, "zoom", "1");
+  s->center_x = number_of(words, "center-x", "0.5");
+  s->center_y = number_of(words, "center-y", "0.5");
   s->kernel = CHOICE_OF(words, "interpolation", "linear", kernel_names);
   s->offset_x = number_of(words, "offset-x", "0");
   s->offset_y = number_of(words, "offset-y", "0");

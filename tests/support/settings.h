@@ -36,7 +36,8 @@ typedef struct {
   double angle;
   Canvas canvas;
   double scale_factor;
-  gboolean add_borders;
+  gboolean add_borders, crop_to_fit;
+  double zoom, center_x, center_y;
   Kernel kernel;
   int offset_x, offset_y;
   guint32 fill_color;

@@ -148,7 +148,9 @@ GstCaps *cif_transform_negotiate(GstBaseTransform *transform, GstPadDirection di
     return gst_caps_new_empty();
   stream->has_reported_refusal = FALSE;
   warn_of_unused_levels(self);
-  stream->needs_pool |= !stream->is_idle || stream->settings.ops & CIF_OP_REDACT;
+  /* An animation may start from settings that do nothing, as a zoom does from 1. */
+  stream->needs_pool |= !stream->is_idle || stream->settings.ops & CIF_OP_REDACT ||
+                        gst_object_has_active_control_bindings(GST_OBJECT(self));
   gst_base_transform_set_passthrough(transform, !stream->needs_pool);
   return output;
 }

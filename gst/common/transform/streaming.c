@@ -115,6 +115,17 @@ static GstBufferPool *output_pool(CifTransform *self) {
   return gst_base_transform_get_buffer_pool(transform);
 }
 
+static void follow_crop_meta(CifTransform *self, GstBuffer *input) {
+  CifStream *stream = &self->stream;
+  CifRect visible = cif_frame_visible(input, &stream->input);
+  if (memcmp(&visible, &stream->geometry.visible, sizeof visible) == 0)
+    return;
+  g_clear_pointer(&stream->plan, cif_plan_unref);
+  GST_OBJECT_LOCK(self);
+  stream->geometry.visible = visible;
+  GST_OBJECT_UNLOCK(self);
+}
+
 static CifPlan *current_plan(CifTransform *self, gboolean only_measures, gboolean has_fields) {
   CifStream *stream = &self->stream;
   gboolean has_boxes = stream->boxes->len > 0;
@@ -169,6 +180,7 @@ static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueue
     GstFlowReturn flow = acquire_output(self, &output, error);
     if (flow != GST_FLOW_OK)
       return flow;
+    follow_crop_meta(self, input);
     CIF_TRANSFORM_GET_CLASS(self)->annotate(self, output, input);
   }
   CifPlan *plan = current_plan(self, passes, is_interlaced(stream, input));
