@@ -9,7 +9,8 @@ enum { WIDE_TAP_BITS = 22 };
 /* A table before rounding: `taps` lacks only its weights and bits. */
 typedef struct {
   CifTaps *taps;
-  GArray *weights; /* double; each row sums to 1 */
+  double *weights; /* each row sums to 1 */
+  int room;        /* for so many rows */
 } ExactTaps;
 
 CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, CifSpan view,
@@ -38,15 +39,20 @@ static ExactTaps exact_new(int length, int count) {
                     .count = count,
                     .first = g_new(int32_t, length),
                     .row = g_new(int32_t, length)};
-  return (ExactTaps){taps, g_array_new(FALSE, TRUE, sizeof(double))};
+  return (ExactTaps){.taps = taps};
 }
 
 /* Gives `entry` a new row of zeros. */
-static double *add_row(ExactTaps exact, int entry) {
-  CifTaps *taps = exact.taps;
+static double *add_row(ExactTaps *exact, int entry) {
+  CifTaps *taps = exact->taps;
+  size_t count = taps->count, used = taps->n_rows * count;
+  if (taps->n_rows == exact->room) {
+    exact->room = MIN(8 * exact->room + 1, taps->length);
+    exact->weights = g_renew(double, exact->weights, exact->room *count);
+    memset(exact->weights + used, 0, (exact->room * count - used) * sizeof(double));
+  }
   taps->row[entry] = taps->n_rows++;
-  g_array_set_size(exact.weights, (guint)(taps->n_rows * taps->count));
-  return &g_array_index(exact.weights, double, taps->row[entry] * taps->count);
+  return exact->weights + used;
 }
 
 static void normalise(double *weights, int count) {
@@ -72,7 +78,7 @@ static ExactTaps exact_blur(CifAxis axis) {
       taps->row[i] = taps->row[radius];
       continue;
     }
-    double *row = add_row(exact, i);
+    double *row = add_row(&exact, i);
     for (int k = 0; k < span; k++)
       row[cif_clamp(i - radius + k, 0, length - 1) - taps->first[i]] += bell[k];
   }
@@ -81,7 +87,7 @@ static ExactTaps exact_blur(CifAxis axis) {
 
 static ExactTaps exact_nearest(CifAxis axis) {
   ExactTaps exact = exact_new(axis.length, 1);
-  *add_row(exact, 0) = 1;
+  *add_row(&exact, 0) = 1;
   for (int i = 0; i < axis.length; i++) {
     int pixel = (int)((axis.start + i * axis.step) / axis.unit);
     exact.taps->first[i] = cif_clamp(pixel, 0, axis.source_length - 1);
@@ -90,17 +96,39 @@ static ExactTaps exact_nearest(CifAxis axis) {
   return exact;
 }
 
-static double sinc(double x) {
-  return x == 0 ? 1 : sin(G_PI * x) / (G_PI * x);
+static double catmull_rom(double x) {
+  return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((-0.5 * x + 2.5) * x - 4) * x + 2;
 }
 
-/* For a distance within the kernel's support. */
-static double kernel(CifInterpolation interpolation, double x) {
-  if (interpolation == CIF_INTERPOLATION_LINEAR)
-    return 1 - x;
-  if (interpolation == CIF_INTERPOLATION_CUBIC)
-    return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : ((-0.5 * x + 2.5) * x - 4) * x + 2;
-  return sinc(x) * sinc(x / 3);
+/* The kernel along a row, at distances that start somewhere and grow by `spacing`. */
+typedef struct {
+  CifInterpolation interpolation;
+  double spacing, sine, cosine; /* of pi spacing / 3 */
+} Kernel;
+
+/* Sines are most of the time of an animated view's plan. So each of pi x / 3 comes from the one
+ * before by a rotation, and gives that of pi x by the formula for a triple angle. */
+static void weigh_lanczos(const Kernel *kernel, double start, double *weights, int count) {
+  double sine = sin(G_PI / 3 * start), cosine = cos(G_PI / 3 * start);
+  for (int k = 0; k < count; k++) {
+    double angle = G_PI * (start + k * kernel->spacing), square = sine * sine;
+    weights[k] = fabs(angle) < 1e-5 ? 1 : 3 * square * (3 - 4 * square) / (angle * angle);
+    double next = sine * kernel->cosine + cosine * kernel->sine;
+    cosine = cosine * kernel->cosine - sine * kernel->sine;
+    sine = next;
+  }
+}
+
+/* For distances within the kernel's support. */
+static void weigh(const Kernel *kernel, double start, double *weights, int count) {
+  if (kernel->interpolation == CIF_INTERPOLATION_LANCZOS) {
+    weigh_lanczos(kernel, start, weights, count);
+    return;
+  }
+  for (int k = 0; k < count; k++) {
+    double x = fabs(start + k * kernel->spacing);
+    weights[k] = kernel->interpolation == CIF_INTERPOLATION_LINEAR ? 1 - x : catmull_rom(x);
+  }
 }
 
 static gint64 floor_divide(gint64 a, gint64 b) {
@@ -112,49 +140,73 @@ typedef struct {
   int low, high;
 } Reach;
 
-static Reach entry_reach(CifAxis axis, int entry) {
+/* A fraction that is added to with no division. */
+typedef struct {
+  gint64 whole, rest;
+} Mixed;
+
+static Mixed mixed_of(gint64 numerator, gint64 denominator) {
+  gint64 whole = floor_divide(numerator, denominator);
+  return (Mixed){whole, numerator - whole * denominator};
+}
+
+static Mixed mixed_sum(Mixed a, Mixed b, gint64 denominator) {
+  bool carries = a.rest + b.rest >= denominator;
+  return (Mixed){a.whole + b.whole + carries, a.rest + b.rest - carries * denominator};
+}
+
+/* One for each entry. */
+static Reach *reaches_new(CifAxis axis, int *longest) {
   static const int supports[] = {[CIF_INTERPOLATION_LINEAR] = 1,
                                  [CIF_INTERPOLATION_CUBIC] = 2,
                                  [CIF_INTERPOLATION_LANCZOS] = 3};
-  gint64 centre = 2 * (axis.start + entry * axis.step) - axis.unit;
-  gint64 support = 2 * supports[axis.interpolation] * MAX(axis.step, axis.unit);
-  return (Reach){(int)floor_divide(centre - support, 2 * axis.unit) + 1,
-                 (int)floor_divide(centre + support - 1, 2 * axis.unit) + 1};
+  gint64 centre = 2 * axis.start - axis.unit, unit = 2 * axis.unit;
+  gint64 support = 2 * MAX(axis.step, axis.unit) * supports[axis.interpolation];
+  Mixed low = mixed_of(centre - support, unit), high = mixed_of(centre + support - 1, unit);
+  Mixed step = mixed_of(2 * axis.step, unit);
+  Reach *reaches = g_new(Reach, axis.length);
+  int most = 1;
+  for (int i = 0; i < axis.length; i++) {
+    reaches[i] = (Reach){(int)low.whole + 1, (int)high.whole + 1};
+    most = MAX(most, reaches[i].high - reaches[i].low);
+    low = mixed_sum(low, step, unit);
+    high = mixed_sum(high, step, unit);
+  }
+  *longest = most;
+  return reaches;
 }
 
 static ExactTaps exact_resample(CifAxis axis) {
-  int count = 1, source_length = axis.source_length;
-  for (int i = 0; i < axis.length; i++) {
-    Reach reach = entry_reach(axis, i);
-    count = MAX(count, reach.high - reach.low);
-  }
-  count = MIN(count, source_length);
+  int longest, source_length = axis.source_length;
+  g_autofree Reach *reaches = reaches_new(axis, &longest);
+  int count = MIN(longest, source_length);
 
   /* Away from the edges the weights repeat with the sampling phase. */
-  gint64 phases = axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit);
-  int period = (int)MIN(phases, axis.length);
-  double widening = (double)MAX(axis.step, axis.unit) / (double)axis.unit;
+  gint64 period = axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit);
+  double spacing = (double)axis.unit / (double)MAX(axis.step, axis.unit);
+  Kernel kernel = {axis.interpolation, spacing, sin(G_PI / 3 * spacing), cos(G_PI / 3 * spacing)};
   ExactTaps exact = exact_new(axis.length, count);
   CifTaps *taps = exact.taps;
   for (int i = 0; i < axis.length; i++) {
-    Reach reach = entry_reach(axis, i);
-    taps->first[i] = cif_clamp(reach.low, 0, source_length - count);
-    if (i >= period && reach.low == taps->first[i] && reach.high <= source_length &&
-        entry_reach(axis, i - period).low >= 0) {
+    Reach reach = reaches[i];
+    int first = taps->first[i] = cif_clamp(reach.low, 0, source_length - count);
+    if (i >= period && reach.low == first && reach.high <= source_length &&
+        reaches[i - period].low >= 0) {
       taps->row[i] = taps->row[i - period];
       continue;
     }
     double centre = (double)(axis.start + i * axis.step) / (double)axis.unit;
-    double *row = add_row(exact, i);
-    for (int k = MAX(reach.low, 0); k < MIN(reach.high, source_length); k++)
-      row[k - taps->first[i]] = kernel(axis.interpolation, fabs(k + 0.5 - centre) / widening);
+    double *row = add_row(&exact, i);
+    int low = MAX(reach.low, 0), high = MIN(reach.high, source_length);
     /* Flipped chroma can leave a site a whole sample from the nearest, where every weight is 0. */
-    if (fabs(centre - CLAMP(centre, 0.5, source_length - 0.5)) / widening >= 1) {
-      memset(row, 0, count * sizeof *row);
+    if (MAX(0.5 - centre, centre - (source_length - 0.5)) * spacing >= 1)
       row[centre < 0 ? 0 : count - 1] = 1;
-    }
-    normalise(row, count);
+    else
+      weigh(&kernel, (low + 0.5 - centre) * spacing, row + low - first, high - low);
   }
+  /* Not in the loop above, where its wide loads would wait for the narrow stores. */
+  for (int row = 0; row < taps->n_rows; row++)
+    normalise(exact.weights + (size_t)row * count, count);
   return exact;
 }
 
@@ -165,22 +217,29 @@ static ExactTaps exact_taps(CifAxis axis) {
                                                          : exact_resample(axis);
 }
 
+/* floor(value + 0.5), which is slow without SSE4. */
+static gint64 nearest_integer(double value) {
+  gint64 truncated = (gint64)(value + 0.5);
+  return truncated - ((double)truncated > value + 0.5);
+}
+
 /* Rounds along each row's running sum, so that the taps add up exactly and errors cancel. */
 static CifTapQuality quantise(ExactTaps exact, int bits) {
-  CifTaps *taps = exact.taps;
-  taps->bits = bits;
-  taps->weights = g_renew(int32_t, taps->weights, exact.weights->len);
-  double one = 1 << bits;
+  size_t count = exact.taps->count, total = exact.taps->n_rows * count;
+  int32_t *rounded = exact.taps->weights = g_renew(int32_t, exact.taps->weights, total);
+  exact.taps->bits = bits;
+  double one = 1 << bits, least = 1 / one;
   CifTapQuality worst = {0};
-  for (int start = 0; start < (int)exact.weights->len; start += taps->count) {
+  for (size_t start = 0; start < total; start += count) {
     double running = 0, error = 0, gain = 0;
     gint64 given = 0;
-    for (int k = start; k < start + taps->count; k++) {
-      double weight = g_array_index(exact.weights, double, k);
+    for (size_t k = start; k < start + count; k++) {
+      double weight = exact.weights[k];
       running += weight;
-      taps->weights[k] = (int32_t)((gint64)floor(running * one + 0.5) - given);
-      given += taps->weights[k];
-      error += fabs(taps->weights[k] / one - weight);
+      gint64 due = nearest_integer(running * one);
+      rounded[k] = (int32_t)(due - given);
+      given = due;
+      error += fabs(rounded[k] * least - weight);
       gain += fabs(weight);
       worst.peak = MAX(worst.peak, fabs(weight));
     }
@@ -214,14 +273,14 @@ void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps *
   }
   *across_taps = x.taps;
   *down_taps = y.taps;
-  g_array_unref(x.weights);
-  g_array_unref(y.weights);
+  g_free(x.weights);
+  g_free(y.weights);
 }
 
 static CifTaps *taps_new(CifAxis axis, int bits, CifTapQuality *quality) {
   ExactTaps exact = exact_taps(axis);
   *quality = quantise(exact, bits);
-  g_array_unref(exact.weights);
+  g_free(exact.weights);
   return exact.taps;
 }
 

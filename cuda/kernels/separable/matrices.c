@@ -191,7 +191,9 @@ typedef struct {
 
 typedef struct {
   GByteArray *tables;
-  GHashTable *offsets; /* of each pattern's fragments */
+  GHashTable *offsets; /* of each pattern's fragments; NULL if the taps never repeat */
+  Pattern latest;
+  int latest_offset;
   bool is_across;
   int digits, extra_bits; /* that the taps gain to fill the digits; negative for coarse ones */
 } Fragments;
@@ -209,17 +211,20 @@ static unsigned fragment_byte(bool is_across, unsigned output, unsigned sample) 
 }
 
 static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) {
-  size_t step_bytes = (size_t)fragments->digits * CIF_MMA_FRAGMENT_BYTES;
+  /* Stores of bytes would have these read again. */
+  bool is_across = fragments->is_across;
+  int digits = fragments->digits, gain = 1 << (8 + fragments->extra_bits);
+  size_t step_bytes = (size_t)digits * CIF_MMA_FRAGMENT_BYTES;
   size_t offset = cif_tables_add(fragments->tables, NULL, pattern->steps * step_bytes);
   uint8_t *data = fragments->tables->data + offset;
   for (int output = 0; output < TILE; output++) {
     Sum sum = pattern->sums[output];
     for (int k = 0; k < sum.count; k++) {
       unsigned sample = sum.first + k * sum.spacing;
-      int weight = (int)((int64_t)sum.weights[k] * (1 << (8 + fragments->extra_bits)) >> 8);
-      uint8_t *byte = data + sample / STEP * step_bytes +
-                      fragment_byte(fragments->is_across, output, sample % STEP);
-      for (int digit = 0; digit < fragments->digits; digit++, weight = (weight + 128) >> 8)
+      int weight = (int)((int64_t)sum.weights[k] * gain >> 8);
+      uint8_t *byte =
+          data + sample / STEP * step_bytes + fragment_byte(is_across, output, sample % STEP);
+      for (int digit = 0; digit < digits; digit++, weight = (weight + 128) >> 8)
         byte[(ptrdiff_t)digit * CIF_MMA_FRAGMENT_BYTES] = (uint8_t)weight;
     }
   }
@@ -238,7 +243,7 @@ static gboolean patterns_equal(gconstpointer a, gconstpointer b) {
   return memcmp(a, b, sizeof(Pattern)) == 0;
 }
 
-static int find_fragments(const Fragments *fragments, const Pattern *pattern) {
+static int shared_fragments(const Fragments *fragments, const Pattern *pattern) {
   gpointer offset = NULL;
   if (!g_hash_table_lookup_extended(fragments->offsets, pattern, NULL, &offset)) {
     offset = GSIZE_TO_POINTER(add_fragments(fragments, pattern));
@@ -247,8 +252,18 @@ static int find_fragments(const Fragments *fragments, const Pattern *pattern) {
   return GPOINTER_TO_INT(offset);
 }
 
+/* Twins and borders repeat the tile before, even where no taps repeat. */
+static int find_fragments(Fragments *fragments, const Pattern *pattern) {
+  if (!patterns_equal(pattern, &fragments->latest)) {
+    fragments->latest = *pattern;
+    fragments->latest_offset = fragments->offsets ? shared_fragments(fragments, pattern)
+                                                  : (int)add_fragments(fragments, pattern);
+  }
+  return fragments->latest_offset;
+}
+
 static CifMmaTile add_across(const CifMatrices *self, const CifMmaTiling *tiling,
-                             const Fragments *fragments, int index) {
+                             Fragments *fragments, int index) {
   Pattern pattern = {0};
   CifMmaTile tile = across_tile(self, tiling->variant, index, pattern.sums);
   pattern.steps = cif_mma_is_short(tiling->variant) ? tiling->across_steps : tile.steps;
@@ -258,7 +273,7 @@ static CifMmaTile add_across(const CifMatrices *self, const CifMmaTiling *tiling
 
 /* A short filter weighs the latest steps up to the tile's end, whether it needs all or not. */
 static CifMmaTile add_down(const CifMatrices *self, const CifMmaTiling *tiling,
-                           const Fragments *fragments, int index) {
+                           Fragments *fragments, int index) {
   CifMmaTile tile = down_tile(self, tiling, index);
   Pattern pattern = {.steps = MAX(tile.steps, tiling->variant.down_steps)};
   for (int i = 0; i < TILE; i++) {
@@ -274,9 +289,15 @@ static size_t add_tiles(const CifMatrices *self, const CifMmaTiling *tiling, boo
   const CifTaps *taps = is_across ? self->across.taps : self->down.taps;
   int count = is_across ? tiling->across_count : tiling->down_count,
       digits = tiling->variant.digits;
-  g_autoptr(GHashTable) offsets = g_hash_table_new_full(hash_pattern, patterns_equal, g_free, NULL);
-  Fragments fragments = {tables, offsets, is_across, digits,
-                         cif_mma_tap_bits(digits, taps) - taps->bits};
+  g_autoptr(GHashTable) offsets =
+      taps->n_rows < taps->length
+          ? g_hash_table_new_full(hash_pattern, patterns_equal, g_free, NULL)
+          : NULL;
+  Fragments fragments = {.tables = tables,
+                         .offsets = offsets,
+                         .is_across = is_across,
+                         .digits = digits,
+                         .extra_bits = cif_mma_tap_bits(digits, taps) - taps->bits};
   g_autofree CifMmaTile *tiles = g_new(CifMmaTile, count);
   for (int i = 0; i < count; i++)
     tiles[i] = (is_across ? add_across : add_down)(self, tiling, &fragments, i);
