@@ -164,7 +164,7 @@ static Reach *reaches_new(CifAxis axis, int *longest) {
   gint64 support = 2 * MAX(axis.step, axis.unit) * supports[axis.interpolation];
   Mixed low = mixed_of(centre - support, unit), high = mixed_of(centre + support - 1, unit);
   Mixed step = mixed_of(2 * axis.step, unit);
-  Reach *reaches = g_new(Reach, axis.length);
+  Reach *reaches = g_new0(Reach, axis.length);
   int most = 1;
   for (int i = 0; i < axis.length; i++) {
     reaches[i] = (Reach){(int)low.whole + 1, (int)high.whole + 1};

@@ -191,7 +191,8 @@ typedef struct {
 
 typedef struct {
   GByteArray *tables;
-  GHashTable *offsets; /* of each pattern's fragments; NULL if the taps never repeat */
+  GHashTable *offsets;      /* of each pattern's fragments; NULL if the taps never repeat */
+  uint16_t of_sample[STEP]; /* fragment_byte() is that of the output plus that of the sample */
   Pattern latest;
   int latest_offset;
   bool is_across;
@@ -212,18 +213,17 @@ static unsigned fragment_byte(bool is_across, unsigned output, unsigned sample) 
 
 static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) {
   /* Stores of bytes would have these read again. */
-  bool is_across = fragments->is_across;
   int digits = fragments->digits, gain = 1 << (8 + fragments->extra_bits);
   size_t step_bytes = (size_t)digits * CIF_MMA_FRAGMENT_BYTES;
   size_t offset = cif_tables_add(fragments->tables, NULL, pattern->steps * step_bytes);
   uint8_t *data = fragments->tables->data + offset;
   for (int output = 0; output < TILE; output++) {
     Sum sum = pattern->sums[output];
+    uint8_t *row = data + fragment_byte(fragments->is_across, output, 0);
     for (int k = 0; k < sum.count; k++) {
       unsigned sample = sum.first + k * sum.spacing;
       int weight = (int)((int64_t)sum.weights[k] * gain >> 8);
-      uint8_t *byte =
-          data + sample / STEP * step_bytes + fragment_byte(is_across, output, sample % STEP);
+      uint8_t *byte = row + sample / STEP * step_bytes + fragments->of_sample[sample % STEP];
       for (int digit = 0; digit < digits; digit++, weight = (weight + 128) >> 8)
         byte[(ptrdiff_t)digit * CIF_MMA_FRAGMENT_BYTES] = (uint8_t)weight;
     }
@@ -298,6 +298,8 @@ static size_t add_tiles(const CifMatrices *self, const CifMmaTiling *tiling, boo
                          .is_across = is_across,
                          .digits = digits,
                          .extra_bits = cif_mma_tap_bits(digits, taps) - taps->bits};
+  for (int sample = 0; sample < STEP; sample++)
+    fragments.of_sample[sample] = (uint16_t)fragment_byte(is_across, 0, sample);
   g_autofree CifMmaTile *tiles = g_new(CifMmaTile, count);
   for (int i = 0; i < count; i++)
     tiles[i] = (is_across ? add_across : add_down)(self, tiling, &fragments, i);
