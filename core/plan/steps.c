@@ -1,10 +1,12 @@
 #include "core/plan/steps.h"
 
-/* Chroma keeps every sample that a visible pixel touches. */
-static CifRect samples_of(CifRect pixels, CifGrid grid) {
-  int x = pixels.x / grid.x.sub, y = pixels.y / grid.y.sub;
-  return (CifRect){x, y, cif_divide_up(pixels.x + pixels.width, grid.x.sub) - x,
-                   cif_divide_up(pixels.y + pixels.height, grid.y.sub) - y};
+/* Chroma keeps every sample that a visible pixel touches. Its rows alternate between fields. */
+static CifRect samples_of(CifRect pixels, CifGrid grid, bool is_interlaced) {
+  int rows = is_interlaced && grid.y.sub > 1 ? 2 : 1;
+  int x = pixels.x / grid.x.sub, y = GST_ROUND_DOWN_N(pixels.y / grid.y.sub, rows);
+  int right = cif_divide_up(pixels.x + pixels.width, grid.x.sub);
+  int bottom = GST_ROUND_UP_N(cif_divide_up(pixels.y + pixels.height, grid.y.sub), rows);
+  return (CifRect){x, y, right - x, MIN(bottom, grid.y.count) - y};
 }
 
 void cif_step_hide(CifDraft *draft) {
@@ -14,7 +16,7 @@ void cif_step_hide(CifDraft *draft) {
   cif_draft_unpack(draft);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     CifSurface whole = chain->surface;
-    chain->picture = samples_of(visible, cif_draft_grid(draft, chain));
+    chain->picture = samples_of(visible, cif_draft_grid(draft, chain), draft->is_interlaced);
     cif_chain_write(chain,
                     cif_plan_add_scratch(draft->plan, whole.layout, whole.width, whole.height),
                     chain->picture.x, chain->picture.y);

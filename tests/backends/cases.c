@@ -100,6 +100,13 @@ static CifFormat draw_format(GRand *rand, GstVideoFormat format) {
   return cif_format_from_video(&video);
 }
 
+static void draw_view(GRand *rand, CifSettings *settings) {
+  settings->crop_to_fit = g_rand_boolean(rand);
+  settings->zoom = draw_scale(rand, 1, g_rand_boolean(rand) ? 3 : 1000);
+  settings->center_x = g_rand_double(rand);
+  settings->center_y = g_rand_double(rand);
+}
+
 static CifPlan *draw_between(GRand *rand, const CifFormat *from, const CifFormat *to, guint ops,
                              Sides sides) {
   GstVideoInfo video = draw_video(rand, GST_VIDEO_FORMAT_GRAY8, sides);
@@ -109,6 +116,8 @@ static CifPlan *draw_between(GRand *rand, const CifFormat *from, const CifFormat
   output.par_d = video.par_d;
   settings.add_borders = one_in(rand, 4);
   settings.black_level = g_rand_boolean(rand) ? 0 : (guint)draw_scale(rand, 1, 1 << from->depth);
+  if (one_in(rand, 4))
+    draw_view(rand, &settings);
   CifGeometry geometry;
   if (!cif_geometry_init(&geometry, &settings, from, cif_shape_from_video(&video), to, NULL) ||
       (ops & CIF_OP_SCALE && !cif_geometry_scale_to(&geometry, &settings, output, NULL)) ||

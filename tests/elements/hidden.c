@@ -77,3 +77,13 @@ TEST(a_crop_meta_beyond_the_frame_leaves_only_fill) {
   g_autoptr(Image) got = image_from_sample(output);
   assert_flat(got, (int[]){16, 128, 128});
 }
+
+TEST(both_fields_keep_the_chroma_of_their_visible_rows) {
+  g_autoptr(Image) input = image_new_flat(format_named("I420"), WIDTH, HEIGHT, (int[]){90, 60, 60});
+  g_autoptr(Rig) rig = rig_new("op=reflect");
+  rig_set_caps(rig, input, "interlace-mode=interleaved");
+  g_autoptr(GstSample) output = process(rig, input, VISIBLE);
+  g_autoptr(Image) got = image_from_sample(output);
+  for (int y = VISIBLE.y; y < VISIBLE.y + VISIBLE.height; y++)
+    g_assert_cmpint(SAMPLE(&got->channels[1], 8, y / 4 * 2 + y % 2), ==, 60);
+}
