@@ -51,6 +51,22 @@ static void write_uint(gconstpointer field, GValue *value) {
 
 const CifParameterKind CIF_UINT = {new_uint, read_uint, write_uint};
 
+/* A double cannot hold the largest, so these have no maximum. */
+static GParamSpec *new_uint64(const CifParameter *p) {
+  return g_param_spec_uint64(p->name, p->nick, p->blurb, (guint64)p->min, G_MAXUINT64,
+                             (guint64)p->initial, ANIMATED);
+}
+
+static void read_uint64(gpointer field, const GValue *value) {
+  *(guint64 *)field = g_value_get_uint64(value);
+}
+
+static void write_uint64(gconstpointer field, GValue *value) {
+  g_value_set_uint64(value, *(const guint64 *)field);
+}
+
+const CifParameterKind CIF_UINT64 = {new_uint64, read_uint64, write_uint64};
+
 static GParamSpec *new_double(const CifParameter *p) {
   return g_param_spec_double(p->name, p->nick, p->blurb, p->min, p->max, p->initial, ANIMATED);
 }

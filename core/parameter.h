@@ -37,7 +37,8 @@ typedef struct {
 #define CIF_SETTING(field) .offset = G_STRUCT_OFFSET(CifValues, settings.field)
 
 /* Fields of these types. */
-extern const CifParameterKind CIF_BOOLEAN, CIF_INT, CIF_UINT, CIF_DOUBLE, CIF_FLAGS, CIF_ENUM;
+extern const CifParameterKind CIF_BOOLEAN, CIF_INT, CIF_UINT, CIF_UINT64, CIF_DOUBLE, CIF_FLAGS,
+    CIF_ENUM;
 
 extern const CifParameterKind CIF_DIRECTION; /* a GstVideoOrientationMethod */
 extern const CifParameterKind CIF_LABEL;     /* a GQuark; 0 for none */

@@ -20,6 +20,8 @@ typedef enum { CIF_FLIP_HORIZONTAL, CIF_FLIP_VERTICAL, CIF_FLIP_BOTH } CifFlip;
 
 typedef enum { CIF_CANVAS_AUTO, CIF_CANVAS_KEEP, CIF_CANVAS_EXPAND } CifCanvas;
 
+typedef enum { CIF_REDACT_FILL, CIF_REDACT_BLUR } CifRedactStyle;
+
 /* It has no padding, so memcmp() tells whether anything changed. */
 typedef struct {
   double sigma;
@@ -27,7 +29,9 @@ typedef struct {
   double scale_factor;
   double zoom;
   double center_x, center_y; /* of the view, as fractions of the picture */
-  guint ops;                 /* CifOp */
+  double redact_margin;
+  guint64 redact_hold; /* nanoseconds */
+  guint ops;           /* CifOp */
   int crop_left, crop_right, crop_top, crop_bottom;
   guint black_level, white_level;
   GstVideoOrientationMethod direction; /* `auto` is the caller's to resolve; here it does nothing */
@@ -38,5 +42,7 @@ typedef struct {
   int offset_x, offset_y;
   guint fill_color; /* ARGB */
   gboolean post_stats;
-  GQuark region_type; /* 0 takes every label */
+  GQuark region_type; /* labels between commas; 0 takes every label */
+  CifRedactStyle redact_style;
+  guint unused; /* in place of padding */
 } CifSettings;

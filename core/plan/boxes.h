@@ -1,10 +1,16 @@
-/* What a redact pass does to each of a job's boxes: it shrinks the box to a few cells, and enlarges
- * those again. Both steps are linear separable filters. */
+/* What a redact pass does to each of a job's boxes. Either it sets the box to the pass's `fill`, or
+ * it blurs: it shrinks the box to a few cells, and enlarges those again. Both of those steps are
+ * linear separable filters. */
 #pragma once
 
 #include "core/plan/taps.h"
 
 typedef enum { CIF_BOX_SHRINK, CIF_BOX_ENLARGE, CIF_N_BOX_STEPS } CifBoxStep;
+
+/* A pass that fills has no target for cells. */
+static inline bool cif_boxes_are_filled(const CifPass *pass) {
+  return pass->n_targets == 1;
+}
 
 /* A job's box among the pixels of the pass's plane; empty if it is off the frame. */
 CifRect cif_box_in_plane(const CifPass *pass, CifRect box);

@@ -52,6 +52,12 @@ static bool translates_rows(const CifSettings *settings, const CifGeometry *geom
   return geometry->offset_y != 0;
 }
 
+static const GEnumValue REDACT_STYLES[] = {
+    {CIF_REDACT_FILL, "Opaque fill-color, which leaks nothing", "fill"},
+    {CIF_REDACT_BLUR, "A heavy blur, which candidate matching can see through", "blur"},
+    {0},
+};
+
 static const GEnumValue FLIPS[] = {
     {CIF_FLIP_HORIZONTAL, "Left and right swap", "horizontal"},
     {CIF_FLIP_VERTICAL, "Top and bottom swap", "vertical"},
@@ -81,8 +87,17 @@ static const CifParameter REDACT_PARAMETERS[] = {
      "region-of-interest and detection metas",
      &CIF_BOXES, .offset = G_STRUCT_OFFSET(CifValues, regions)},
     {"region-type", "Region type",
-     "op=redact: take only the metas with this label; unset takes all", &CIF_LABEL,
-     CIF_SETTING(region_type)},
+     "op=redact: take only the metas with these labels, separated by commas; unset takes all",
+     &CIF_LABEL, CIF_SETTING(region_type)},
+    {"redact-style", "Redaction style", "op=redact: what a box becomes", &CIF_ENUM,
+     CIF_SETTING(redact_style), .type_name = "GstCudaImgFilterRedactStyle", .values = REDACT_STYLES,
+     .initial = CIF_REDACT_FILL},
+    {"redact-margin", "Redaction margin",
+     "op=redact: each box grows on every side by this fraction of its size", &CIF_DOUBLE,
+     CIF_SETTING(redact_margin), .max = 100},
+    {"redact-hold", "Redaction hold",
+     "op=redact: nanoseconds for which a detector's box stays hidden after its frame", &CIF_UINT64,
+     CIF_SETTING(redact_hold)},
     {0},
 };
 
@@ -156,10 +171,10 @@ static const CifParameter TRANSLATE_PARAMETERS[] = {
     {"offset-y", "Offset y", "op=translate: pixels down", &CIF_INT, CIF_SETTING(offset_y),
      .min = G_MININT, .max = G_MAXINT},
     {"fill-color", "Fill colour",
-     "op=rotate, op=scale, op=translate: the colour of what the picture does not cover, as "
-     "0xAARRGGBB",
+     "op=redact, op=rotate, op=scale, op=translate: the colour of boxes and of what the picture "
+     "does not cover, as 0xAARRGGBB",
      &CIF_UINT, CIF_SETTING(fill_color), .max = G_MAXUINT32, .initial = 0xff000000,
-     .other_ops = CIF_OP_ROTATE | CIF_OP_SCALE},
+     .other_ops = CIF_OP_REDACT | CIF_OP_ROTATE | CIF_OP_SCALE},
     {0},
 };
 

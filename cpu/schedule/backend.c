@@ -156,16 +156,40 @@ static gboolean run_box_step(CpuBackend *self, const CifJob *job, const CifPass 
   return run_stages(self, job, &part, 1, error);
 }
 
+static gboolean blur_box(CpuBackend *self, const CifJob *job, const CifPass *pass, CifRect box,
+                         GError **error) {
+  return run_box_step(self, job, pass, CIF_BOX_SHRINK, box, error) &&
+         run_box_step(self, job, pass, CIF_BOX_ENLARGE, box, error);
+}
+
+/* One pixel is doubled until it is a row, and that is copied to the others. */
+static void fill_box(const CpuBackend *self, const CifJob *job, const CifPass *pass, CifRect box) {
+  CifLayout layout = pass->target.layout;
+  CifRows plane = cif_surface_rows(pass->target, &job->input, &job->output, self->scratch.data);
+  CifRows rows = cif_rows_from(plane, layout, box.x, box.y);
+  int row_bytes = cif_row_bytes(layout, box.width);
+  for (int channel = 0; channel < layout.channels; channel++)
+    cif_sample_store(layout, rows.data + channel * layout.bytes, pass->fill[channel]);
+  for (int done = cif_pixel_bytes(layout); done < row_bytes; done *= 2)
+    memcpy(rows.data + done, rows.data, MIN(done, row_bytes - done));
+  for (int y = 1; y < box.height; y++)
+    memcpy(rows.data + y * rows.stride, rows.data, row_bytes);
+}
+
 static gboolean redact(CpuBackend *self, const CifJob *job, GError **error) {
   int n_passes = 0;
   const CifPass *passes = cif_plan_redaction(job->plan, &n_passes);
   cif_box_taps_trim(&self->box_taps);
   for (int plane = 0; plane < n_passes; plane++)
     for (guint i = 0; i < job->boxes.count; i++) {
-      CifRect box = cif_box_in_plane(&passes[plane], job->boxes.at[i]);
-      for (CifBoxStep step = 0; step < CIF_N_BOX_STEPS && box.width > 0; step++)
-        if (!run_box_step(self, job, &passes[plane], step, box, error))
-          return FALSE;
+      const CifPass *pass = &passes[plane];
+      CifRect box = cif_box_in_plane(pass, job->boxes.at[i]);
+      if (box.width == 0)
+        continue;
+      if (cif_boxes_are_filled(pass))
+        fill_box(self, job, pass, box);
+      else if (!blur_box(self, job, pass, box, error))
+        return FALSE;
     }
   return TRUE;
 }

@@ -68,10 +68,14 @@ static gboolean write_list(CifBoxTables *tables, const CifPass *pass, CifBoxes b
     CifBoxTasks *own = &tasks[list->n_boxes++];
     *own = (CifBoxTasks){
         .first_task = list->n_tasks, .sums = list->n_sums, .n_bands = n_bands, .band_rows = rows};
-    own->shrink = step_weights(tables, CIF_BOX_SHRINK, box, layout);
-    own->enlarge = step_weights(tables, CIF_BOX_ENLARGE, box, layout);
-    list->n_tasks += cif_box_task_count(n_bands);
-    list->n_sums += n_bands > 1;
+    if (cif_boxes_are_filled(pass)) {
+      list->n_tasks += n_bands;
+    } else {
+      own->shrink = step_weights(tables, CIF_BOX_SHRINK, box, layout);
+      own->enlarge = step_weights(tables, CIF_BOX_ENLARGE, box, layout);
+      list->n_tasks += cif_box_task_count(n_bands);
+      list->n_sums += n_bands > 1;
+    }
     if (list->n_tasks > CIF_MAX_BOX_TASKS || tables->weights->len > CIF_MAX_CELL_WEIGHTS)
       return cif_fail(error, CIF_ERROR_MEMORY,
                       "A frame's %u boxes are too many or too large to redact on the GPU",

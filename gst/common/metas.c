@@ -2,6 +2,8 @@
 
 #include "core/format/colour.h"
 
+#include <math.h>
+
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
 #endif
@@ -23,6 +25,13 @@ typedef struct {
 static CifRect region_box(const GstVideoRegionOfInterestMeta *region) {
   return (CifRect){(int)region->x, (int)region->y, (int)MIN(region->w, G_MAXINT),
                    (int)MIN(region->h, G_MAXINT)};
+}
+
+static gboolean is_among(GQuark label, const GArray *labels) {
+  for (guint i = 0; i < labels->len; i++)
+    if (g_array_index(labels, GQuark, i) == label)
+      return TRUE;
+  return labels->len == 0;
 }
 
 static void copy_meta(const Move *move, GstMeta *meta) {
@@ -56,18 +65,48 @@ static void move_crop(const Move *move) {
 
 #ifdef HAVE_ANALYTICS
 
+#if GST_CHECK_VERSION(1, 26, 0)
+
+static void resize_span(int *start, int *length, double new_length) {
+  double center = *start + *length / 2.0;
+  *start = (int)CLAMP(floor(center - new_length / 2), G_MININT, G_MAXINT);
+  *length = (int)CLAMP(ceil(center + new_length / 2) - *start, 0, G_MAXINT);
+}
+
+/* All of a box that is turned about its centre. GStreamer's own bounding box cuts corners off. */
+static CifRect detection_box(GstAnalyticsODMtd *detection, float *confidence) {
+  CifRect box = {0};
+  float angle = 0, unwanted = 0;
+  gst_analytics_od_mtd_get_oriented_location(detection, &box.x, &box.y, &box.width, &box.height,
+                                             &angle, confidence ? confidence : &unwanted);
+  if (angle == 0 || box.width <= 0 || box.height <= 0)
+    return box;
+  double cosine = isfinite(angle) ? fabsf(cosf(angle)) : 1;
+  double sine = isfinite(angle) ? fabsf(sinf(angle)) : 1;
+  double width = cosine * box.width + sine * box.height;
+  double height = sine * box.width + cosine * box.height;
+  resize_span(&box.x, &box.width, width);
+  resize_span(&box.y, &box.height, height);
+  return box;
+}
+
+#else
+
 static CifRect detection_box(GstAnalyticsODMtd *detection, float *confidence) {
   CifRect box = {0};
   gst_analytics_od_mtd_get_location(detection, &box.x, &box.y, &box.width, &box.height, confidence);
   return box;
 }
 
-static void collect_detections(GstAnalyticsRelationMeta *results, GQuark label, GArray *boxes) {
+#endif
+
+static void collect_detections(GstAnalyticsRelationMeta *results, const GArray *labels,
+                               GArray *boxes) {
   GstAnalyticsODMtd detection;
   for (gpointer state = NULL; gst_analytics_relation_meta_iterate(
            results, &state, gst_analytics_od_mtd_get_mtd_type(), &detection);) {
     CifRect box = detection_box(&detection, NULL);
-    if (label == 0 || gst_analytics_od_mtd_get_obj_type(&detection) == label)
+    if (is_among(gst_analytics_od_mtd_get_obj_type(&detection), labels))
       g_array_append_val(boxes, box);
   }
 }
@@ -123,18 +162,18 @@ static void move_analytics(Move *move, GstAnalyticsRelationMeta *from) {
 
 #endif
 
-void cif_metas_collect_boxes(GstBuffer *buffer, GQuark label, GArray *boxes) {
+void cif_metas_collect_boxes(GstBuffer *buffer, const GArray *labels, GArray *boxes) {
   gpointer state = NULL;
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta(buffer, &state));) {
     if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       const GstVideoRegionOfInterestMeta *region = (gconstpointer)meta;
       CifRect box = region_box(region);
-      if (label == 0 || region->roi_type == label)
+      if (is_among(region->roi_type, labels))
         g_array_append_val(boxes, box);
     }
 #ifdef HAVE_ANALYTICS
     if (meta->info->api == GST_ANALYTICS_RELATION_META_API_TYPE)
-      collect_detections((GstAnalyticsRelationMeta *)meta, label, boxes);
+      collect_detections((GstAnalyticsRelationMeta *)meta, labels, boxes);
 #endif
   }
 }

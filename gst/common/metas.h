@@ -3,8 +3,9 @@
 
 #include "gst/common/frames.h"
 
-/* Appends the boxes of a buffer's regions of interest and detections with a label (any, for 0). */
-void cif_metas_collect_boxes(GstBuffer *buffer, GQuark label, GArray *boxes);
+/* Appends the boxes of a buffer's regions of interest and detections that have one of the labels
+ * (GQuark); all of them if there are no labels. */
+void cif_metas_collect_boxes(GstBuffer *buffer, const GArray *labels, GArray *boxes);
 
 /* Copies timestamps, flags and metas. Those that describe positions follow the picture, or go;
  * those that describe colours go if the colours are converted. */

@@ -84,6 +84,12 @@ void cif_properties_clear(CifProperties *properties) {
   g_clear_error(&properties->values.regions.error);
 }
 
+gboolean cif_properties_ignore_regions(const CifProperties *properties) {
+  const CifValues *values = &properties->values;
+  return !(values->settings.ops & CIF_OP_REDACT) &&
+         (values->regions.boxes->len > 0 || values->regions.error);
+}
+
 static void append_needs(GString *text, guint ops, gboolean is_level) {
   const char *separator = "";
   CIF_FOR_EACH_OP (row) {
@@ -101,6 +107,9 @@ char *cif_properties_find_unused(const CifProperties *properties, gboolean level
   GString *text = g_string_new(NULL);
   for (guint i = 0; i < n_properties; i++) {
     const CifParameter *parameter = table[i].parameter;
+    /* Unused boxes are an error instead. */
+    if (parameter->kind == &CIF_BOXES)
+      continue;
     gboolean is_unused = table[i].ops ? properties->values.settings.ops == 0 : parameter->is_level;
     if (properties->given >> i & 1 && is_unused && parameter->is_level == levels) {
       g_string_append_printf(text, "%s%s does nothing without ", text->len ? "; " : "",

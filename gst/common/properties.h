@@ -19,6 +19,9 @@ void cif_properties_clear(CifProperties *properties);
 void cif_properties_set(CifProperties *properties, guint id, const GValue *value);
 void cif_properties_get(const CifProperties *properties, guint id, GValue *value);
 
+/* Whether `regions` asks for boxes, well or badly, while `op` lacks redact. */
+gboolean cif_properties_ignore_regions(const CifProperties *properties);
+
 /* A warning about parameters that were set although `op` is none; NULL if there are none. It is
  * either about the levels, which a conversion may yet use, or about all the others. */
 char *cif_properties_find_unused(const CifProperties *properties, gboolean levels);

@@ -86,6 +86,8 @@ static CifSettings draw_settings(GRand *rand, const GstVideoInfo *video, guint o
   settings.offset_y = g_rand_int_range(rand, -video->height - 1, video->height + 2) / 2;
   settings.fill_color = g_rand_int(rand);
   settings.post_stats = one_in(rand, 4);
+  if (ops & CIF_OP_REDACT)
+    settings.redact_style = g_rand_boolean(rand) ? CIF_REDACT_FILL : CIF_REDACT_BLUR;
   return settings;
 }
 
@@ -312,6 +314,8 @@ static const struct {
     {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
     {NULL, 32768, 9, 0, 0, {.ops = CIF_OP_REDACT}},
     {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_REDACT}},
+    {NULL, 32768, 9, 0, 0, {.ops = CIF_OP_REDACT, .redact_style = CIF_REDACT_BLUR}},
+    {NULL, 9, 32768, 0, 0, {.ops = CIF_OP_REDACT, .redact_style = CIF_REDACT_BLUR}},
     {"RGBA", 2048, 1540, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 180}},
     {"RGB", 2100, 2000, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT}},
     {"RGBA", 1540, 2064, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
@@ -369,7 +373,7 @@ const CaseKind case_kinds[] = {
     {"scale", 920, draw_resize},
     {"rotate", 690, draw_warp},
     {"chain", 460, draw_chain},
-    {"redact", 288, draw_redaction},
+    {"redact", 576, draw_redaction},
     {"short-filter", 115, draw_short_filter},
     {"bands", 138, draw_bands},
     {"pairs", 48 * 48, draw_pair},

@@ -159,7 +159,18 @@ static void filter_window(const Sweep *sweep) {
     filter_channel(sweep, channel);
 }
 
-static void redact_box(const CifPass *pass, const CifJob *job, uint8_t *scratch, CifRect box) {
+static void fill_box(const CifPass *pass, const CifJob *job, uint8_t *scratch, CifRect box) {
+  CifLayout layout = pass->target.layout;
+  CifRows rows = cif_surface_rows(pass->target, &job->input, &job->output, scratch);
+  for (int y = box.y; y < box.y + box.height; y++)
+    for (int x = box.x; x < box.x + box.width; x++)
+      for (int c = 0; c < layout.channels; c++)
+        cif_sample_store(layout,
+                         rows.data + y * rows.stride + (x * layout.channels + c) * layout.bytes,
+                         pass->fill[c]);
+}
+
+static void blur_box(const CifPass *pass, const CifJob *job, uint8_t *scratch, CifRect box) {
   for (CifBoxStep step = 0; step < CIF_N_BOX_STEPS && box.width > 0; step++) {
     CifTaps *across = NULL, *down = NULL;
     cif_taps_new_pair(cif_box_axis(step, box.width), cif_box_axis(step, box.height),
@@ -189,7 +200,8 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
     break;
   case CIF_PASS_REDACT:
     for (guint i = 0; i < job->boxes.count; i++)
-      redact_box(pass, job, scratch, cif_box_in_plane(pass, job->boxes.at[i]));
+      (cif_boxes_are_filled(pass) ? fill_box : blur_box)(pass, job, scratch,
+                                                         cif_box_in_plane(pass, job->boxes.at[i]));
     break;
   case CIF_PASS_MANDELBROT:
     each_sample(&sweep, mandelbrot_sample);

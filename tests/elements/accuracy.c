@@ -64,7 +64,8 @@ TEST(conversions_have_no_bias) {
 TEST(flat_frames_stay_flat) {
   static const char *const more_filters[] = {
       "op=blur sigma=100", "op=scale scale-factor=0.02 interpolation=lanczos",
-      "op=scale scale-factor=7 interpolation=cubic", "op=redact regions=\"<<3,3,50,40>>\""};
+      "op=scale scale-factor=7 interpolation=cubic",
+      "op=redact redact-style=blur regions=\"<<3,3,50,40>>\""};
   FOR_EACH (format, depths) {
     int max = format_max(format_named(*format));
     const int values[] = {max, 1, max / 2, max - 1};

@@ -94,4 +94,18 @@ TEST(detections_are_redacted) {
     assert_sample_filtered(output, input, (*one)[1]);
   }
 }
+
+#if GST_CHECK_VERSION(1, 26, 0)
+/* Its corners land within x 12.05 to 51.95 and y 10.02 to 37.98. */
+TEST(all_of_a_turned_detection_is_redacted) {
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  GstBuffer *buffer = image_to_buffer(input);
+  GstAnalyticsODMtd detection;
+  g_assert_true(gst_analytics_relation_meta_add_oriented_od_mtd(
+      gst_buffer_add_analytics_relation_meta(buffer), g_quark_from_string("plate"), 12, 19, 40, 10,
+      0.5f, 0.75f, &detection));
+  g_autoptr(GstSample) output = process(input, buffer, "op=redact", "");
+  assert_sample_filtered(output, input, "op=redact regions=<<12,10,40,28>>");
+}
+#endif
 #endif

@@ -114,9 +114,9 @@ TEST(converted_chains) {
   check_routes("op=crop+reflect+scale+translate crop-left=1 crop-top=1 flip=both scale-factor=2 "
                "offset-x=3 offset-y=1",
                NULL, PATTERN_MUTED);
-  check_routes(
-      "op=translate+scale+rotate+reflect+blur+negate+crop+redact regions=\"<<9,9,30,20>>\" "
-      "crop-left=5 crop-top=2 sigma=0.8 video-direction=90r angle=12 scale-factor=1.4 "
-      "offset-x=-4 offset-y=3 fill-color=0xff807870",
-      NULL, PATTERN_SMOOTH);
+  check_routes("op=translate+scale+rotate+reflect+blur+negate+crop+redact redact-style=blur "
+               "regions=\"<<9,9,30,20>>\" "
+               "crop-left=5 crop-top=2 sigma=0.8 video-direction=90r angle=12 scale-factor=1.4 "
+               "offset-x=-4 offset-y=3 fill-color=0xff807870",
+               NULL, PATTERN_SMOOTH);
 }

@@ -20,6 +20,7 @@ static const char *const chains[] = {
     "op=scale scale-factor=0.77 interpolation=nearest",
     "op=scale+negate+reflect scale-factor=1.25 interpolation=lanczos",
     "op=redact regions=\"<<101,55,900,611>,<700,400,5000,5000>>\"",
+    "op=redact redact-style=blur regions=\"<<101,55,900,611>,<700,400,5000,5000>>\"",
     "op=reflect+rotate+blur+scale angle=3 sigma=2 scale-factor=0.6",
 };
 

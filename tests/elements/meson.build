@@ -12,6 +12,7 @@ programs = {
   'caps': ['negotiation.c', 'orientation.c', 'interlaced.c', 'errors.c'],
   'formats': ['format-choice.c', 'bayer.c'],
   'metadata': ['metas.c', 'analytics.c', 'upstream.c', 'stats.c'],
+  'redaction': ['redaction.c'],
   'streaming': ['flow.c', 'pools.c', 'properties.c'],
   'mandelbrot': ['mandelbrot.c'],
   'no-device': ['no-device.c'],

@@ -58,8 +58,11 @@ TEST(regions_are_redacted_after_the_propertys_boxes) {
       {"op=redact", "op=redact regions=<<2,2,30,20>,<20,10,40,36>>"},
       {"op=redact region-type=plate", "op=redact regions=<<20,10,40,36>>"},
       {"op=redact region-type=cat", ""},
-      {"op=redact region-type=face regions=\"<<10,0,40,40>>\"",
-       "op=redact regions=<<10,0,40,40>,<2,2,30,20>>"},
+      {"op=redact region-type=face,plate", "op=redact regions=<<2,2,30,20>,<20,10,40,36>>"},
+      {"op=redact region-type=\"cat, plate ,\"", "op=redact regions=<<20,10,40,36>>"},
+      {"op=redact region-type=\"\"", "op=redact regions=<<2,2,30,20>,<20,10,40,36>>"},
+      {"op=redact redact-style=blur region-type=face regions=\"<<10,0,40,40>>\"",
+       "op=redact redact-style=blur regions=<<10,0,40,40>,<2,2,30,20>>"},
       {"op=redact+crop+reflect region-type=face crop-left=8",
        "op=redact+crop+reflect regions=<<2,2,30,20>> crop-left=8"},
       {"op=negate", "op=negate"},
@@ -105,20 +108,25 @@ TEST(moving_boxes_stay_with_their_frames) {
   }
 }
 
-TEST(a_crowd_of_boxes_is_redacted) {
+static void check_crowd(const char *properties) {
   g_autoptr(Image) input = input_image();
   g_autoptr(Image) expected = image_copy(input);
   GstBuffer *buffer = image_to_buffer(input);
   for (int y = 0; y < 48; y += 4)
     for (int x = 0; x < 64; x += 4) {
       add_region(buffer, "face", (Box){x, y, 4, 2});
-      g_autofree char *box = g_strdup_printf("op=redact regions=<<%d,%d,4,2>>", x, y);
+      g_autofree char *box = g_strdup_printf("%s regions=<<%d,%d,4,2>>", properties, x, y);
       g_autoptr(Image) before = expected;
       expected = reference_filter(before, NULL, box, NULL);
     }
-  g_autoptr(GstSample) output = process("op=redact", "", buffer);
+  g_autoptr(GstSample) output = process(properties, "", buffer);
   g_autoptr(Image) got = image_from_sample(output);
   assert_image_matches(got, expected);
+}
+
+TEST(a_crowd_of_boxes_is_redacted) {
+  check_crowd("op=redact");
+  check_crowd("op=redact redact-style=blur");
 }
 
 TEST(metas_without_positions_are_kept) {

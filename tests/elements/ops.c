@@ -4,6 +4,7 @@
 
 static const char *const each_op[] = {
     "op=redact regions=\"<<-1,1,20,700>,<17,0,2000,9>>\"",
+    "op=redact redact-style=blur regions=\"<<-1,1,20,700>,<17,0,2000,9>>\"",
     "op=negate",
     "op=blur sigma=1.5",
     "op=reflect flip=both",
@@ -29,7 +30,11 @@ static void check_layouts(int width, int height, const char *properties) {
 }
 
 TEST(redact) {
-  check_all_formats("op=redact regions=\"<<3,5,41,33>,<30,20,19,17>>\"");
+  check_all_formats("op=redact regions=\"<<3,5,41,33>,<30,20,19,17>>\" fill-color=0x20c08040");
+}
+
+TEST(redact_with_a_blur) {
+  check_all_formats("op=redact redact-style=blur regions=\"<<3,5,41,33>,<30,20,19,17>>\"");
 }
 
 TEST(crop) {

@@ -28,6 +28,9 @@ CPU_TEST(properties_have_their_defaults_and_read_back) {
     gboolean controllable;
   } properties[] = {
       {"op", "none", "blur+scale", FALSE},
+      {"redact-style", "fill", "blur", TRUE},
+      {"redact-margin", "0", "0.25", TRUE},
+      {"redact-hold", "0", "10000000000", TRUE},
       {"crop-left", "0", "1", TRUE},
       {"crop-right", "0", "2", TRUE},
       {"crop-top", "0", "3", TRUE},
@@ -134,13 +137,10 @@ TEST(passthrough_comes_and_goes) {
   g_assert_cmpint(rig->n_caps_events, ==, 1);
 }
 
-static const char *const parameters[][2] = {{"regions=\"<<1,1,9,9>>\"", "redact"},
-                                            {"crop-top=2", "crop"},
-                                            {"sigma=3", "blur"},
-                                            {"flip=both", "reflect"},
-                                            {"angle=30", "rotate"},
-                                            {"scale-factor=2", "scale"},
-                                            {"offset-x=4", "translate"}};
+static const char *const parameters[][2] = {
+    {"redact-margin=1", "redact"}, {"crop-top=2", "crop"}, {"sigma=3", "blur"},
+    {"flip=both", "reflect"},      {"angle=30", "rotate"}, {"scale-factor=2", "scale"},
+    {"offset-x=4", "translate"}};
 
 TEST(a_parameter_without_its_op_earns_a_warning) {
   g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
@@ -201,6 +201,7 @@ TEST(new_levels_show_on_the_next_frame) {
 TEST(a_parameter_acts_only_with_its_op) {
   g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
   g_autoptr(Rig) rig = rig_new("op=negate");
+  set_properties(rig->filter, "regions=<<1,1,9,9>>");
   FOR_EACH (parameter, parameters)
     set_properties(rig->filter, (*parameter)[0]);
   g_autoptr(Image) got = rig_filter(rig, input);
@@ -213,6 +214,7 @@ TEST(each_change_shows_on_the_next_frame) {
       "white-level=200",
       "op=redact+crop+blur+reflect+rotate+scale+translate scale-factor=1",
       "regions=<<4,4,30,30>>",
+      "redact-style=blur",
       "crop-left=3",
       "crop-right=4",
       "crop-top=5",

@@ -112,6 +112,8 @@ static Layout draw_layout(Draw *draw) {
 }
 
 static void draw_regions(Draw *draw) {
+  if (one_in(draw, 2))
+    g_string_append(draw->properties, " redact-style=blur");
   g_string_append(draw->properties, " regions=\"<");
   for (int left = between(draw, 1, 4); left > 0; left--) {
     int x = between(draw, -8, draw->width), y = between(draw, -8, draw->height);

@@ -169,7 +169,8 @@ TEST(redaction_leaves_no_contrast) {
   for (int y = 0; y < input->height; y++)
     for (int x = 0; x < input->width; x++)
       SAMPLE(input->channels, x, y) = (x / 20 + y / 20) % 2 * 255;
-  g_autoptr(Image) got = checked(input, "op=redact regions=\"<<40,20,400,400>>\"", NULL);
+  g_autoptr(Image) got =
+      checked(input, "op=redact redact-style=blur regions=\"<<40,20,400,400>>\"", NULL);
   int darkest = 255, brightest = 0;
   for (int y = 20; y < 420; y++)
     for (int x = 40; x < 440; x++) {

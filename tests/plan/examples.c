@@ -2,7 +2,7 @@
 #include "tests/plan/request.h"
 
 #define LINEAR .interpolation = CIF_INTERPOLATION_LINEAR
-#define REDACT .ops = CIF_OP_REDACT
+#define REDACT .ops = CIF_OP_REDACT, .redact_style = CIF_REDACT_BLUR
 #define CROP .ops = CIF_OP_CROP, .crop_left = 80, .crop_top = 20
 #define ODD_CROP .ops = CIF_OP_CROP, .crop_left = 1
 #define NEGATE .ops = CIF_OP_NEGATE
@@ -76,6 +76,12 @@ static const Example examples[] = {
      {"NV12", "NV12", .settings = {0}},
      "0: move in0 1280x720+0+0 -> out0 1280x720+0+0\n"
      "0: move in1 640x360+0+0 -> out1 640x360+0+0\n"},
+    {"nv12/redact-fill",
+     {"NV12", "NV12", .settings = {.ops = CIF_OP_REDACT}},
+     "0: move in0 1280x720+0+0 -> out0 1280x720+0+0\n"
+     "0: move in1 640x360+0+0 -> out1 640x360+0+0\n"
+     "1: redact out0 1280x720+0+0 -> out0 1280x720+0+0\n"
+     "1: redact out1 640x360+0+0 -> out1 640x360+0+0\n"},
     {"nv12/redact",
      {"NV12", "NV12", .settings = {REDACT}},
      "0: move in0 1280x720+0+0 -> out0 1280x720+0+0\n"
@@ -348,7 +354,11 @@ static const Example examples[] = {
      "1: redact scratch2 640x360+0+0 -> scratch2 scratch3 640x360+0+0\n"
      "2: convert scratch0 1280x720+0+0 scratch2 640x360+0+0 -> out0 1280x720+0+0 resample(3>3)\n"},
     {"redact/scale",
-     {"RGB", "RGB", .settings = {.ops = CIF_OP_REDACT | CIF_OP_SCALE, .scale_factor = 0.5, LINEAR}},
+     {"RGB", "RGB",
+      .settings = {.ops = CIF_OP_REDACT | CIF_OP_SCALE,
+                   .redact_style = CIF_REDACT_BLUR,
+                   .scale_factor = 0.5,
+                   LINEAR}},
      "0: move in0 1280x720+0+0 -> scratch0 1280x720+0+0\n"
      "1: redact scratch0 1280x720+0+0 -> scratch0 scratch1 1280x720+0+0\n"
      "2: separable scratch0 1280x720+0+0 -> out0 640x360+0+0 4x4 taps of 14 bits\n"},

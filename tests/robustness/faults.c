@@ -13,7 +13,8 @@
 #endif
 
 #define CUDA_CAPS "video/x-raw(memory:CUDAMemory)"
-#define CHAIN "op=redact+blur+rotate regions=\"<<8,8,32,24>>\" angle=30 post-stats=true"
+#define CHAIN                                                                                      \
+  "op=redact+blur+rotate redact-style=blur regions=\"<<8,8,32,24>>\" angle=30 post-stats=true"
 
 enum { N_FRAMES = 3 };
 

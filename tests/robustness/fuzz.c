@@ -88,6 +88,8 @@ static void change_property(Fuzz *fuzz) {
     g_value_set_enum(&value, take_byte(fuzz) % 11);
   else if (G_VALUE_HOLDS_BOOLEAN(&value))
     g_value_set_boolean(&value, take_byte(fuzz) % 2);
+  else if (G_VALUE_HOLDS_UINT64(&value))
+    g_value_set_uint64(&value, take_bytes(fuzz, 8));
   else if (G_VALUE_HOLDS_UINT(&value))
     g_value_set_uint(&value, take_int(fuzz));
   else

@@ -12,6 +12,7 @@ static const char *const formats[] = {"NV12",      "RGB",       "RGBA",    "GRAY
 static const char *const chains[] = {
     "op=crop+negate+reflect+translate crop-left=3 offset-x=5 offset-y=-3 post-stats=true",
     "op=redact+rotate regions=\"<<5,3,60,30>>\"",
+    "op=redact+rotate redact-style=blur regions=\"<<5,3,60,30>>\"",
     "op=blur+rotate sigma=1.5 angle=30 interpolation=nearest",
     "op=rotate+scale angle=-100 scale-factor=0.4",
     "op=rotate+scale angle=7 canvas=expand scale-factor=1.3 interpolation=cubic",
@@ -44,7 +45,8 @@ static void run_filters(void) {
     job_check(JOB(shape->format, shape->width, shape->height, shape->properties));
   job_check(JOB("YUY2", 139, 71, "op=rotate"));
   /* Boxes that wait for each other, and one that is large enough to go in bands. */
-  job_check(JOB("RGBA", 139, 71, "op=redact regions=\"<<5,3,20,9>,<0,0,130,70>,<9,9,40,40>>\""));
+  job_check(JOB("RGBA", 139, 71,
+                "op=redact redact-style=blur regions=\"<<5,3,20,9>,<0,0,130,70>,<9,9,40,40>>\""));
   /* A lone frame in pinned memory is read and written over the bus. */
   job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
 }

@@ -66,7 +66,8 @@ TEST(a_4096_pixel_square_is_enlarged_eight_times) {
 TEST(the_longest_sides_fit_every_launch) {
   static const char *const chains[] = {
       "op=negate+reflect post-stats=true", "op=rotate", "op=rotate angle=0.004",
-      "op=blur+redact sigma=0.6 regions=<<0,0,32768,32768>>", "op=scale scale-factor=0.7"};
+      "op=blur+redact redact-style=blur sigma=0.6 regions=<<0,0,32768,32768>>",
+      "op=scale scale-factor=0.7"};
   for (int is_general = 0; is_general <= test_on_cuda(); is_general++) {
     force_kernels(is_general ? "general" : NULL);
     FOR_EACH (chain, chains) {

@@ -4,6 +4,7 @@
 
 #include "tests/support/conversion.h"
 #include "tests/support/demosaic.h"
+#include "tests/support/redaction.h"
 #include "tests/support/runner.h"
 
 /* What the exact moves do with chroma. */
@@ -98,43 +99,6 @@ static GArray *scale_axis(Kernel kernel, Resampling resampling) {
   for (int i = 0; i < resampling.n_to; i++)
     axis_add_resampled(axis, kernel, &resampling, i);
   return axis;
-}
-
-static GArray *stretch_axis(int from, int to) {
-  Grid plain = {1, 0.5};
-  return scale_axis(KERNEL_LINEAR, (Resampling){plain, plain, from, to, (double)from / to, 0});
-}
-
-static void stretch_channel(const Format *format, int c, const Channel *in, Channel *out) {
-  g_autoptr(GArray) columns = stretch_axis(in->width, out->width);
-  g_autoptr(GArray) rows = stretch_axis(in->height, out->height);
-  filter_channel(format, c, in, columns, rows, out);
-}
-
-static void redact_box(Image *image, Box box) {
-  const Format *format = image->format;
-  gint64 left = MAX(box.x, 0), right = MIN((gint64)box.x + box.width, image->width);
-  gint64 top = MAX(box.y, 0), bottom = MIN((gint64)box.y + box.height, image->height);
-  if (left >= right || top >= bottom)
-    return;
-  left -= left % format->chroma_x;
-  top -= top % format->chroma_y;
-  right = MIN(GST_ROUND_UP_N(right, format->chroma_x), image->width);
-  bottom = MIN(GST_ROUND_UP_N(bottom, format->chroma_y), image->height);
-
-  g_autoptr(Image) part =
-      cut(image, (Box){left, top, right - left, bottom - top}, CHROMA_IN_WHOLE_SAMPLES);
-  for (int c = 0; c < format->n_channels; c++) {
-    Channel *channel = &part->channels[c];
-    guint16 samples[4 * 4], slack[4 * 4];
-    Channel small = {.width = CLAMP(channel->width / 8, 1, 4),
-                     .height = CLAMP(channel->height / 8, 1, 4),
-                     .samples = samples,
-                     .slack = slack};
-    stretch_channel(format, c, channel, &small);
-    stretch_channel(format, c, &small, channel);
-  }
-  paste(image, part, left, top);
 }
 
 static void negate(Image *image, const Settings *s) {
@@ -459,8 +423,7 @@ Image *reference_filter(const Image *input, const char *fields, const char *prop
   image_set_siting(image, s->in.siting);
 
   if (s->ops & OP_REDACT)
-    for (int i = 0; i < s->n_regions; i++)
-      redact_box(image, s->regions[i]);
+    redact(image, s);
   Box kept = {0, 0, image->width, image->height};
   if (s->ops & OP_CROP)
     kept = (Box){s->crop_left, s->crop_top, kept.width - s->crop_left - s->crop_right,

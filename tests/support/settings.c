@@ -60,6 +60,7 @@ static void parse_properties(Settings *s, GStrv words) {
     if (strstr(text_of(words, "op", "none"), op_names[i]))
       s->ops |= 1 << i;
   parse_regions(s, text_of(words, "regions", ""));
+  s->blurs_regions = strcmp(text_of(words, "redact-style", "fill"), "blur") == 0;
   s->crop_left = number_of(words, "crop-left", "0");
   s->crop_right = number_of(words, "crop-right", "0");
   s->crop_top = number_of(words, "crop-top", "0");

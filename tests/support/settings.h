@@ -30,6 +30,7 @@ typedef struct {
   Op ops;
   Box regions[64];
   int n_regions;
+  gboolean blurs_regions;
   int crop_left, crop_right, crop_top, crop_bottom;
   double sigma;
   Move direction, flip;

@@ -1,6 +1,9 @@
-/* Redacts any number of boxes in place. Blocks take tasks in order, and each waits for the earlier
- * boxes that overlap its own. Running blocks have taken all of those, so none waits for a block
- * that has yet to start. */
+/* Redacts any number of boxes in place.
+ *
+ * For a blur, blocks take tasks in order, and each waits for the earlier boxes that overlap its
+ * own. Running blocks have taken all of those, so none waits for a block that has yet to start.
+ *
+ * A fill has one task for each band. They need no order, since all write the same values. */
 #include "cuda/kernels/common/launch.cuh"
 #include "cuda/kernels/redact/cells.cuh"
 
@@ -144,10 +147,59 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void redact_ker
     run_task<BYTES>(redaction, task);
 }
 
+struct Filling {
+  CifBoxList list;
+  CifRows rows;
+  CifLayout layout;
+  int fill[CIF_MAX_CHANNELS];
+};
+
+/* A warp takes a row at a time. */
+DEVICE void fill_band(const Filling &filling, CifBoxEdges box, int top, int bottom) {
+  constexpr int LANES = 32;
+  CifLayout layout = filling.layout;
+  int samples = (box.right - box.left) * layout.channels;
+  for (int y = top + threadIdx.x / LANES; y < bottom; y += THREADS / LANES) {
+    uint8_t *row = filling.rows.data + y * filling.rows.stride + box.left * cif_pixel_bytes(layout);
+    for (int sample = threadIdx.x % LANES; sample < samples; sample += LANES)
+      cif_sample_store(layout, row + sample * layout.bytes, filling.fill[sample % layout.channels]);
+  }
+}
+
+__global__
+__launch_bounds__(THREADS) void fill_kernel(const __grid_constant__ Planes<Filling> planes) {
+  const Filling &filling = planes.at[blockIdx.y];
+  await_previous_kernel();
+  for (int task = blockIdx.x; task < filling.list.n_tasks; task += gridDim.x) {
+    int box = box_of(filling.list, task);
+    CifBoxTasks tasks = filling.list.tasks[box];
+    CifBoxEdges edges = filling.list.edges[box];
+    int top = edges.top + (task - tasks.first_task) * tasks.band_rows;
+    fill_band(filling, edges, top, cif_min(top + tasks.band_rows, edges.bottom));
+  }
+}
+
+cudaError_t launch_fill(const CifLaunch *launch, int most_blocks) {
+  Planes<Filling> planes;
+  for (int i = 0; i < launch->n_works; i++) {
+    const CifWork &work = launch->works[i];
+    const int *fill = work.pass->fill;
+    Filling filling = {launch->boxes[i],
+                       work.target,
+                       work.pass->target.layout,
+                       {fill[0], fill[1], fill[2], fill[3]}};
+    if (filling.list.n_boxes > 0)
+      planes.add(filling, cif_min(filling.list.n_tasks, most_blocks), 1);
+  }
+  return planes.count == 0 ? cudaSuccess : start(launch, fill_kernel, THREADS, planes);
+}
+
 } // namespace
 
 cudaError_t cif_launch_redact(const CifLaunch *launch) {
   int most_blocks = launch->gpu->multiprocessors * BLOCKS_PER_MULTIPROCESSOR / launch->n_works;
+  if (launch->works[0].pass->n_targets == 1) /* no cells */
+    return launch_fill(launch, most_blocks);
   Planes<Redaction> clearing, planes;
   for (int i = 0; i < launch->n_works; i++) {
     const CifWork &work = launch->works[i];

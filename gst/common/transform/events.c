@@ -21,6 +21,7 @@ static gboolean stop_flush(CifTransform *self, GstEvent *event) {
   cif_frame_queue_drain(self->queue);
   cif_transform_set_flushing(self, FALSE);
   cif_tags_flush(&self->tags);
+  cif_redactor_flush(&self->redactor);
   self->stream.is_after_drop = self->stream.has_reported_refusal = FALSE;
   self->stream.n_processed = 0;
   return CIF_BASE_TRANSFORM_METHODS->sink_event(GST_BASE_TRANSFORM(self), event);

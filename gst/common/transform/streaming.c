@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "core/plan/ops.h"
-#include "gst/common/metas.h"
 #include "gst/common/pools.h"
 #include "gst/common/transform/allocation.h"
 #include "gst/common/transform/delivery.h"
@@ -42,6 +41,17 @@ static void follow_context(CifTransform *self, GstBuffer *input) {
   gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
 }
 
+static void find_boxes(CifTransform *self, GstBuffer *input) {
+  CifStream *stream = &self->stream;
+  const GstSegment *segment = &self->parent.segment;
+  GstClockTime time =
+      segment->format == GST_FORMAT_TIME
+          ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(input))
+          : GST_CLOCK_TIME_NONE;
+  CifArrival frame = {input, &stream->input, time, &stream->settings, stream->regions};
+  cif_redactor_find_boxes(&self->redactor, &frame, stream->boxes);
+}
+
 GstFlowReturn cif_transform_submit_input(GstBaseTransform *transform, gboolean is_discont,
                                          GstBuffer *input) {
   CifTransform *self = CIF_TRANSFORM(transform);
@@ -57,24 +67,43 @@ GstFlowReturn cif_transform_submit_input(GstBaseTransform *transform, gboolean i
     return cif_delivery_fail(self, self->queue, error);
   }
   /* The base class renegotiates if it must, and drops the frame if QoS says so. */
+  g_autoptr(GstBuffer) kept = gst_buffer_ref(input);
   GstFlowReturn flow =
       CIF_BASE_TRANSFORM_METHODS->submit_input_buffer(transform, is_discont, input);
   self->stream.is_after_drop |= flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
+  /* Later frames may rely on this one's detections being held. */
+  if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED && self->stream.is_negotiated)
+    find_boxes(self, kept);
   return flow == GST_FLOW_NOT_NEGOTIATED ? refused_flow(self) : flow;
 }
 
-static gboolean collect_boxes(CifTransform *self, GstBuffer *input, GError **error) {
+/* No frame goes out that lacks a box which was asked for. */
+static gboolean check_regions(CifTransform *self, GError **error) {
   CifStream *stream = &self->stream;
-  g_array_set_size(stream->boxes, 0);
-  if (!(stream->settings.ops & CIF_OP_REDACT))
+  gboolean redacts = (stream->settings.ops & CIF_OP_REDACT) != 0;
+  if (!redacts && !stream->awaits_redact)
     return TRUE;
-  g_array_append_vals(stream->boxes, stream->regions->data, stream->regions->len);
   GST_OBJECT_LOCK(self);
   if (self->properties.values.regions.error)
     *error = g_error_copy(self->properties.values.regions.error);
   GST_OBJECT_UNLOCK(self);
-  cif_metas_collect_boxes(input, stream->settings.region_type, stream->boxes);
-  return *error == NULL;
+  if (*error)
+    return FALSE;
+  stream->awaits_redact = !redacts && stream->regions->len > 0;
+  return !stream->awaits_redact ||
+         cif_fail(error, CIF_ERROR_INPUT,
+                  "regions hides nothing without op=redact; add redact to op, or clear regions");
+}
+
+static gboolean collect_boxes(CifTransform *self, GstBuffer *input, GError **error) {
+  if (!check_regions(self, error))
+    return FALSE;
+  find_boxes(self, input);
+  g_autofree char *warning =
+      self->stream.settings.ops & CIF_OP_REDACT ? cif_redactor_take_warning(&self->redactor) : NULL;
+  if (warning)
+    GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS, ("%s", warning), (NULL));
+  return TRUE;
 }
 
 static gboolean is_interlaced(const CifStream *stream, GstBuffer *input) {

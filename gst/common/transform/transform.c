@@ -58,6 +58,8 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 static void reset_stream(CifTransform *self) {
   CifStream *stream = &self->stream;
   cif_tags_reset(&self->tags, GST_BASE_TRANSFORM(self));
+  cif_redactor_flush(&self->redactor);
+  self->redactor.has_warned = FALSE;
   g_clear_pointer(&stream->plan, cif_plan_unref);
   g_clear_pointer(&stream->regions, g_array_unref);
   g_clear_error(&stream->refusal);
@@ -73,6 +75,7 @@ static gboolean start(GstBaseTransform *transform) {
   g_autofree char *unused = cif_properties_find_unused(&self->properties, FALSE);
   g_free(self->stream.unused_levels);
   self->stream.unused_levels = cif_properties_find_unused(&self->properties, TRUE);
+  self->stream.awaits_redact = cif_properties_ignore_regions(&self->properties);
   self->stream.max_in_flight = self->max_in_flight;
   GST_OBJECT_UNLOCK(self);
   if (unused)
@@ -144,6 +147,7 @@ static void finalize(GObject *object) {
   CifTransform *self = CIF_TRANSFORM(object);
   cif_frame_queue_free(self->queue);
   cif_properties_clear(&self->properties);
+  cif_redactor_clear(&self->redactor);
   g_array_unref(self->stream.boxes);
   G_OBJECT_CLASS(cif_transform_parent_class)->finalize(object);
 }
@@ -152,6 +156,7 @@ static void cif_transform_init(CifTransform *self) {
   cif_engine_init(&self->engine, GST_ELEMENT(self));
   self->queue = cif_delivery_queue_new(GST_BASE_TRANSFORM(self));
   self->max_in_flight = DEFAULT_MAX_IN_FLIGHT;
+  cif_redactor_init(&self->redactor);
   self->stream.boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
   reset_stream(self);
 }

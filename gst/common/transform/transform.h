@@ -14,6 +14,7 @@
 
 #include "gst/common/engine.h"
 #include "gst/common/properties.h"
+#include "gst/common/redactor.h"
 #include "gst/common/transform/tags.h"
 #include "gst/plugin.h"
 
@@ -32,6 +33,7 @@ typedef struct {
   GError *refusal;               /* why no output caps could be chosen, if that is so */
   gboolean has_reported_refusal; /* since the last that could */
   char *unused_levels;           /* a warning, due unless the first caps make use of them */
+  gboolean awaits_redact; /* `regions` had boxes at start, and no frame has had the op since */
 
   gboolean needs_pool;            /* a frame has needed work, so keep a pool through idle times */
   gboolean offered_video_meta;    /* to upstream */
@@ -51,6 +53,7 @@ typedef struct {
   CifEngine engine;
   CifFrameQueue *queue;
   CifTags tags;
+  CifRedactor redactor;
 
   /* Under the object lock. */
   CifProperties properties;

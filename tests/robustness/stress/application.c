@@ -29,6 +29,28 @@ static void set_filter_state(Round *round, GstState state) {
     round_fail(round, "the filter did not reach %s", gst_element_state_get_name(state));
 }
 
+static GMutex setter_lock;
+
+static void set_value(Round *round, int index, int value) {
+  g_mutex_lock(&round->lock);
+  Setting setting = g_array_index(round->settings, Setting, round->settings->len - 1);
+  setting.value[index] = value;
+  g_array_append_val(round->settings, setting);
+  round->is_setting = TRUE;
+  g_mutex_unlock(&round->lock);
+  gst_util_set_object_arg(G_OBJECT(round->filter), properties[index].name,
+                          properties[index].values[value]);
+  ROUND_SET(round, is_setting, FALSE);
+}
+
+/* Regions at the start are an error, unless the op happens to be redact. */
+static void start_filter(Round *round, GstState state) {
+  g_mutex_lock(&setter_lock);
+  set_value(round, PROPERTY_REGIONS, 0);
+  set_filter_state(round, state);
+  g_mutex_unlock(&setter_lock);
+}
+
 /* From the sink to the source, as a bin does it. */
 void application_set_state(Round *round, GstState state) {
   gboolean streams = state >= GST_STATE_PAUSED, streamed = round->state >= GST_STATE_PAUSED;
@@ -39,7 +61,7 @@ void application_set_state(Round *round, GstState state) {
   if (streams != streamed)
     downstream_set_flushing(round, !streams);
   gst_pad_set_active(round->sink, streams);
-  set_filter_state(round, state);
+  (streams && !streamed ? start_filter : set_filter_state)(round, state);
   if (streams == streamed)
     return;
   g_mutex_lock(&round->stream_lock);
@@ -92,16 +114,9 @@ const Action application_actions[] = {
 
 static void set_property(Round *round, GRand *random) {
   int index = g_rand_boolean(random) ? PROPERTY_OP : g_rand_int_range(random, 0, N_PROPERTIES);
-  const Property *property = &properties[index];
-  g_mutex_lock(&round->lock);
-  Setting setting = g_array_index(round->settings, Setting, round->settings->len - 1);
-  setting.value[index] = g_rand_int_range(random, 0, property->n_values);
-  g_array_append_val(round->settings, setting);
-  round->is_setting = TRUE;
-  g_mutex_unlock(&round->lock);
-  gst_util_set_object_arg(G_OBJECT(round->filter), property->name,
-                          property->values[setting.value[index]]);
-  ROUND_SET(round, is_setting, FALSE);
+  g_mutex_lock(&setter_lock);
+  set_value(round, index, g_rand_int_range(random, 0, properties[index].n_values));
+  g_mutex_unlock(&setter_lock);
 }
 
 static void toggle_stats(Round *round, GRand *random) {

@@ -14,7 +14,8 @@ const Property properties[N_PROPERTIES] = {
       "redact+negate"}},
     {"angle", 2, {"90", "30"}},
     {"video-direction", 3, {"identity", "180", "auto"}},
-    {"regions", 3, {"<>", "<<4,2,20,12>>", "<<9,5,16,30>,<-2,0,9,9>>"}},
+    /* Boxes that cover any frame, since others would depend on the size that they first met. */
+    {"regions", 3, {"<>", "<<0,0,99,99>>", "<<-2,0,99,99>,<0,-9,99,99>>"}},
 };
 
 static GMutex cache_lock;

@@ -36,7 +36,7 @@ typedef struct {
 
 extern const Property properties[N_PROPERTIES];
 
-#define FIXED_PROPERTIES "sigma=1 scale-factor=0.75 offset-x=2"
+#define FIXED_PROPERTIES "redact-style=blur sigma=1 scale-factor=0.75 offset-x=2"
 
 typedef struct {
   guint8 value[N_PROPERTIES];
