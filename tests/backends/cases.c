@@ -144,6 +144,7 @@ static CifPlan *draw_conversion(GRand *rand, const CifFormat *from, const CifFor
   if (g_rand_boolean(rand))
     return draw_between(rand, from, to, 0, sides);
   CifSettings settings = {.ops = g_rand_int(rand) & (CIF_OP_REFLECT | CIF_OP_NEGATE)};
+  settings.flip = g_rand_int_range(rand, 0, CIF_FLIP_BOTH + 1);
   CifGeometry geometry;
   g_assert_true(cif_geometry_init(&geometry, &settings, from, draw_shape(rand, sides), to, NULL));
   return cif_plan_new(&settings, &geometry, false, one_in(rand, 4));
@@ -164,6 +165,15 @@ static CifPlan *draw_repacking(GRand *rand, GstVideoFormat format, int round) {
   to.cosited_x = from.cosited_x;
   to.cosited_y = from.cosited_y;
   return draw_conversion(rand, &from, &to, (Sides){30, 700, 1, 24});
+}
+
+/* Pixels to 4:2:0 have loops of their own on both back ends. */
+static CifPlan *draw_subsampling(GRand *rand, GstVideoFormat format, int round) {
+  static const char *const pixels[] = {"RGB", "BGR", "BGRx", "xRGB", "ABGR", "AYUV"};
+  static const char *const planes[] = {"I420", "YV12", "NV12", "NV21"};
+  CifFormat from = draw_format(rand, gst_video_format_from_string(pixels[round % 6]));
+  CifFormat to = draw_format(rand, gst_video_format_from_string(planes[round / 6 % 4]));
+  return draw_conversion(rand, &from, &to, (Sides){1, 2200, 1, 40});
 }
 
 static CifFormat draw_mosaic(GRand *rand) {
@@ -378,6 +388,7 @@ const CaseKind case_kinds[] = {
     {"bands", 138, draw_bands},
     {"pairs", 48 * 48, draw_pair},
     {"repacking", 960, draw_repacking},
+    {"subsampling", 960, draw_subsampling},
     {"wide-conversion", 144, draw_wide_conversion},
     {"demosaic", 288, draw_demosaic},
     {"light", 192, draw_light},

@@ -46,9 +46,14 @@ CPU_TEST(the_sweeps_have_every_format_that_the_filter_gives) {
   g_assert_cmpuint(gst_value_list_get_size(names), ==, G_N_ELEMENTS(all_formats));
 }
 
-CPU_TEST(gbr_16le_is_taken_where_gstreamer_knows_it) {
+/* GStreamer knows it from 1.24 on. */
+CPU_TEST(gbr_16le_is_taken_only_where_gstreamer_knows_it) {
+  g_autoptr(GstElement) filter =
+      gst_object_ref_sink(gst_element_factory_make("cudaimgfilter", NULL));
+  g_autoptr(GstPad) sink = gst_element_get_static_pad(filter, "sink");
+  g_autoptr(GstCaps) taken = gst_pad_get_pad_template_caps(sink);
+  g_autoptr(GstCaps) caps = gst_caps_from_string("video/x-raw,format=GBR_16LE");
+  g_assert_cmpint(gst_caps_can_intersect(taken, caps), ==, HAS_GBR_16LE);
   if (HAS_GBR_16LE)
     job_check(JOB("GBR_16LE", 9, 5, "op=negate"));
-  else
-    test_skip("GStreamer knows GBR_16LE from 1.24 on");
 }

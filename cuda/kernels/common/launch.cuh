@@ -42,6 +42,11 @@ static __device__ __forceinline__ void await_previous_kernel() {
 #endif
 }
 
+/* Unlike a load, this is safe before await_previous_kernel(). */
+static __device__ __forceinline__ void prefetch_to_l2(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 template <class Parameters>
 cudaError_t start(const CifGpu *gpu, cudaStream_t stream, void (*kernel)(Parameters), dim3 grid,
                   dim3 block, const Parameters &parameters, size_t shared_bytes = 0) {

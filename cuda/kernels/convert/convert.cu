@@ -1,10 +1,11 @@
-/* Any conversion, in one launch; see tile.cuh. */
+/* Any conversion, in one launch; see tile.cuh and subsample.cuh. */
 #include "cuda/kernels/common/capabilities.cuh"
 #include "cuda/kernels/convert/arrange.cuh"
 #include "cuda/kernels/convert/demosaic.cuh"
 #include "cuda/kernels/convert/mix.cuh"
 #include "cuda/kernels/convert/read.cuh"
 #include "cuda/kernels/convert/rim.cuh"
+#include "cuda/kernels/convert/subsample.cuh"
 #include "cuda/kernels/convert/write.cuh"
 
 namespace {
@@ -120,6 +121,8 @@ Arrangement arrange(const CifLaunch *launch) {
 
 cudaError_t cif_launch_convert(const CifLaunch *launch) {
   const CifGpu *gpu = launch->gpu;
+  if (Subsampling job; describe_subsampling(launch->works[0], job))
+    return launch_subsampling(launch, job);
   Arrangement arrangement = arrange(launch);
   const Conversion &conversion = arrangement.conversion;
   bool is_shallow = arrangement.value_bytes == 1;

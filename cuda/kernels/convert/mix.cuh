@@ -1,6 +1,7 @@
 /* From the sheets of components to those of results: resampling, light and the matrix. */
 #pragma once
 
+#include "cuda/kernels/convert/bytes.cuh"
 #include "cuda/kernels/convert/resample.cuh"
 
 static DEVICE void pass_through_light(const CifLightSteps &steps, Group<2> (&values)[3]) {
@@ -61,16 +62,6 @@ template <class Visit> DEVICE void for_places(const Mix &mix, Visit visit) {
     visit(place);
 }
 
-/* Adds byte i of a word times a signed weight, which takes half as long as picking it out first. */
-static DEVICE int add_byte(int sum, uint32_t word, int i, int weight) {
-  uint32_t weights = i % 2 ? uint32_t(weight) << 16 : weight & 0xffff;
-  if (i < 2)
-    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(word));
-  else
-    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(word));
-  return sum;
-}
-
 static DEVICE void mix_bytes(const Mix &mix) {
   for_places(mix, [&](Place place) {
     Chunk inputs[3];
@@ -82,14 +73,8 @@ static DEVICE void mix_bytes(const Mix &mix) {
       if (row > 0 && row >= mix.n_results)
         return;
       chunk_at(mix.results[row], place) = chunk_of([&](int word) {
-        auto result = [&](int byte) {
-          int sum = mix.matrix.offsets[row] >> 8;
-#pragma unroll
-          for (int i = 0; i < 3; i++)
-            sum = add_byte(sum, inputs[i].at[word], byte, mix.matrix.weights[row][i]);
-          return sum >> (mix.matrix.shift - 8);
-        };
-        return saturate_bytes(result(0), result(1), result(2), result(3));
+        return matrix_bytes(mix.matrix, row,
+                            {inputs[0].at[word], inputs[1].at[word], inputs[2].at[word]});
       });
     }
   });

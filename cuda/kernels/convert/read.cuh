@@ -1,6 +1,7 @@
 /* From a source's rows to the sheets of its components: one reader for each kind of storage. */
 #pragma once
 
+#include "cuda/kernels/common/launch.cuh"
 #include "cuda/kernels/convert/tile.cuh"
 
 #include <cuda_pipeline.h>
@@ -32,7 +33,7 @@ static DEVICE void fetch(const Source &source, bool is_mosaic, int2 tile) {
   }
 }
 
-/* Has the L2 cache fetch a tile's rows. This is safe before await_previous_kernel(). */
+/* Has the L2 cache fetch a tile's rows. */
 static DEVICE void prefetch(const Source &source, int2 tile) {
   constexpr int LANES = 8, STEP = 64;
   int left = first_byte(source, tile), end = min(left + source.bytes.pitch, source.row_bytes);
@@ -42,8 +43,7 @@ static DEVICE void prefetch(const Source &source, int2 tile) {
   for (int y = max(top, 0) + threadIdx.x / LANES; y < bottom; y += blockDim.x / LANES)
 #pragma unroll 1
     for (int x = max(left, 0) + threadIdx.x % LANES * STEP; x < end; x += LANES * STEP)
-      asm volatile(
-          "prefetch.global.L2 [%0];" ::"l"(source.data + ptrdiff_t(y) * source.stride + x));
+      prefetch_to_l2(source.data + ptrdiff_t(y) * source.stride + x);
 }
 
 /* N words from `skew` bytes past an aligned offset. */
