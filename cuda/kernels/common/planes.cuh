@@ -69,10 +69,13 @@ struct Picture {
   }
 };
 
-/* With the padding that completes a sector: memory has to read one that is written only in part. */
-static inline int writable_bytes(CifRows rows, int bytes) {
+/* With the padding that completes a sector: memory has to read one that is written only in part.
+ * A field's stride says nothing of its padding. */
+static inline int writable_bytes(CifSurface surface, CifRows rows) {
   constexpr int SECTOR_BYTES = 32;
-  bool pads = bytes % CHUNK_BYTES != 0 && (uintptr_t(rows.data) | rows.stride) % SECTOR_BYTES == 0;
+  int bytes = cif_row_bytes(surface.layout, surface.width);
+  bool pads = bytes % CHUNK_BYTES != 0 && surface.field == CIF_FIELD_BOTH &&
+              (uintptr_t(rows.data) | rows.stride) % SECTOR_BYTES == 0;
   return pads ? cif_divide_up(bytes, SECTOR_BYTES) * SECTOR_BYTES : bytes;
 }
 
@@ -93,7 +96,7 @@ struct Target {
     window.x *= cif_pixel_bytes(work.pass->target.layout);
     window.width *= cif_pixel_bytes(work.pass->target.layout);
     bool reaches_end = window.x + window.width == bytes;
-    bytes = writable_bytes(work.target, bytes);
+    bytes = writable_bytes(work.pass->target, work.target);
     plain_end =
         reaches_end ? cif_divide_up(bytes, CHUNK_BYTES) * CHUNK_BYTES : window.x + window.width;
   }

@@ -412,7 +412,7 @@ private:
     const CifMix &grid = plan.mixes[plan.channels[index][layout.paired ? 1 - paired : 0].mix];
     output = {rows.data,
               int(rows.stride),
-              writable_bytes(rows, cif_row_bytes(layout, surface.width)),
+              writable_bytes(surface, rows),
               surface.height,
               tile_width / grid.sub_x,
               tile_height / grid.sub_y,

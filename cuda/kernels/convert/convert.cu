@@ -100,8 +100,9 @@ __global__ __launch_bounds__(threads_of(ARITHMETIC), blocks_of(ARITHMETIC)) void
 const LargeKernel shallow_kernel{convert_kernel<1, MATRICES>},
     deep_kernel{convert_kernel<2, MATRICES>}, light_kernel{convert_kernel<2, LIGHT>};
 
-/* Tiles are as tall as shared memory allows, if there are enough for every multiprocessor. Light
- * and the demosaic's extra rows for chroma cost so much that their tiles are taller. */
+/* Tiles have 16 rows, or 32 where light or the demosaic's rows for chroma cost most. They have
+ * fewer to fit shared memory, or to give every multiprocessor some; but not for that with
+ * `general_only`, so that small frames can test tall tiles. */
 Arrangement arrange(const CifLaunch *launch) {
   const CifWork &work = launch->works[0];
   const CifConversion &plan = *work.pass->conversion;
@@ -111,8 +112,8 @@ Arrangement arrange(const CifLaunch *launch) {
     Arrangement arrangement(work, launch->tables, tile_height,
                             threads_of(plan.light ? LIGHT : MATRICES));
     int blocks = int(arrangement.grid.x * arrangement.grid.y);
-    if (arrangement.shared_bytes <= room &&
-        (tile_height <= 4 || blocks >= 2 * launch->gpu->multiprocessors))
+    if (arrangement.shared_bytes <= room && (tile_height <= 4 || launch->gpu->general_only ||
+                                             blocks >= 2 * launch->gpu->multiprocessors))
       return arrangement;
   }
 }
@@ -121,7 +122,7 @@ Arrangement arrange(const CifLaunch *launch) {
 
 cudaError_t cif_launch_convert(const CifLaunch *launch) {
   const CifGpu *gpu = launch->gpu;
-  if (Subsampling job; describe_subsampling(launch->works[0], job))
+  if (Subsampling job; !gpu->general_only && describe_subsampling(launch->works[0], job))
     return launch_subsampling(launch, job);
   Arrangement arrangement = arrange(launch);
   const Conversion &conversion = arrangement.conversion;
@@ -130,8 +131,8 @@ cudaError_t cif_launch_convert(const CifLaunch *launch) {
                           : is_shallow && conversion.n_mixes == 0 && !conversion.is_mosaic
                               ? NO_ARITHMETIC
                               : MATRICES;
-  int blocks =
-      cif_min(blocks_of(arithmetic), gpu->shared_bytes_per_block / arrangement.shared_bytes);
+  int blocks = cif_min(blocks_of(arithmetic),
+                       gpu->shared_bytes_per_multiprocessor / arrangement.shared_bytes);
   arrangement.conversion.resident_tile_rows =
       blocks * gpu->multiprocessors / int(arrangement.grid.x);
   return start(gpu, launch->stream,

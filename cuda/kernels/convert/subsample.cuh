@@ -16,7 +16,7 @@ struct Subsampling {
   int width, height, first_strip;
   int first_channel; /* of the three that are used */
   uint32_t invert;
-  uint32_t across;       /* half of the weights, a byte each, from the pixel before a pair */
+  uint32_t across;       /* the weights, halved, a byte each, from the pixel before a pair */
   CifTriangle down;      /* from the row before a pair */
   CifMatrix matrices[2]; /* luma's and chroma's, with a column for each channel in order */
 };
@@ -188,7 +188,8 @@ static bool describe_mix(const CifPass &pass, int sub, Subsampling &job) {
   return true;
 }
 
-/* Returns false for any other conversion, and for a picture that is mirrored or not aligned. */
+/* Returns false for any other conversion, and for a picture that is mirrored left to right or not
+ * aligned. */
 static bool describe_subsampling(const CifWork &work, Subsampling &job) {
   const CifPass &pass = *work.pass;
   const CifConversion &plan = *pass.conversion;

@@ -98,8 +98,8 @@ struct Source {
   const uint8_t *data; /* the flipped picture's first row; of a mosaic, the whole plane's */
   int stride, width, height, row_bytes;
 
-  /* The first in memory that the first tile takes from each row, and the change with each tile.
-   * Chunks have CHUNK_FRACTION_BITS, and are never too far on. */
+  /* The first pixel and chunk in memory that the first tile takes from each row, and the change
+   * with each tile. Chunks have CHUNK_FRACTION_BITS, and are never too far on. */
   int pixel, pixel_step, chunk, chunk_step;
 
   Storage storage;
@@ -131,7 +131,7 @@ struct Sampling {
   Across across;
   Down down;
   int pitch;
-  uint32_t weights[4]; /* across, a byte a tap, as mix.cuh's adders take them */
+  uint32_t weights[4]; /* across, a byte a tap, as add_row() takes them */
   int skew_bits;       /* of a shift's first tap in its word, or of doubled odd values' from even */
   int shift;           /* from sums to values */
   CifSiting rows;      /* from the first tap of the tile's first row */
