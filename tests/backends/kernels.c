@@ -26,8 +26,7 @@ static Contender contenders[] = {
     {.name = "cuda"},     {.name = "cuda-general"},
 };
 
-#define FOR_EACH_CONTENDER(at)                                                                     \
-  for (Contender *at = contenders; (at) < contenders + G_N_ELEMENTS(contenders); (at)++)
+enum { N_CONTENDERS = G_N_ELEMENTS(contenders) };
 
 static bool is_cuda(const Contender *contender) {
   return g_str_has_prefix(contender->name, "cuda");
@@ -85,7 +84,7 @@ static void run_case(const CaseKind *kind, int round) {
                      .output = wanted.frame,
                      .boxes = {(const CifRect *)boxes->data, boxes->len}};
   oracle_run(&expected, 1);
-  FOR_EACH_CONTENDER (contender) {
+  for (Contender *contender = contenders; contender < contenders + N_CONTENDERS; contender++) {
     if (!contender->backend || contender->fault)
       continue;
     g_autofree char *fault = find_fault(contender->backend, &expected, &wanted, &output);
@@ -104,7 +103,7 @@ typedef struct {
 } Test;
 
 static void run_kind(const CaseKind *kind) {
-  FOR_EACH_CONTENDER (contender) {
+  for (Contender *contender = contenders; contender < contenders + N_CONTENDERS; contender++) {
     g_clear_pointer(&contender->fault, g_free);
     contender->kind = kind;
   }
@@ -149,7 +148,7 @@ int main(int argc, char **argv) {
   g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
   gst_init(NULL, NULL);
 
-  FOR_EACH_CONTENDER (contender) {
+  for (Contender *contender = contenders; contender < contenders + N_CONTENDERS; contender++) {
     contender->backend = (is_cuda(contender) ? cuda_backend_new : cpu_backend_new)(contender->name);
     for (const CaseKind *kind = case_kinds; kind->name; kind++) {
       g_autofree char *path = g_strdup_printf("/%s/%s", kind->name, contender->name);
@@ -158,7 +157,7 @@ int main(int argc, char **argv) {
     }
   }
   int status = g_test_run();
-  FOR_EACH_CONTENDER (contender) {
+  for (Contender *contender = contenders; contender < contenders + N_CONTENDERS; contender++) {
     if (contender->backend)
       contender->backend->free(contender->backend);
     g_free(contender->fault);
