@@ -185,20 +185,7 @@ static const Row TABLE[] = {
     {"blur, sigma 8", {NULL, UHD, "op=blur sigma=8", 0, 0}},
 };
 
-/* Set by scatter_boxes(). */
-static char two_hundred_boxes[8 << 10], ten_thousand_boxes[256 << 10];
-
-/* Of 20 to 100 pixels a side, anywhere on a 1080p frame. */
-static void scatter_boxes(char *properties, size_t size, int count) {
-  g_autoptr(GRand) rand = g_rand_new_with_seed(count);
-  g_autoptr(GString) text = g_string_new("op=redact regions=<");
-  for (int i = 0; i < count; i++) {
-    int width = g_rand_int_range(rand, 20, 101), height = g_rand_int_range(rand, 20, 101);
-    int x = g_rand_int_range(rand, 0, 1920 - width), y = g_rand_int_range(rand, 0, 1080 - height);
-    g_string_append_printf(text, "<%d,%d,%d,%d>%c", x, y, width, height, i + 1 < count ? ',' : '>');
-  }
-  g_assert_true(g_strlcpy(properties, text->str, size) < size);
-}
+#define TWO_BOXES "regions=<<99,99,400,400>,<900,500,90,120>>"
 
 static const Row VARIANTS[] = {
     {"crop 3, negate", {NULL, UHD, "op=crop+negate crop-left=3 crop-top=1", 0, 0}},
@@ -221,10 +208,8 @@ static const Row VARIANTS[] = {
     {"blur, sigma 20", {NULL, UHD, "op=blur sigma=20", 0, 0}},
     {"blur, sigma 50", {NULL, UHD, "op=blur sigma=50", 0, 0}},
     {"blur, sigma 100", {NULL, UHD, "op=blur sigma=100", 0, 0}},
-    {"redact 2 boxes", {NULL, UHD, "op=redact regions=<<99,99,400,400>,<900,500,90,120>>", 0, 0}},
-    {"redact the whole frame", {NULL, UHD, "op=redact regions=<<0,0,3840,2160>>", 0, 0}},
-    {"1080p, redact 200 boxes", {NULL, FHD, two_hundred_boxes, 0, 0}},
-    {"1080p, redact 10,000 boxes", {NULL, FHD, ten_thousand_boxes, 0, 0}},
+    {"redact 2 boxes", {NULL, UHD, "op=redact " TWO_BOXES, 0, 0}},
+    {"blur 2 boxes", {NULL, UHD, "op=redact redact-style=blur " TWO_BOXES, 0, 0}},
     {"negate, post-stats", {NULL, UHD, "op=negate post-stats=true", 0, 0}},
 };
 
@@ -285,6 +270,18 @@ static void print_formats(const Row *rows, gsize count) {
       print_cell(work);
     }
     printf("\n");
+  }
+}
+
+static void print_many_boxes(void) {
+  static const char *const styles[] = {"fill", "blur"};
+  static const int counts[] = {200, 10000};
+  for (int i = 0; i < 4; i++) {
+    g_autofree char *regions = scattered_boxes(counts[i % 2], 0);
+    g_autofree char *name = g_strdup_printf("1080p, %s %d boxes", styles[i / 2], counts[i % 2]);
+    g_autofree char *properties =
+        g_strdup_printf("op=redact redact-style=%s regions=%s", styles[i / 2], regions);
+    print_formats(&(Row){name, {NULL, FHD, properties, 0, 0}}, 1);
   }
 }
 
@@ -392,9 +389,8 @@ int main(int argc, char **argv) {
   if (g_strv_contains(words, "sweep")) {
     print_header("Every kind of format; µs", FORMATS, G_N_ELEMENTS(FORMATS));
     print_formats(TABLE, G_N_ELEMENTS(TABLE));
-    scatter_boxes(two_hundred_boxes, sizeof two_hundred_boxes, 200);
-    scatter_boxes(ten_thousand_boxes, sizeof ten_thousand_boxes, 10000);
     print_formats(VARIANTS, G_N_ELEMENTS(VARIANTS));
+    print_many_boxes();
     print_sizes();
   }
   return benchmark_result();

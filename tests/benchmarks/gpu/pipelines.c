@@ -16,12 +16,12 @@ static const struct {
 };
 
 /* Prints frames a second and their share of the ceiling as a table cell. */
-static void print_share(Work work, Feed feed, const char *animated) {
+static void print_share(Work work, Feed feed, const Animation *animated) {
   g_auto(Prepared) prepared = work_prepare(work);
   g_autoptr(Rig) rig = rig_new(work, &prepared, feed, NULL);
   const char *mark = prepared_check(&prepared, rig_result(rig));
   if (animated)
-    rig_animate(rig, animated, 1, 0.05);
+    rig_animate(rig, animated);
   double time = rig_time(rig);
   double ceiling = bus_ceiling(frame_bytes(&prepared.input), frame_bytes(&prepared.output));
   printf(" %.0f (%.0f%%)%s |", 1e6 / time, 100 * ceiling / time,
@@ -62,6 +62,41 @@ static void time_formats(void) {
   print_ops("Other formats from the offered pool", frames, G_N_ELEMENTS(frames));
 }
 
+static char *rising_from_one(int step) {
+  return g_strdup_printf("%d.%02d", 1 + step / 20, step % 20 * 5);
+}
+
+static char *two_hundred_boxes(int step) {
+  return scattered_boxes(200, step);
+}
+
+static void time_animations(void) {
+  static const char *const columns[] = {"NV12", "Frames a second (share of the bus ceiling)"};
+  static const struct {
+    const char *name;
+    Work work;
+    Animation animation;
+  } rows[] = {
+      {"4K, zoom, linear", {"NV12", UHD, "op=scale", UHD}, {"zoom", rising_from_one}},
+      {"4K, zoom, cubic",
+       {"NV12", UHD, "op=scale interpolation=cubic", UHD},
+       {"zoom", rising_from_one}},
+      {"4K, zoom, lanczos",
+       {"NV12", UHD, "op=scale interpolation=lanczos", UHD},
+       {"zoom", rising_from_one}},
+      {"1080p, 200 boxes, fill", {"NV12", FHD, "op=redact", 0, 0}, {"regions", two_hundred_boxes}},
+      {"1080p, 200 boxes, blur",
+       {"NV12", FHD, "op=redact redact-style=blur", 0, 0},
+       {"regions", two_hundred_boxes}},
+  };
+  print_header("Changed on every frame, from the offered pool", columns, G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+    printf("| %s |", rows[i].name);
+    print_share(rows[i].work, FEED_POOL, &rows[i].animation);
+    printf("\n");
+  }
+}
+
 static void time_feeds(void) {
   static const char *const columns[] = {"Mirror", "Offered pool", "Caller's memory",
                                         "appsrc to appsink", "Pool, sigma changed each frame"};
@@ -77,7 +112,7 @@ static void time_feeds(void) {
     for (Feed feed = FEED_POOL; feed <= FEED_APP; feed++)
       print_share(work, feed, NULL);
     work.properties = "op=reflect+blur";
-    print_share(work, FEED_POOL, "sigma");
+    print_share(work, FEED_POOL, &(Animation){"sigma", rising_from_one});
     printf("\n");
   }
 }
@@ -318,9 +353,10 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } sections[] = {
-      {"pool", time_pool},       {"formats", time_formats},         {"feeds", time_feeds},
-      {"peers", time_peers},     {"conversions", time_conversions}, {"live", time_live},
-      {"cameras", time_cameras}, {"crossover", time_crossover},     {"source", time_source}};
+      {"pool", time_pool},    {"formats", time_formats},         {"feeds", time_feeds},
+      {"peers", time_peers},  {"conversions", time_conversions}, {"animations", time_animations},
+      {"live", time_live},    {"cameras", time_cameras},         {"crossover", time_crossover},
+      {"source", time_source}};
   benchmark_init();
   for (gsize i = 0; i < G_N_ELEMENTS(sections); i++)
     if (argc == 1 ? sections[i].run != time_formats

@@ -9,6 +9,8 @@
 /* Frames in rotation, so that none is still in a cache when its turn comes again. */
 enum { ROTATION = 8 };
 
+enum { ANIMATION_STEPS = 100 };
+
 struct Rig {
   const Prepared *prepared;
   Feed feed;
@@ -19,7 +21,7 @@ struct Rig {
   int n_pushed;
 
   const char *animated;
-  double from, step;
+  GValue steps[ANIMATION_STEPS];
 
   GMutex lock;
   GCond arrived;
@@ -125,11 +127,14 @@ static gboolean start_stream(Rig *rig, GstCaps *caps) {
   return rig->feed == FEED_PAGEABLE || take_offered_pool(rig, caps);
 }
 
+static GObject *get_filter(Rig *rig) {
+  return gst_child_proxy_get_child_by_name(GST_CHILD_PROXY(rig->chain), "filter");
+}
+
 static gboolean push(Rig *rig) {
   if (rig->animated) {
-    g_autoptr(GObject) filter =
-        gst_child_proxy_get_child_by_name(GST_CHILD_PROXY(rig->chain), "filter");
-    g_object_set(filter, rig->animated, rig->from + rig->step * (rig->n_pushed % 100), NULL);
+    g_autoptr(GObject) filter = get_filter(rig);
+    g_object_set_property(filter, rig->animated, &rig->steps[rig->n_pushed % ANIMATION_STEPS]);
   }
   GstBuffer *input = rig->inputs[rig->n_pushed++ % ROTATION];
   GstMapInfo map;
@@ -185,6 +190,8 @@ void rig_free(Rig *rig) {
     gst_clear_buffer(&rig->inputs[i]);
     gst_clear_buffer(&rig->outputs[i]);
   }
+  for (int i = 0; i < ANIMATION_STEPS; i++)
+    g_value_unset(&rig->steps[i]);
   if (rig->pool)
     gst_buffer_pool_set_active(rig->pool, FALSE);
   gst_clear_object(&rig->pool);
@@ -232,10 +239,15 @@ double rig_time(Rig *rig) {
   return median(times, RUNS);
 }
 
-void rig_animate(Rig *rig, const char *property, double from, double step) {
-  rig->animated = property;
-  rig->from = from;
-  rig->step = step;
+void rig_animate(Rig *rig, const Animation *animation) {
+  g_autoptr(GObject) filter = get_filter(rig);
+  rig->animated = animation->property;
+  GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(filter), rig->animated);
+  for (int i = 0; i < ANIMATION_STEPS; i++) {
+    g_autofree char *text = animation->value_at(i);
+    g_value_init(&rig->steps[i], spec->value_type);
+    g_assert_true(gst_value_deserialize_with_pspec(&rig->steps[i], text, spec));
+  }
 }
 
 /* Times copies up on one stream and down on another, or on the same one. */

@@ -25,8 +25,13 @@ double rig_run(Rig *rig, int n_frames);
 /* The median of several runs of some tens of milliseconds. */
 double rig_time(Rig *rig);
 
-/* Changes a property of the chain's first filter before each frame, as an animation does. */
-void rig_animate(Rig *rig, const char *property, double from, double step);
+typedef struct {
+  const char *property;
+  char *(*value_at)(int step); /* as in a launch line */
+} Animation;
+
+/* Changes a property of the chain's first filter before each frame. */
+void rig_animate(Rig *rig, const Animation *animation);
 
 /* The last frame that came out. */
 GstBuffer *rig_result(Rig *rig);

@@ -70,6 +70,17 @@ static CifVideo video_of(GstCaps *owned) {
   return video;
 }
 
+char *scattered_boxes(int count, int seed) {
+  g_autoptr(GRand) rand = g_rand_new_with_seed(count + seed);
+  GString *text = g_string_new("<");
+  for (int i = 0; i < count; i++) {
+    int width = g_rand_int_range(rand, 20, 101), height = g_rand_int_range(rand, 20, 101);
+    int x = g_rand_int_range(rand, 0, 1920 - width), y = g_rand_int_range(rand, 0, 1080 - height);
+    g_string_append_printf(text, "<%d,%d,%d,%d>%c", x, y, width, height, i + 1 < count ? ',' : '>');
+  }
+  return g_string_free(text, FALSE);
+}
+
 size_t frame_bytes(const CifVideo *video) {
   size_t bytes = 0;
   for (int i = 0; i < video->size.n_planes; i++)

@@ -39,6 +39,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prepared, prepared_clear)
 GstCaps *work_input_caps(Work work, gboolean is_cuda_memory);
 GstCaps *work_output_caps(Work work, int width, int height, gboolean is_cuda_memory);
 
+/* A value for `regions`: boxes of 20 to 100 pixels a side, anywhere on a 1080p frame. */
+char *scattered_boxes(int count, int seed);
+
 size_t frame_bytes(const CifVideo *video);
 
 /* "" if the buffer holds the expected pixels, else a mark for the table. */
