@@ -115,9 +115,11 @@ static const CifParameter CROP_PARAMETERS[] = {
 
 static const CifParameter NEGATE_PARAMETERS[] = {
     {"white-level", "White level",
-     "op=negate, fill-color and conversion of grey or Bayer input: the value of white, such as "
-     "4095 for a 12-bit sensor; 0 is the format's maximum",
-     &CIF_UINT, CIF_SETTING(white_level), .max = G_MAXUINT, .is_level = TRUE},
+     "op=negate, op=redact, op=rotate, op=scale, op=translate and conversion of grey or Bayer "
+     "input: the value of white, such as 4095 for a 12-bit sensor; 0 is the format's maximum",
+     &CIF_UINT, CIF_SETTING(white_level), .max = G_MAXUINT,
+     .other_ops = CIF_OP_REDACT | CIF_OP_ROTATE | CIF_OP_SCALE | CIF_OP_TRANSLATE,
+     .is_level = TRUE},
     {0},
 };
 

@@ -69,6 +69,40 @@ GstCaps *cif_caps_in_any_format(const GstCaps *caps) {
   return all;
 }
 
+/* Beside another feature, system memory may be spelled out or not, and the two do not intersect. */
+GstCaps *cif_caps_with_overlay(const GstCaps *caps) {
+  GstCaps *all = gst_caps_new_empty();
+  for (guint i = 0; i < gst_caps_get_size(caps); i++) {
+    const GstStructure *structure = gst_caps_get_structure(caps, i);
+    gboolean is_cuda = gst_caps_features_contains(gst_caps_get_features(caps, i), CIF_CUDA_MEMORY);
+    const char *memory = is_cuda ? CIF_CUDA_MEMORY : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY;
+    gst_caps_append_structure_full(all, gst_structure_copy(structure),
+                                   gst_caps_features_new(memory, CIF_OVERLAY, NULL));
+    if (!is_cuda)
+      gst_caps_append_structure_full(all, gst_structure_copy(structure),
+                                     gst_caps_features_new(CIF_OVERLAY, NULL));
+  }
+  return all;
+}
+
+GstCaps *cif_caps_take_feature(const GstCaps *caps, const char *feature) {
+  if (gst_caps_is_any(caps))
+    return gst_caps_new_any();
+  GstCaps *rest = gst_caps_new_empty();
+  for (guint i = 0; i < gst_caps_get_size(caps); i++) {
+    const GstCapsFeatures *features = gst_caps_get_features(caps, i);
+    if (!gst_caps_features_contains(features, feature))
+      continue;
+    GstCapsFeatures *others = gst_caps_features_copy(features);
+    gst_caps_features_remove(others, feature);
+    if (!gst_caps_features_is_any(others) && gst_caps_features_get_size(others) == 0)
+      gst_caps_features_add(others, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
+    rest = gst_caps_merge_structure_full(rest, gst_structure_copy(gst_caps_get_structure(caps, i)),
+                                         others);
+  }
+  return rest;
+}
+
 GstCaps *cif_caps_choose(GstCaps *ours, GstCaps *peer) {
   /* Where the peer takes any memory, an intersection keeps our order, which has system memory
    * first. */

@@ -20,6 +20,14 @@ GstCaps *cif_caps_in_any_memory(GstCaps *caps, gboolean with_cuda, gboolean cuda
  */
 GstCaps *cif_caps_in_any_format(const GstCaps *caps);
 
+#define CIF_OVERLAY GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION
+
+/* Each structure with the feature that announces overlay metas. */
+GstCaps *cif_caps_with_overlay(const GstCaps *caps);
+
+/* The structures that have a feature, or may have, now without it. */
+GstCaps *cif_caps_take_feature(const GstCaps *caps, const char *feature);
+
 /* The first of `ours` that `peer` takes, in the peer's order, narrowed to what it takes; NULL if
  * there is none. It is CUDA memory only where the peer asks for that by name. */
 GstCaps *cif_caps_choose(GstCaps *ours, GstCaps *peer);

@@ -51,6 +51,40 @@ static void move_region(const Move *move, const GstVideoRegionOfInterestMeta *re
     gst_video_region_of_interest_meta_add_param(moved, gst_structure_copy(param->data));
 }
 
+/* Its centre and size follow the picture, but it stays upright. NULL if it leaves the frame. */
+static GstVideoOverlayRectangle *move_overlay(const Move *move, GstVideoOverlayRectangle *overlay) {
+  enum { FAR = G_MAXINT / 2 };
+  int left = 0, top = 0;
+  guint width = 0, height = 0;
+  gst_video_overlay_rectangle_get_render_rectangle(overlay, &left, &top, &width, &height);
+  CifRect box = {left, top, (int)MIN(width, G_MAXINT), (int)MIN(height, G_MAXINT)};
+  if (cif_geometry_map_box(move->geometry, box).width == 0)
+    return NULL;
+  CifAffine map = cif_affine_invert(cif_geometry_source(move->geometry));
+  double x = left + width / 2.0, y = top + height / 2.0;
+  cif_affine_apply(map, &x, &y);
+  double across = CLAMP(round(width * hypot(map.xx, map.yx)), 1, FAR);
+  double down = CLAMP(round(height * hypot(map.xy, map.yy)), 1, FAR);
+  GstVideoOverlayRectangle *moved = gst_video_overlay_rectangle_copy(overlay);
+  gst_video_overlay_rectangle_set_render_rectangle(
+      moved, (int)CLAMP(round(x - across / 2), -FAR, FAR),
+      (int)CLAMP(round(y - down / 2), -FAR, FAR), (guint)across, (guint)down);
+  return moved;
+}
+
+/* GStreamer's own transform knows only a stretch of the whole frame, before 1.28. */
+static void move_overlays(const Move *move, GstVideoOverlayComposition *overlays) {
+  g_autoptr(GstVideoOverlayComposition) all = gst_video_overlay_composition_new(NULL);
+  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles(overlays); i++) {
+    g_autoptr(GstVideoOverlayRectangle) moved =
+        move_overlay(move, gst_video_overlay_composition_get_rectangle(overlays, i));
+    if (moved)
+      gst_video_overlay_composition_add_rectangle(all, moved);
+  }
+  if (gst_video_overlay_composition_n_rectangles(all) > 0)
+    gst_buffer_add_video_overlay_composition_meta(move->output, all);
+}
+
 /* Where nothing visible is left, the whole frame is fill, and needs no meta. */
 static void move_crop(const Move *move) {
   CifRect box = cif_geometry_map_box(move->geometry, move->geometry->visible);
@@ -209,16 +243,16 @@ static gboolean has_tag(const GstMeta *meta, const char *tag) {
   return gst_meta_api_type_has_tag(meta->info->api, g_quark_from_static_string(tag));
 }
 
-/* Overlays have positions, though older versions of GStreamer do not tag them so. */
 static gboolean has_positions(const GstMeta *meta) {
   return has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
-         has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR) ||
-         meta->info->api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
+         has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR);
 }
 
 static void move_meta(Move *move, GstMeta *meta) {
   if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
     move_region(move, (GstVideoRegionOfInterestMeta *)meta);
+  else if (meta->info->api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE)
+    move_overlays(move, ((GstVideoOverlayCompositionMeta *)meta)->overlay);
   else if (meta->info->api == GST_VIDEO_CROP_META_API_TYPE)
     move_crop(move);
 #ifdef HAVE_ANALYTICS

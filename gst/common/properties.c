@@ -110,7 +110,8 @@ char *cif_properties_find_unused(const CifProperties *properties, gboolean level
     /* Unused boxes are an error instead. */
     if (parameter->kind == &CIF_BOXES)
       continue;
-    gboolean is_unused = table[i].ops ? properties->values.settings.ops == 0 : parameter->is_level;
+    gboolean is_unused =
+        (table[i].ops || parameter->is_level) && !(table[i].ops & properties->values.settings.ops);
     if (properties->given >> i & 1 && is_unused && parameter->is_level == levels) {
       g_string_append_printf(text, "%s%s does nothing without ", text->len ? "; " : "",
                              parameter->name);

@@ -22,6 +22,6 @@ void cif_properties_get(const CifProperties *properties, guint id, GValue *value
 /* Whether `regions` asks for boxes, well or badly, while `op` lacks redact. */
 gboolean cif_properties_ignore_regions(const CifProperties *properties);
 
-/* A warning about parameters that were set although `op` is none; NULL if there are none. It is
- * either about the levels, which a conversion may yet use, or about all the others. */
+/* A warning about parameters that were set without any op that uses them; NULL if there are none.
+ * It is either about the levels, which a conversion may yet use, or about all the others. */
 char *cif_properties_find_unused(const CifProperties *properties, gboolean levels);

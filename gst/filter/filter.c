@@ -60,6 +60,8 @@ static void gst_cuda_img_filter_class_init(GstCudaImgFilterClass *klass) {
   GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
   g_autoptr(GstCaps) inputs = cif_caps_input_template();
   g_autoptr(GstCaps) outputs = cif_caps_template(CIF_FORMATS);
+  gst_caps_append(inputs, cif_caps_with_overlay(inputs));
+  gst_caps_append(outputs, cif_caps_with_overlay(outputs));
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, inputs));
   gst_element_class_add_pad_template(

@@ -167,6 +167,11 @@ GstCaps *cif_output_caps(GstPad *srcpad, const CifOffer *offer, GError **error) 
   g_autoptr(GstCaps) possible = possible_outputs(srcpad, offer);
   /* Where the peer takes any memory, this keeps our order, which has system memory first. */
   g_autoptr(GstCaps) common = gst_caps_intersect_full(peer, possible, GST_CAPS_INTERSECT_FIRST);
+  if (gst_caps_features_contains(gst_caps_get_features(offer->input_caps, 0), CIF_OVERLAY)) {
+    g_autoptr(GstCaps) overlaid = cif_caps_with_overlay(possible);
+    common =
+        gst_caps_merge(gst_caps_intersect_full(peer, overlaid, GST_CAPS_INTERSECT_FIRST), common);
+  }
   g_autoptr(GError) first_cause = NULL;
   for (guint i = 0; i < gst_caps_get_size(common); i++) {
     g_autoptr(GstCaps) structure = gst_caps_copy_nth(common, i);

@@ -32,6 +32,43 @@ TEST(an_empty_buffer_is_an_error) {
   rig_assert_refuses(rig, gst_buffer_new(), "too small");
 }
 
+TEST(an_empty_gap_buffer_passes_in_its_turn) {
+  static const char *const ways[] = {"op=none", "op=redact+scale scale-factor=2 post-stats=true"};
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  FOR_EACH (properties, ways) {
+    g_autoptr(Rig) rig = rig_new("%s", *properties);
+    rig_set_caps(rig, input, NULL);
+    for (guint i = 0; i < 4; i++) {
+      GstBuffer *buffer = i % 2 ? image_to_buffer(input) : gst_buffer_new();
+      GST_BUFFER_FLAG_SET(buffer, i % 2 ? 0 : GST_BUFFER_FLAG_GAP);
+      rig_push(rig, stamp(buffer, i));
+    }
+    for (guint i = 0; i < 4; i++) {
+      g_autoptr(GstSample) output = rig_pull(rig);
+      GstBuffer *buffer = gst_sample_get_buffer(output);
+      g_assert_cmpuint(GST_BUFFER_PTS(buffer), ==, i * FRAME_DURATION);
+      g_assert_cmpint(GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP), ==, i % 2 == 0);
+      g_assert_cmpint(gst_buffer_get_size(buffer) == 0, ==, i % 2 == 0);
+    }
+  }
+}
+
+TEST(single_fields_are_one_error_that_names_the_cause) {
+  for (int has_feature = 0; has_feature < 2; has_feature++) {
+    g_autoptr(Rig) rig = rig_new("op=negate");
+    GstCaps *caps = video_caps("NV12", 64, 48, "interlace-mode=alternate");
+    if (has_feature)
+      gst_caps_set_features(caps, 0,
+                            gst_caps_features_from_string(GST_CAPS_FEATURE_FORMAT_INTERLACED));
+    rig_try_caps(rig, caps);
+    rig_assert_refuses(rig, gst_buffer_new_and_alloc(64 * 36), "interlace-mode=alternate");
+    g_assert_cmpint(gst_pad_push(rig->harness->srcpad, gst_buffer_new_and_alloc(64 * 36)), ==,
+                    GST_FLOW_NOT_NEGOTIATED);
+    g_assert_cmpint(g_async_queue_length(rig->errors), ==, 0);
+    g_assert_cmpint(g_async_queue_length(rig->warnings), ==, 0);
+  }
+}
+
 TEST(a_video_meta_that_leaves_the_buffer_is_an_error) {
   for (int fault = 0; fault < 3; fault++) {
     test_note("fault %d", fault);

@@ -11,7 +11,7 @@ programs = {
   'large': ['large.c'],
   'caps': ['negotiation.c', 'orientation.c', 'interlaced.c', 'errors.c'],
   'formats': ['format-choice.c', 'bayer.c'],
-  'metadata': ['metas.c', 'analytics.c', 'upstream.c', 'stats.c'],
+  'metadata': ['metas.c', 'overlays.c', 'analytics.c', 'upstream.c', 'stats.c'],
   'redaction': ['redaction.c'],
   'streaming': ['flow.c', 'pools.c', 'properties.c'],
   'mandelbrot': ['mandelbrot.c'],

@@ -156,6 +156,27 @@ TEST(a_parameter_without_its_op_earns_a_warning) {
   }
 }
 
+TEST(other_ops_do_not_hide_an_unused_parameter) {
+  static const char *const cases[][2] = {
+      {"op=reflect sigma=8", "sigma does nothing without op=blur"},
+      {"op=blur sigma=1 zoom=2", "zoom does nothing without op=scale"},
+      {"op=reflect white-level=100", "white-level does nothing"},
+      {"op=negate fill-color=0", "fill-color does nothing"},
+      {"op=redact fill-color=0", NULL},
+      {"op=rotate interpolation=cubic white-level=100", NULL}};
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  FOR_EACH (one, cases) {
+    test_note("%s", (*one)[0]);
+    g_autoptr(Rig) rig = rig_new("%s", (*one)[0]);
+    image_free(rig_filter(rig, input));
+    g_assert_cmpint(g_async_queue_length(rig->warnings), ==, (*one)[1] != NULL);
+    if ((*one)[1]) {
+      g_autofree char *text = pop_message_text(rig->warnings);
+      assert_contains(text, (*one)[1]);
+    }
+  }
+}
+
 TEST(levels_earn_a_warning_unless_a_conversion_uses_them) {
   static const struct {
     const char *input, *downstream;

@@ -1,5 +1,6 @@
 #include "gst/common/transform/allocation.h"
 
+#include "gst/common/caps.h"
 #include "gst/common/pools.h"
 #include "gst/common/transform/delivery.h"
 
@@ -12,6 +13,8 @@ gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *
   CifTransform *self = CIF_TRANSFORM(transform);
   self->stream.downstream_takes_meta =
       gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+  self->stream.downstream_takes_overlays =
+      gst_query_find_allocation_meta(query, GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, NULL);
   /* The base class is about to stop the old pool, which downstream may be offering again. */
   g_autoptr(GstBufferPool) old = gst_base_transform_get_buffer_pool(transform);
   if (old)
@@ -34,11 +37,23 @@ gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query) {
                            output);
 }
 
+/* An overlay that is left to downstream would show on top of a redacted box. */
+static void offer_overlays(CifTransform *self, GstQuery *query) {
+  GType api = GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
+  GstCaps *caps = NULL;
+  gst_query_parse_allocation(query, &caps, NULL);
+  if (caps && gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_OVERLAY) &&
+      self->stream.downstream_takes_overlays && !(self->stream.settings.ops & CIF_OP_REDACT))
+    gst_query_add_allocation_meta(query, api, NULL);
+}
+
 gboolean cif_transform_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
                                           GstQuery *query) {
   CifTransform *self = CIF_TRANSFORM(transform);
   if (!self->stream.is_negotiated)
     return FALSE;
+  if (decided)
+    offer_overlays(self, query);
   return decided ? cif_transform_offer_pool(self, query)
                  : gst_pad_peer_query(transform->srcpad, query);
 }

@@ -1,5 +1,6 @@
 #include "gst/common/transform/negotiation.h"
 
+#include "core/error.h"
 #include "core/format/colour.h"
 #include "gst/common/caps.h"
 #include "gst/common/transform/delivery.h"
@@ -100,10 +101,19 @@ gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
   return is_valid;
 }
 
+static gboolean has_whole_frames(const GstCaps *caps, GError **error) {
+  const char *mode = gst_structure_get_string(gst_caps_get_structure(caps, 0), "interlace-mode");
+  return g_strcmp0(mode, "alternate") != 0 ||
+         cif_fail(error, CIF_ERROR_INPUT,
+                  "With interlace-mode=alternate each buffer is one field, but this element takes "
+                  "whole frames; put deinterlace before it");
+}
+
 static GstCaps *negotiate(CifTransform *self, GstCaps *caps, GError **error) {
   CifVideo input, output;
   CifGeometry geometry;
-  if (!cif_video_from_caps(&input, caps, "input", error))
+  if (!has_whole_frames(caps, &self->stream.refusal) ||
+      !cif_video_from_caps(&input, caps, "input", error))
     return NULL;
   const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
   g_autoptr(GstCaps) chosen = klass->choose_output(self, caps, &input, &self->stream.refusal);
@@ -160,20 +170,16 @@ gboolean cif_transform_accept_caps(GstBaseTransform *transform, GstPadDirection 
   g_autoptr(GstCaps) usable =
       cif_engine_pad_caps(&CIF_TRANSFORM(transform)->engine,
                           direction == GST_PAD_SINK ? transform->sinkpad : transform->srcpad);
-  return gst_caps_can_intersect(caps, usable);
+  g_autoptr(GstCaps) overlaid = cif_caps_take_feature(caps, CIF_OVERLAY);
+  /* Single fields are never offered. They are let in, so that they get an error with the cause. */
+  g_autoptr(GstCaps) fields = cif_caps_take_feature(caps, GST_CAPS_FEATURE_FORMAT_INTERLACED);
+  return gst_caps_can_intersect(caps, usable) || gst_caps_can_intersect(overlaid, usable) ||
+         (direction == GST_PAD_SINK && gst_caps_can_intersect(fields, usable));
 }
 
 static gboolean starts_with_cuda(const GstCaps *caps) {
   return gst_caps_get_size(caps) > 0 &&
          gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_CUDA_MEMORY);
-}
-
-/* What the peer on the other side can have, of what our pad there can. */
-static GstCaps *caps_beyond(CifTransform *self, GstPad *pad) {
-  GstPad *other = GST_PAD_IS_SINK(pad) ? self->parent.srcpad : self->parent.sinkpad;
-  g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, other);
-  g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);
-  return gst_caps_intersect_full(peer, usable, GST_CAPS_INTERSECT_FIRST);
 }
 
 /* Levels are in the input's units, so a converter upstream must not be led to take a conversion
@@ -191,11 +197,10 @@ static void drop_formats_that_lose_levels(GstCaps *preferred, const CifSettings 
 }
 
 /* The other side's formats come first, since they need no conversion, and then all others. */
-GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
+static GstCaps *caps_for(CifTransform *self, GstPad *pad, GstCaps *beyond) {
   const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
   gboolean is_sink = GST_PAD_IS_SINK(pad), with_cuda = cif_engine_takes_cuda_memory(&self->engine);
   CifSettings settings = read_settings(self, NULL);
-  g_autoptr(GstCaps) beyond = caps_beyond(self, pad);
   GstCaps *unconverted = (is_sink ? klass->inputs_for : klass->outputs_for)(
       &settings, cif_transform_follows_tags(self), beyond);
   GstCaps *converted = cif_caps_in_any_format(unconverted);
@@ -204,9 +209,26 @@ GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filt
 
   /* Input is best on the GPU already, unless it only passes through to system memory. */
   gboolean has_work = settings.ops || settings.direction != GST_VIDEO_ORIENTATION_IDENTITY;
-  g_autoptr(GstCaps) all = cif_caps_in_any_memory(
-      unconverted, with_cuda, is_sink && (has_work || starts_with_cuda(beyond)));
+  GstCaps *all = cif_caps_in_any_memory(unconverted, with_cuda,
+                                        is_sink && (has_work || starts_with_cuda(beyond)));
   gst_caps_append(all, cif_caps_in_any_memory(converted, with_cuda, is_sink));
+  return all;
+}
+
+/* Overlays only pass through, so a pad has their feature where the peer on the other side has. */
+GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
+  GstPad *other = GST_PAD_IS_SINK(pad) ? self->parent.srcpad : self->parent.sinkpad;
+  g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, other);
+  g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);
+  g_autoptr(GstCaps) beyond = gst_caps_intersect_full(peer, usable, GST_CAPS_INTERSECT_FIRST);
+  g_autoptr(GstCaps) all = caps_for(self, pad, beyond);
+
+  g_autoptr(GstCaps) overlaid = cif_caps_take_feature(peer, CIF_OVERLAY);
+  gst_caps_take(&beyond, gst_caps_intersect_full(overlaid, usable, GST_CAPS_INTERSECT_FIRST));
+  if (!gst_caps_is_empty(beyond)) {
+    g_autoptr(GstCaps) own = caps_for(self, pad, beyond);
+    gst_caps_append(all, cif_caps_with_overlay(own));
+  }
 
   g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(pad);
   GstCaps *caps = gst_caps_intersect_full(all, template, GST_CAPS_INTERSECT_FIRST);

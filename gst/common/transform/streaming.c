@@ -113,8 +113,14 @@ static gboolean is_interlaced(const CifStream *stream, GstBuffer *input) {
              : mode != GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
 }
 
+/* It stands for a frame that is missing, and has no pixels. */
+static gboolean is_empty_gap(GstBuffer *buffer) {
+  return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0;
+}
+
 static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GError **error) {
-  return !is_interlaced(stream, input) || cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
+  return is_empty_gap(input) || !is_interlaced(stream, input) ||
+         cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
          cif_fail(error, CIF_ERROR_INPUT,
                   "These settings would move or mix the rows of an interlaced frame; put "
                   "deinterlace before this element");
@@ -197,6 +203,10 @@ static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueue
   g_autoptr(GstBuffer) input = buffer;
   GstBuffer *output = NULL;
   CifPlacement placement;
+  if (is_empty_gap(input)) {
+    frame->untouched = g_steal_pointer(&input);
+    return GST_FLOW_OK;
+  }
   if (!cif_placement_find(&placement, input, &stream->input, error) ||
       !collect_boxes(self, input, error))
     return GST_FLOW_ERROR;

@@ -38,6 +38,7 @@ typedef struct {
   gboolean needs_pool;            /* a frame has needed work, so keep a pool through idle times */
   gboolean offered_video_meta;    /* to upstream */
   gboolean downstream_takes_meta; /* known only with a pool */
+  gboolean downstream_takes_overlays; /* likewise */
 
   CifPlan *plan; /* NULL when out of date */
   gboolean plan_has_boxes, plan_is_interlaced;
