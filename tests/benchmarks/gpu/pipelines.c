@@ -77,16 +77,18 @@ static void time_animations(void) {
     Work work;
     Animation animation;
   } rows[] = {
-      {"4K, zoom, linear", {"NV12", UHD, "op=scale", UHD}, {"zoom", rising_from_one}},
+      {"4K, zoom, linear", {"NV12", UHD, "op=scale zoom=2", UHD}, {"zoom", rising_from_one}},
       {"4K, zoom, cubic",
-       {"NV12", UHD, "op=scale interpolation=cubic", UHD},
+       {"NV12", UHD, "op=scale zoom=2 interpolation=cubic", UHD},
        {"zoom", rising_from_one}},
       {"4K, zoom, lanczos",
-       {"NV12", UHD, "op=scale interpolation=lanczos", UHD},
+       {"NV12", UHD, "op=scale zoom=2 interpolation=lanczos", UHD},
        {"zoom", rising_from_one}},
-      {"1080p, 200 boxes, fill", {"NV12", FHD, "op=redact", 0, 0}, {"regions", two_hundred_boxes}},
+      {"1080p, 200 boxes, fill",
+       {"NV12", FHD, "op=redact regions=<<9,9,99,99>>", 0, 0},
+       {"regions", two_hundred_boxes}},
       {"1080p, 200 boxes, blur",
-       {"NV12", FHD, "op=redact redact-style=blur", 0, 0},
+       {"NV12", FHD, "op=redact redact-style=blur regions=<<9,9,99,99>>", 0, 0},
        {"regions", two_hundred_boxes}},
   };
   print_header("Changed on every frame, from the offered pool", columns, G_N_ELEMENTS(columns));
