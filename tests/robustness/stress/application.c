@@ -16,7 +16,18 @@ static gboolean handle_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   return TRUE;
 }
 
+/* The pad pushes one thing at a time, so a frame shows that the event before it has left. */
+static GstPadProbeReturn note_push(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  Round *round = data;
+  gboolean is_frame = GST_IS_BUFFER(info->data);
+  if (is_frame || GST_EVENT_IS_STICKY(info->data))
+    ROUND_SET(round, is_sending_sticky, !is_frame);
+  return GST_PAD_PROBE_OK;
+}
+
 void application_attach(Round *round) {
+  g_autoptr(GstPad) output = gst_element_get_static_pad(round->filter, "src");
+  gst_pad_add_probe(output, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_push, round, NULL);
   round->source = gst_object_ref_sink(gst_pad_new("source", GST_PAD_SRC));
   gst_pad_set_element_private(round->source, round);
   gst_pad_set_event_function(round->source, handle_event);
@@ -91,11 +102,16 @@ static void restart(Round *round, GRand *random) {
   pause_or_play(round, random);
 }
 
+/* Until 1.28.5, any pad of GStreamer's may lose a sticky event for good if it is linked just after
+ * that event has found no peer. So the link may race with anything but such an event. */
 static void relink(Round *round, GRand *random) {
   g_autoptr(GstPad) pad = gst_element_get_static_pad(round->filter, "src");
   ROUND_SET(round, was_unlinked, TRUE);
   g_assert_true(gst_pad_unlink(pad, round->sink));
   round_pause(round, random);
+  ROUND_LOCKED(round);
+  while (round->is_sending_sticky)
+    g_cond_wait(&round->changed, &round->lock);
   g_assert_cmpint(gst_pad_link_full(pad, round->sink, GST_PAD_LINK_CHECK_NOTHING), ==, 0);
 }
 

@@ -16,6 +16,7 @@ static GstFlowReturn take_frame(GstPad *pad, GstObject *parent, GstBuffer *data)
   Round *round = gst_pad_get_element_private(pad);
   g_autoptr(GstBuffer) buffer = data;
   g_autoptr(GstEvent) segment = gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0);
+  ROUND_SET(round, is_sending_sticky, FALSE);
   ROUND_LOCKED(round);
   while ((round->sink_blocks || round->sink_prerolls) && !round->sink_flushes)
     g_cond_wait(&round->changed, &round->lock);

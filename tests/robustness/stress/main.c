@@ -115,6 +115,10 @@ static gpointer stream(gpointer data) {
     goes_on = act(actor);
     g_mutex_unlock(&round->stream_lock);
   }
+  /* No frame will follow to say so. */
+  g_autoptr(GstQuery) drain = gst_query_new_drain();
+  gst_pad_peer_query(round->source, drain);
+  ROUND_SET(round, is_sending_sticky, FALSE);
   actor->doing = NULL;
   return NULL;
 }

@@ -94,6 +94,7 @@ struct Round {
   GArray *settings;        /* Setting; the last is not yet in force while `is_setting` */
   gboolean is_setting;
   gboolean was_unlinked;
+  gboolean is_sending_sticky; /* the filter's pad may be amid the push of a sticky event */
   int refusals[2]; /* errors and ends of stream from the sink that upstream may yet hear of */
 
   gboolean sink_blocks, sink_prerolls, sink_flushes, sink_wants_cuda;
