@@ -32,10 +32,20 @@ struct PatchSource {
     cuuint64_t stride = picture.stride;
     cuuint32_t patch[] = {cuuint32_t(pitch / PATCH_ELEMENT_BYTES), cuuint32_t(rows)},
                spacing[] = {1, 1};
-    return cudaError_t(gpu->encode_map(
+    CUresult status = gpu->encode_map(
         &map, CU_TENSOR_MAP_DATA_TYPE_UINT64, 2, const_cast<uint8_t *>(picture.top), size, &stride,
         patch, spacing, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    forbid_fetching_beyond((size[1] - 1) * stride + size[0] * PATCH_ELEMENT_BYTES);
+    return cudaError_t(status);
+  }
+
+  /* Bit 85 lets Blackwell touch the first 128 KiB from a map's address. Drivers set it for smaller
+   * pictures too if their rows are padded, and the GPU then faults now and then. Clearing it is the
+   * remedy in NVIDIA's notes for driver 595.71.05; Hopper ignores the bit. */
+  void forbid_fetching_beyond(cuuint64_t picture_bytes) {
+    if (picture_bytes < 128 << 10)
+      map.opaque[85 / 64] &= ~(cuuint64_t(1) << 85 % 64);
   }
 
   /* Calls visit(chunk, x, y) for this thread's share of a patch, with the picture's byte and row.
