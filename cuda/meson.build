@@ -31,17 +31,27 @@ if nvcc.found()
     nvcc_args += '--Werror=all-warnings'
   endif
 
-  # PTX serves GPUs newer than the build. No kernel gains from anything after sm_90.
+  # Machine code also serves the later GPUs of its major version, except for Jetsons, which are part
+  # of an Arm processor.
   known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-  ptx = ''
+  impossible = host_machine.cpu_family() == 'aarch64' ? [] : ['87', '110']
+  oldest = 0
+  newest = 0
   foreach arch : get_option('cuda-architectures')
-    if 'sm_' + arch in known
+    if 'sm_' + arch in known and arch not in impossible
       nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
-      ptx = ptx == '' or arch.to_int() <= 90 ? arch : ptx
+      number = arch.to_int()
+      oldest = oldest == 0 or number < oldest ? number : oldest
+      newest = number > newest and number <= 90 ? number : newest
     endif
   endforeach
-  assert(ptx != '', 'nvcc knows none of cuda-architectures, only ' + ' '.join(known))
-  nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(ptx)
+  assert(oldest != 0, 'None of cuda-architectures suits this processor and nvcc, which knows ' +
+    ' '.join(known))
+
+  # Any other GPU takes the newest PTX that it can load. No kernel gains from anything after sm_90.
+  foreach arch : newest > oldest ? [oldest, newest] : [oldest]
+    nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(arch)
+  endforeach
 
   cuda_sources = files(
     'kernels/separable/choice.c', 'kernels/separable/matrices.c',
