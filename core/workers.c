@@ -56,6 +56,19 @@ static gpointer work(gpointer unused) {
   return NULL;
 }
 
+/* A child of fork() has none of the other threads: no workers, and no callers with batches. The old
+ * condition would still count them as waiting, and block whoever signals it. */
+static void forget_threads(void) {
+  lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  batch_added = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  g_queue_init(&batches);
+  n_workers = 0;
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+  pthread_atfork(NULL, NULL, forget_threads);
+}
+
 /* If the system refuses a thread, the callers do more of the work themselves. */
 static void start_workers(int count) {
   for (; n_workers < count; n_workers++) {

@@ -6,7 +6,9 @@
 #include "tests/support/runner.h"
 
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #ifdef HAVE_CUDA
 #include "busy-kernel.h"
@@ -32,6 +34,33 @@ TEST(a_live_stream_leaves_the_processor_idle) {
   printf("     %.3f s of processor time for 1 s of video\n", seconds);
   g_assert_cmpfloat(seconds, <, 0.5);
   g_assert_cmpint(ledger_read(COUNT_SPINNING_WAITS), ==, spins);
+}
+
+static void blur_with_workers(const Image *input, const Image *expected) {
+  g_autoptr(Rig) rig = rig_new("op=blur n-threads=4");
+  for (int i = 0; i < 20; i++) {
+    g_autoptr(Image) output = rig_filter(rig, input);
+    assert_image_matches(output, expected);
+  }
+}
+
+/* As Python's multiprocessing does. CUDA itself cannot be used after a fork. */
+CPU_TEST(a_forked_child_can_filter_too) {
+  enum { CHILD_SECONDS = 100 };
+  g_autoptr(Image) input = image_new_noise("GRAY8", 640, 480, 1);
+  g_autoptr(Image) expected = reference_filter(input, NULL, "op=blur", NULL);
+  blur_with_workers(input, expected);
+  pid_t child = fork();
+  if (child == 0) {
+    signal(SIGALRM, SIG_DFL);
+    alarm(CHILD_SECONDS); /* or one that hangs would outlive the test */
+    blur_with_workers(input, expected);
+    _exit(0);
+  }
+  int status = -1;
+  g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+  g_assert_cmpint(status, ==, 0);
+  blur_with_workers(input, expected);
 }
 
 #ifdef HAVE_CUDA
