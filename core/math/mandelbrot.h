@@ -12,6 +12,9 @@ enum { CIF_PALETTE_LOOP = 1024, CIF_PALETTE_SIZE = 1 + CIF_PALETTE_LOOP };
 /* Palette entries from one iteration count to the next. */
 enum { CIF_PALETTE_STEP = 24 };
 
+/* Steps after which a point first looks whether its frame is still wanted. */
+enum { CIF_FIRST_LOOK = 1024 };
+
 /* A point has escaped once |z|^2 exceeds this. Far above 4, so that smooth shading has no seams. */
 #define CIF_ESCAPE_NORM 65536.0
 
@@ -20,7 +23,28 @@ typedef struct {
   double left, top, step;
   int max_iterations;
   bool smooth;
+  const int *is_abandoned; /* NULL, or a flag that ends the drawing early and leaves it worthless */
 } CifMandelbrotView;
+
+/* The step at which to look at that flag next. It is across the bus from a GPU, so a point looks
+ * seldom; but soon at first, since every point of an abandoned frame goes that far. */
+CIF_INLINE int cif_mandelbrot_next_look(CifMandelbrotView view, int done) {
+  enum { MAX_STEPS_BETWEEN_LOOKS = 16384 };
+  int steps = done == 0 ? CIF_FIRST_LOOK : cif_min(3 * done, MAX_STEPS_BETWEEN_LOOKS);
+  return cif_min(done + steps, view.max_iterations);
+}
+
+CIF_INLINE bool cif_mandelbrot_is_abandoned(CifMandelbrotView view) {
+#ifdef __CUDACC__
+  return view.is_abandoned && *(const volatile int *)view.is_abandoned;
+#else
+  return view.is_abandoned && __atomic_load_n(view.is_abandoned, __ATOMIC_RELAXED);
+#endif
+}
+
+CIF_INLINE bool cif_mandelbrot_goes_on(CifMandelbrotView view, int done) {
+  return done < view.max_iterations && (done == 0 || !cif_mandelbrot_is_abandoned(view));
+}
 
 /* The main cardioid and the bulb beside it hold most of the set and need no iterating. */
 CIF_INLINE bool cif_mandelbrot_surely_inside(double re, double im) {
@@ -57,11 +81,12 @@ CIF_INLINE int cif_mandelbrot_entry(CifMandelbrotView view, int x, int y) {
   double re = view.left + x * view.step, im = view.top - y * view.step, z_re = 0, z_im = 0;
   if (cif_mandelbrot_surely_inside(re, im))
     return 0;
-  for (int done = 0; done < view.max_iterations; done++) {
-    CIF_MANDELBROT_STEP(z_re, z_im, re, im);
-    double norm = z_re * z_re + z_im * z_im;
-    if (norm > CIF_ESCAPE_NORM)
-      return cif_mandelbrot_shade(done + 1, norm, view.smooth);
-  }
+  for (int done = 0; cif_mandelbrot_goes_on(view, done);)
+    for (int look = cif_mandelbrot_next_look(view, done); done < look; done++) {
+      CIF_MANDELBROT_STEP(z_re, z_im, re, im);
+      double norm = z_re * z_re + z_im * z_im;
+      if (norm > CIF_ESCAPE_NORM)
+        return cif_mandelbrot_shade(done + 1, norm, view.smooth);
+    }
   return 0;
 }

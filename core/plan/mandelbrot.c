@@ -34,6 +34,7 @@ CifPlan *cif_plan_new_mandelbrot(const CifMandelbrotSettings *settings, const Ci
   CifPlan *plan = cif_plan_new_empty();
   plan->output = cif_frame_size(format, width, height);
   plan->palette = previous ? g_atomic_rc_box_acquire(previous->palette) : palettes_new(format);
+  plan->may_be_abandoned = settings->is_abandoned && settings->max_iterations > CIF_FIRST_LOOK;
   double step = settings->span / width;
   for (int i = 0; i < format->n_planes; i++) {
     const CifPlane *plane = &format->planes[i];
@@ -47,7 +48,8 @@ CifPlan *cif_plan_new_mandelbrot(const CifMandelbrotSettings *settings, const Ci
                             .top = settings->center_y - (site_y - height / 2.0) * step,
                             .step = step * plane->sub_x,
                             .max_iterations = settings->max_iterations,
-                            .smooth = settings->smooth},
+                            .smooth = settings->smooth,
+                            .is_abandoned = settings->is_abandoned},
         .mandelbrot.palette = (const uint8_t(*)[4])plan->palette + i * CIF_PALETTE_SIZE,
     };
     pass.window = (CifRect){0, 0, pass.target.width, pass.target.height};

@@ -29,6 +29,7 @@ typedef struct {
   int n_scratch_planes;
   GPtrArray *taps, *kept; /* own what the passes point to */
   uint8_t (*palette)[4];
+  bool may_be_abandoned; /* midway on a GPU, so that only a finished frame may be passed on */
 } CifPlan;
 
 static inline const CifPass *cif_plan_pass(const CifPlan *plan, guint index) {
@@ -54,6 +55,7 @@ typedef struct {
   double center_x, center_y, span;
   int max_iterations;
   gboolean smooth;
+  const int *is_abandoned; /* as in CifMandelbrotView; pinned memory, for a GPU */
 } CifMandelbrotSettings;
 
 /* Draws the set, with no input. `previous`, if not NULL, is a plan of this kind and format. */

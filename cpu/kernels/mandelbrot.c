@@ -42,18 +42,20 @@ static void iterate_block(CifMandelbrotView view, int x, int y, Orbits *orbits, 
     live[i] = may_escape(re, im[i]);
     any_live |= live[i];
   }
-  for (int done = 0; done < view.max_iterations && vec_any(any_live); done++) {
-    any_live = (VecI64){0};
-    UNROLL
-    for (int i = 0; i < ROWS; i++) {
-      CIF_MANDELBROT_STEP(z_re[i], z_im[i], re, im[i]);
-      VecF64 norm = z_re[i] * z_re[i] + z_im[i] * z_im[i];
-      norms[i] = (live[i] & (VecI64)norm) | (~live[i] & norms[i]);
-      steps[i] -= live[i];
-      live[i] &= ~(VecI64)(norm > CIF_ESCAPE_NORM);
-      any_live |= live[i];
+  for (int done = 0; vec_any(any_live) && cif_mandelbrot_goes_on(view, done);)
+    for (int look = cif_mandelbrot_next_look(view, done); done < look && vec_any(any_live);
+         done++) {
+      any_live = (VecI64){0};
+      UNROLL
+      for (int i = 0; i < ROWS; i++) {
+        CIF_MANDELBROT_STEP(z_re[i], z_im[i], re, im[i]);
+        VecF64 norm = z_re[i] * z_re[i] + z_im[i] * z_im[i];
+        norms[i] = (live[i] & (VecI64)norm) | (~live[i] & norms[i]);
+        steps[i] -= live[i];
+        live[i] &= ~(VecI64)(norm > CIF_ESCAPE_NORM);
+        any_live |= live[i];
+      }
     }
-  }
   UNROLL
   for (int i = 0; i < ROWS; i++) {
     memcpy(&orbits->steps[i][column], &steps[i], VEC_BYTES);
@@ -79,7 +81,8 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
   const CifPass *pass = sweep->pass;
   Orbits orbits = {0};
   for (int y = tile.y; y < tile.y + tile.height; y += ROWS)
-    for (int x = 0; x < tile.width; x += SPAN) {
+    for (int x = 0; x < tile.width && !cif_mandelbrot_is_abandoned(pass->mandelbrot.view);
+         x += SPAN) {
       int count = cif_min(SPAN, tile.width - x);
       for (int column = 0; column < count; column += COLUMNS)
         iterate_block(pass->mandelbrot.view, x + column, y, &orbits, column);

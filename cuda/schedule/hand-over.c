@@ -5,7 +5,7 @@
 bool cif_hand_over_suits(const CifJob *job) {
   const CifPlan *plan = job->plan;
   return job->output.stream && (job->input.stream || plan->input.n_planes == 0) &&
-         !plan->n_measured;
+         !plan->n_measured && !plan->may_be_abandoned;
 }
 
 /* Sleeps now and then, before the driver's queue fills up and launches start to spin. */

@@ -46,6 +46,8 @@ struct _GstCudaMandelbrotSrc {
   double zoom_rate;
   gboolean settings_changed;
   CifVideo video;
+  gboolean is_unlocked; /* by a flush or a stop, which must not wait for a slow frame */
+  int *is_abandoned;    /* what the back end reads; NULL while stopped */
 
   /* The streaming thread's. Frames are numbered from the time of the last change of caps. */
   GstClockTime start_time;
@@ -104,12 +106,50 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
   GST_OBJECT_UNLOCK(self);
 }
 
+/* Under the object lock. */
+static void abandon_frames(GstCudaMandelbrotSrc *self, gboolean is_abandoned) {
+  if (self->is_abandoned)
+    g_atomic_int_set(self->is_abandoned, is_abandoned);
+}
+
 static void discard_ahead(GstCudaMandelbrotSrc *self) {
+  GST_OBJECT_LOCK(self);
+  abandon_frames(self, TRUE);
+  GST_OBJECT_UNLOCK(self);
   for (CifRun *run; (run = g_queue_pop_head(&self->ahead));) {
     GstBuffer *buffer = cif_run_finish(run, NULL);
     gst_clear_buffer(&buffer);
     cif_run_free(run);
   }
+  GST_OBJECT_LOCK(self);
+  abandon_frames(self, self->is_unlocked);
+  GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean is_unlocked(GstCudaMandelbrotSrc *self) {
+  GST_OBJECT_LOCK(self);
+  gboolean is_unlocked = self->is_unlocked;
+  GST_OBJECT_UNLOCK(self);
+  return is_unlocked;
+}
+
+static gboolean unlock(GstBaseSrc *base) {
+  GstCudaMandelbrotSrc *self = GST_CUDA_MANDELBROT_SRC(base);
+  GST_OBJECT_LOCK(self);
+  self->is_unlocked = TRUE;
+  abandon_frames(self, TRUE);
+  GST_OBJECT_UNLOCK(self);
+  return TRUE;
+}
+
+/* The base class holds the stream lock. */
+static gboolean unlock_stop(GstBaseSrc *base) {
+  GstCudaMandelbrotSrc *self = GST_CUDA_MANDELBROT_SRC(base);
+  GST_OBJECT_LOCK(self);
+  self->is_unlocked = FALSE;
+  GST_OBJECT_UNLOCK(self);
+  discard_ahead(self);
+  return TRUE;
 }
 
 static GstClockTime frame_time(const GstCudaMandelbrotSrc *self, gint64 frame) {
@@ -138,6 +178,7 @@ static GstFlowReturn draw_ahead(GstCudaMandelbrotSrc *self, GError **error) {
   GstBaseSrc *base = GST_BASE_SRC(self);
   GST_OBJECT_LOCK(self);
   CifMandelbrotSettings settings = self->settings;
+  settings.is_abandoned = self->is_abandoned;
   double zoom_rate = self->zoom_rate;
   gboolean changed = self->settings_changed;
   self->settings_changed = FALSE;
@@ -188,6 +229,10 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer) {
   }
   if (flow != GST_FLOW_OK)
     return flow;
+  if (is_unlocked(self)) {
+    gst_clear_buffer(buffer);
+    return GST_FLOW_FLUSHING;
+  }
 
   GST_BUFFER_PTS(*buffer) = frame_time(self, self->next_frame);
   GST_BUFFER_DURATION(*buffer) =
@@ -300,17 +345,32 @@ static gboolean query(GstBaseSrc *base, GstQuery *query) {
 }
 
 static gboolean start(GstBaseSrc *base) {
-  return cif_engine_start(&GST_CUDA_MANDELBROT_SRC(base)->engine);
+  GstCudaMandelbrotSrc *self = GST_CUDA_MANDELBROT_SRC(base);
+  if (!cif_engine_start(&self->engine))
+    return FALSE;
+  /* If nothing can be pinned, frames are drawn all the same, each to its end. */
+  CifContext *context = self->engine.context;
+  int *flag = context ? cif_pinned_alloc(context, sizeof *flag) : g_new(int, 1);
+  GST_OBJECT_LOCK(self);
+  self->is_abandoned = flag;
+  abandon_frames(self, self->is_unlocked);
+  GST_OBJECT_UNLOCK(self);
+  return TRUE;
 }
 
 static gboolean stop(GstBaseSrc *base) {
   GstCudaMandelbrotSrc *self = GST_CUDA_MANDELBROT_SRC(base);
   discard_ahead(self);
   g_clear_pointer(&self->plan, cif_plan_unref);
-  cif_engine_stop(&self->engine);
   GST_OBJECT_LOCK(self);
   self->video = (CifVideo){0};
+  int *flag = g_steal_pointer(&self->is_abandoned);
   GST_OBJECT_UNLOCK(self);
+  if (flag && self->engine.context)
+    cif_pinned_free(self->engine.context, flag);
+  else
+    g_free(flag);
+  cif_engine_stop(&self->engine);
   return TRUE;
 }
 
@@ -358,6 +418,8 @@ static void gst_cuda_mandelbrot_src_class_init(GstCudaMandelbrotSrcClass *klass)
   GstBaseSrcClass *base_class = GST_BASE_SRC_CLASS(klass);
   base_class->start = start;
   base_class->stop = stop;
+  base_class->unlock = unlock;
+  base_class->unlock_stop = unlock_stop;
   base_class->get_caps = get_caps;
   base_class->negotiate = negotiate;
   base_class->set_caps = set_caps;

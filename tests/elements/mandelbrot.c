@@ -3,6 +3,8 @@
 #include "tests/support/pipeline.h"
 #include "tests/support/runner.h"
 
+#include <stdio.h>
+
 #define SMALL "format=GRAY8,width=96,height=64,framerate=1/1"
 
 static const char *const formats[] = {"GRAY8", "NV12", "RGBA"};
@@ -188,4 +190,35 @@ TEST(every_back_end_draws_the_same_bytes) {
           assert_same_frames(got, expected);
         }
       }
+}
+
+/* Nearly every point is in the set, and none in the parts that need no iterating. A whole frame
+ * takes minutes on a GPU and hours on a CPU, so the test runs out of time if it waits for one. */
+#define ENDLESS "max-iterations=1000000 center-x=-0.1226 center-y=0.7449 span=0.1"
+
+static Pipeline *endless_source_new(void) {
+  Pipeline *pipeline = source_new(ENDLESS, "format=GRAY8,width=8192,height=8192");
+  gst_element_set_state(pipeline->bin, GST_STATE_PLAYING);
+  g_usleep(200 * G_TIME_SPAN_MILLISECOND); /* into the frame */
+  return pipeline;
+}
+
+TEST(a_stop_does_not_wait_for_a_slow_frame) {
+  g_autoptr(Pipeline) pipeline = endless_source_new();
+  gint64 start = g_get_monotonic_time();
+  pipeline_set_state(pipeline, GST_STATE_NULL);
+  printf("     stopped in %.3f s\n", (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
+}
+
+TEST(a_seek_abandons_a_slow_frame_and_none_of_it_shows) {
+  const char *view = "max-iterations=3000 center-x=-0.7436 center-y=0.1318 span=0.001";
+  g_autoptr(Pipeline) pipeline = source_new(ENDLESS, "format=GRAY8,width=320,height=240");
+  gst_element_set_state(pipeline->bin, GST_STATE_PAUSED);
+  g_usleep(20 * G_TIME_SPAN_MILLISECOND);
+  set_properties(pipeline_element(pipeline, "source"), view);
+  g_assert_true(gst_element_seek_simple(pipeline->bin, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+  pipeline_set_state(pipeline, GST_STATE_PLAYING);
+  g_autoptr(GstSample) got = pipeline_pull(pipeline);
+  g_autoptr(GstSample) expected = nth_frame(view, "format=GRAY8,width=320,height=240", 0);
+  assert_same_frames(got, expected);
 }

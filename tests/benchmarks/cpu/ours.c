@@ -72,7 +72,7 @@ static void plan_filter(Ours *ours, CifFormat from, const GstStructure *fields) 
 }
 
 static void plan_mandelbrot(Ours *ours, int max_iterations) {
-  CifMandelbrotSettings settings = {-0.5, 0, 3.4, max_iterations, TRUE};
+  CifMandelbrotSettings settings = {-0.5, 0, 3.4, max_iterations, TRUE, NULL};
   CifFormat format = cif_format_from_video(&ours->input);
   ours->output = ours->input;
   ours->plan =
