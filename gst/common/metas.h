@@ -11,3 +11,6 @@ void cif_metas_collect_boxes(GstBuffer *buffer, const GArray *labels, GArray *bo
  * those that describe colours go if the colours are converted. */
 void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
                     const CifVideo *input_video, const CifGeometry *geometry);
+
+/* As gst_buffer_make_writable(), whose copy can lack the detections; see cif_analytics_copy(). */
+GstBuffer *cif_metas_make_writable(GstBuffer *buffer);
