@@ -27,6 +27,10 @@ void cif_frame_queue_stop(CifFrameQueue *queue);
 /* Blocks until fewer than `limit` frames are unfinished. Fails if the next would be discarded. */
 GstFlowReturn cif_frame_queue_wait_for_room(CifFrameQueue *queue, guint limit);
 
+/* Blocks while one more frame would only grow old waiting for a slow downstream. Upstream can then
+ * drop frames in its place, as a leaky queue does. It never blocks for a single frame. */
+void cif_frame_queue_keep_pace(CifFrameQueue *queue);
+
 /* If the system refuses a thread, this delivers the frame itself. */
 void cif_frame_queue_add(CifFrameQueue *queue, gpointer frame);
 

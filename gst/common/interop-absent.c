@@ -22,8 +22,11 @@ gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMap
   return FALSE;
 }
 
-GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBufferPool *like,
-                                    guint min, guint max, gboolean for_others) {
+void cif_interop_adopt_stream(GstElement *element, CifContext *context, GstBuffer *buffer) {}
+
+GstBufferPool *cif_interop_pool_new(GstElement *element, CifContext *context, GstCaps *caps,
+                                    GstBufferPool *like, guint min, guint max,
+                                    gboolean for_others) {
   return NULL;
 }
 

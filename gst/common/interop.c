@@ -155,24 +155,61 @@ void cif_interop_describe(GstBuffer *buffer, const GstVideoInfo *info) {
     cif_stand_in_describe(meta, info);
 }
 
+/* A decoder goes on using the first stream that it was offered, even once it has let go of it. So
+ * an element keeps one for life, or until it moves to another context. */
+typedef struct {
+  GstMiniObject *stream;
+  gpointer context; /* the handle, which the stream keeps alive */
+} OwnStream;
+
+G_DEFINE_QUARK(cif_own_stream, own_stream)
+
+static void free_own_stream(gpointer own) {
+  gst_mini_object_unref(((OwnStream *)own)->stream);
+  g_free(own);
+}
+
+/* If the element has none yet, that is `neighbours`, or else a new one. NULL if none can be made.
+ */
+static GstCudaStream *own_stream(GstElement *element, CifContext *context,
+                                 GstCudaStream *neighbours) {
+  OwnStream *own = g_object_get_qdata(G_OBJECT(element), own_stream_quark());
+  if (own && own->context == context->handle)
+    return (GstCudaStream *)own->stream;
+  GstMiniObject *stream = neighbours ? gst_mini_object_ref(GST_MINI_OBJECT(neighbours))
+                                     : GST_MINI_OBJECT(gst_cuda_stream_new(wrapper_of(context)));
+  if (stream)
+    g_object_set_qdata_full(G_OBJECT(element), own_stream_quark(),
+                            g_memdup2(&(OwnStream){stream, context->handle}, sizeof(OwnStream)),
+                            free_own_stream);
+  return (GstCudaStream *)stream;
+}
+
+void cif_interop_adopt_stream(GstElement *element, CifContext *context, GstBuffer *buffer) {
+  GstCudaMemory *memory = cuda_memory_of(buffer);
+  if (HAS_STREAMS && memory && is_same_context(memory->context, context))
+    own_stream(element, context, gst_cuda_memory_get_stream(memory));
+}
+
 /* Neighbours on one stream need no waits between them. */
-static void choose_stream(GstStructure *config, CifContext *context, GstBufferPool *like) {
-  GstCudaStream *stream = NULL;
+static void choose_stream(GstStructure *config, GstElement *element, CifContext *context,
+                          GstBufferPool *like) {
+  GstCudaStream *neighbours = NULL;
   if (like && GST_IS_CUDA_BUFFER_POOL(like) &&
       is_same_context(GST_CUDA_BUFFER_POOL(like)->context, context)) {
     g_autoptr(GstStructure) its_config = gst_buffer_pool_get_config(like);
-    stream = gst_buffer_pool_config_get_cuda_stream(its_config);
+    neighbours = gst_buffer_pool_config_get_cuda_stream(its_config);
   }
-  if (!stream)
-    stream = gst_cuda_stream_new(wrapper_of(context));
-  if (stream) {
-    gst_buffer_pool_config_set_cuda_stream(config, stream);
-    gst_mini_object_unref(GST_MINI_OBJECT(stream));
-  }
+  GstCudaStream *own = own_stream(element, context, neighbours);
+  if (neighbours || own)
+    gst_buffer_pool_config_set_cuda_stream(config, neighbours ? neighbours : own);
+  if (neighbours)
+    gst_mini_object_unref(GST_MINI_OBJECT(neighbours));
 }
 
-GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBufferPool *like,
-                                    guint min, guint max, gboolean for_others) {
+GstBufferPool *cif_interop_pool_new(GstElement *element, CifContext *context, GstCaps *caps,
+                                    GstBufferPool *like, guint min, guint max,
+                                    gboolean for_others) {
   GstVideoInfo info, stand_in;
   if (!gst_video_info_from_caps(&info, caps) || GST_VIDEO_INFO_N_PLANES(&info) == 0 ||
       !cif_stand_in_find(&info, &stand_in))
@@ -188,7 +225,7 @@ GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBuffe
   gst_buffer_pool_config_set_params(config, allocated, (guint)info.size, min, max);
   gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   if (HAS_STREAMS)
-    choose_stream(config, context, like);
+    choose_stream(config, element, context, like);
   if (!gst_buffer_pool_set_config(pool, config))
     gst_clear_object(&pool);
   return pool;

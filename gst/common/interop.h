@@ -21,11 +21,15 @@ CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, in
 gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
                                   void **stream);
 
-/* A configured pool of CUDA memory, on the stream of `like` if that is such a pool and has one.
+/* Makes the stream of a buffer in CUDA memory the element's own, unless it has one already. */
+void cif_interop_adopt_stream(GstElement *element, CifContext *context, GstBuffer *buffer);
+
+/* A configured pool of CUDA memory, on the stream of `like` if that is such a pool and has one,
+ * and otherwise on the element's own.
  * NULL if it cannot be made, or if it is `for_others` and only cif_interop_describe() makes it
  * usable. GStreamer cannot describe Bayer frames, so there is none for them. */
-GstBufferPool *cif_interop_pool_new(CifContext *context, GstCaps *caps, GstBufferPool *like,
-                                    guint min, guint max, gboolean for_others);
+GstBufferPool *cif_interop_pool_new(GstElement *element, CifContext *context, GstCaps *caps,
+                                    GstBufferPool *like, guint min, guint max, gboolean for_others);
 
 /* Corrects the video meta of a buffer from such a pool. */
 void cif_interop_describe(GstBuffer *buffer, const GstVideoInfo *info);

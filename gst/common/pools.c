@@ -57,17 +57,26 @@ static gboolean is_plain(GstBufferPool *pool) {
          !is_special(allocator);
 }
 
+/* Memory that can be sent to another process, as unixfdsink must. */
+static gboolean gives_descriptors(GstAllocator *allocator) {
+  return g_type_is_a(G_OBJECT_TYPE(allocator), g_type_from_name("GstFdAllocator"));
+}
+
 /* Our allocator goes wherever it may: it is pinned, and it fails where GStreamer's would abort. */
 static GstBufferPool *choose_pool(CifEngine *engine, GstBufferPool *offered, Request request) {
   if (request.video.is_cuda_memory)
-    return cif_interop_pool_new(engine->context, request.caps, offered, request.min, request.max,
-                                FALSE);
+    return cif_interop_pool_new(engine->element, engine->context, request.caps, offered,
+                                request.min, request.max, FALSE);
   Request ours = request;
   if (!is_special(request.allocator) ||
       GST_OBJECT_FLAG_IS_SET(request.allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC))
     ours.allocator = engine->allocator;
   if (offered && configure(offered, is_plain(offered) ? &ours : &request))
     return gst_object_ref(offered);
+  /* An allocator that comes without a pool may have room for a few frames only. Our pool would keep
+   * all of it, and shmsink then wait for ever for room to copy the next frame to. */
+  if (!gives_descriptors(ours.allocator))
+    ours.allocator = engine->allocator;
   return host_pool_new(&ours);
 }
 
@@ -113,7 +122,7 @@ gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error) {
   return TRUE;
 }
 
-gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held, GstBufferPool *output) {
+gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held) {
   Request request;
   gboolean needs_pool = FALSE;
   if (!start_request(&request, query, &needs_pool))
@@ -125,7 +134,7 @@ gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held, GstBu
   g_autoptr(GstBufferPool) pool = NULL;
   if (request.video.is_cuda_memory) {
     if (needs_pool && engine->context)
-      pool = cif_interop_pool_new(engine->context, request.caps, output, 0, 0, TRUE);
+      pool = cif_interop_pool_new(engine->element, engine->context, request.caps, NULL, 0, 0, TRUE);
   } else {
     pool = needs_pool ? host_pool_new(&request) : NULL;
     gst_query_add_allocation_param(query, request.allocator, &request.params);

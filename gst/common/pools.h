@@ -6,8 +6,8 @@
 /* Leaves the chosen pool, configured, first in downstream's answer. */
 gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error);
 
-/* `held` is the frames that the element may keep at once. `output` can be NULL. */
-gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held, GstBufferPool *output);
+/* `held` is how many of upstream's buffers the element and downstream may keep at once. */
+gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held);
 
 /* A buffer from a decided pool. GST_FLOW_ERROR comes with *error; `wait` is for a bounded pool. */
 GstFlowReturn cif_pools_acquire(GstBufferPool *pool, const CifVideo *video, gboolean wait,

@@ -82,6 +82,8 @@ static void read_colour(CifVideo *video, const GstCaps *caps) {
 
 gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *what,
                              GError **error) {
+  if (!gst_caps_is_fixed(caps))
+    return cif_fail(error, CIF_ERROR_INPUT, "The %s caps are not fixed", what);
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
   const char *name = gst_structure_get_string(fields, "format");
   int width = 0, height = 0;

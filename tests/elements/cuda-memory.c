@@ -131,6 +131,41 @@ CUDA_TEST(a_cuda_upstream_is_offered_a_cuda_pool) {
   gst_buffer_pool_set_active(pool, FALSE);
 }
 
+#if GST_CHECK_VERSION(1, 24, 0)
+/* nvh264dec goes on using the first, even after it has dropped its reference. */
+CUDA_TEST(upstream_is_offered_one_stream_for_the_elements_life) {
+  g_autoptr(Rig) rig = rig_new(CHAIN);
+  GstCudaStream *first = NULL;
+  for (int i = 0; i < 6; i++) {
+    g_autoptr(Image) input = image_new_noise("NV12", 160 + 16 * i, 90, 1);
+    gst_harness_set_sink_caps_str(rig->harness, i % 3 == 2 ? CUDA_CAPS : "video/x-raw");
+    g_assert_true(rig_try_caps(rig, cuda_caps(input)));
+    g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
+    g_autoptr(GstStructure) config = gst_buffer_pool_get_config(pool);
+    GstCudaStream *stream = gst_buffer_pool_config_get_cuda_stream(config);
+    g_assert_nonnull(stream);
+    first = first ? first : gst_cuda_stream_ref(stream);
+    g_assert_true(stream == first);
+    gst_cuda_stream_unref(stream);
+    gst_sample_unref(rig_process(rig, pooled_buffer_from_image(pool, input)));
+    gst_buffer_pool_set_active(pool, FALSE);
+  }
+  gst_cuda_stream_unref(first);
+}
+
+/* cudaconvert takes the picture's size from the memory. */
+CUDA_TEST(cuda_output_of_odd_height_has_no_spare_row) {
+  static const char *const formats[] = {"NV12", "NV21", "I420", "P010_10LE"};
+  FOR_EACH (format, formats) {
+    g_autoptr(Image) input = image_new_noise(*format, 160, 91, 1);
+    g_autoptr(GstBuffer) output = upload(input);
+    const GstVideoInfo *info = &GST_CUDA_MEMORY_CAST(gst_buffer_peek_memory(output, 0))->info;
+    g_assert_cmpint(info->width, ==, 160);
+    g_assert_cmpint(info->height, ==, 91);
+  }
+}
+#endif
+
 CUDA_TEST(memory_may_change_while_playing) {
   g_autoptr(Image) input = image_new_noise("NV12", 160, 90, 1);
   g_autoptr(Rig) rig = rig_new(CHAIN);
@@ -330,4 +365,21 @@ CUDA_TEST(the_source_and_the_filter_stay_on_the_gpu) {
   g_assert_true(caps_have_cuda_memory(between));
   assert_memory(got, FALSE);
   assert_same_frames(got, expected);
+}
+
+/* A new setting abandons the frames that are being drawn ahead, but none that has been pushed. */
+CUDA_TEST(a_change_of_view_spoils_no_frame_in_cuda_memory) {
+  const char *source = "cudamandelbrotsrc name=source max-iterations=20000 center-x=-0.7436 "
+                       "center-y=0.1318 span=0.0001";
+  const char *rest =
+      "format=GRAY8,width=320,height=240 ! appsink name=out sync=false max-buffers=2";
+  g_autoptr(Pipeline) cpu =
+      pipeline_new("%s backend=cpu num-buffers=1 ! video/x-raw,%s", source, rest);
+  g_autoptr(Pipeline) cuda = pipeline_new("%s ! " CUDA_CAPS ",%s", source, rest);
+  g_autoptr(GstSample) expected = pipeline_pull(cpu);
+  for (int i = 0; i < 20; i++) {
+    g_autoptr(GstSample) got = pipeline_pull(cuda);
+    g_object_set(pipeline_element(cuda, "source"), "smooth", TRUE, NULL);
+    assert_same_frames(got, expected);
+  }
 }

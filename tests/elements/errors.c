@@ -208,6 +208,31 @@ TEST(an_allocation_query_for_other_caps_is_answered_or_refused) {
   }
 }
 
+TEST(an_allocation_query_without_one_kind_of_video_is_refused) {
+  static const char *const texts[] = {
+      NULL,
+      "ANY",
+      "EMPTY",
+      "audio/x-raw",
+      "video/x-raw",
+      "video/x-raw(ANY),format=NV12,width=8,height=8",
+      "video/x-raw,format={NV12,I420},width=8,height=8",
+      "video/x-raw,format=NV12,width=8,height=8,framerate=[1/1,2/1]",
+      "video/x-raw,format=NV12,width=8,height=8; video/x-raw,format=RGB,width=8,height=8",
+      "video/x-raw,format=RGBA,width=32768,height=32768"};
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_new("op=negate");
+  rig_set_caps(rig, input, NULL);
+  FOR_EACH (text, texts) {
+    test_note("%s", *text ? *text : "no caps");
+    g_autoptr(GstCaps) caps = *text ? gst_caps_from_string(*text) : NULL;
+    g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+    g_assert_false(gst_pad_peer_query(rig->harness->srcpad, query));
+  }
+  g_autoptr(Image) output = rig_filter(rig, input);
+  assert_filtered(output, input, "op=negate");
+}
+
 CPU_TEST(a_missing_device_is_an_error) {
   static const char *const launches[] = {"videotestsrc ! cudaimgfilter op=negate",
                                          "cudamandelbrotsrc"};

@@ -4,7 +4,7 @@
 #include "tests/support/rig.h"
 #include "tests/support/runner.h"
 
-enum { N_HELD = 3 }; /* fewer than the default max-in-flight, so pushing them does not block */
+#include <gst/base/gstbasetransform.h>
 
 static const int depths[] = {1, 2, 4, 16};
 
@@ -44,22 +44,16 @@ static void expect_event_next(Rig *rig, GstEventType type) {
   g_assert_cmpstr(GST_EVENT_TYPE_NAME(event), ==, gst_event_type_get_name(type));
 }
 
-/* Leaves frames 0 to N_HELD - 1 in flight behind a blocked downstream. */
-static Rig *rig_with_held_frames(void) {
+/* Leaves frame 0 in flight behind a blocked downstream. One more could block upstream. */
+static Rig *rig_with_held_frame(void) {
   Rig *rig = negating_rig(4);
   rig_hold(rig);
-  for (guint i = 0; i < N_HELD; i++)
-    rig_push(rig, frame_buffer(i));
+  rig_push(rig, frame_buffer(0));
   rig_wait_until_blocked(rig);
   return rig;
 }
 
-static void expect_held_frames(Rig *rig) {
-  for (guint i = 0; i < N_HELD; i++)
-    expect_frame(rig, i);
-}
-
-/* The pause gives whatever comes next the chance to overtake the held frames. */
+/* The pause gives whatever comes next the chance to overtake the held frame. */
 static gpointer release_after_a_pause(gpointer rig) {
   g_usleep(20 * G_TIME_SPAN_MILLISECOND);
   rig_release(rig);
@@ -115,35 +109,35 @@ TEST(no_serialized_event_overtakes_a_frame) {
                         gst_event_new_stream_start("next"),
                         marker_event_new()};
   FOR_EACH (event, events) {
-    g_autoptr(Rig) rig = rig_with_held_frames();
+    g_autoptr(Rig) rig = rig_with_held_frame();
     GstEventType type = GST_EVENT_TYPE(*event);
     test_note("%s", gst_event_type_get_name(type));
     GThread *thread = release_soon(rig);
     rig_send(rig, *event);
     g_thread_join(thread);
-    expect_held_frames(rig);
+    expect_frame(rig, 0);
     expect_event_next(rig, type);
   }
 }
 
 TEST(a_drain_query_returns_after_the_frames) {
-  g_autoptr(Rig) rig = rig_with_held_frames();
+  g_autoptr(Rig) rig = rig_with_held_frame();
   guint before = g_async_queue_length(rig->output);
   GThread *thread = release_soon(rig);
   g_autoptr(GstQuery) drain = gst_query_new_drain();
   gst_pad_peer_query(rig->harness->srcpad, drain);
-  g_assert_cmpint(g_async_queue_length(rig->output), ==, before + N_HELD);
+  g_assert_cmpint(g_async_queue_length(rig->output), ==, before + 1);
   g_thread_join(thread);
 }
 
 TEST(new_caps_wait_for_the_frames_before_them) {
   g_autoptr(Image) other = image_new_noise("RGB", 33, 71, 1);
-  g_autoptr(Rig) rig = rig_with_held_frames();
+  g_autoptr(Rig) rig = rig_with_held_frame();
   GThread *thread = release_soon(rig);
   rig_set_caps(rig, other, NULL);
   rig_push(rig, image_to_buffer(other));
   g_thread_join(thread);
-  expect_held_frames(rig);
+  expect_frame(rig, 0);
   g_autoptr(GstSample) output = rig_pull(rig);
   assert_sample_filtered(output, other, "op=negate");
 }
@@ -151,14 +145,14 @@ TEST(new_caps_wait_for_the_frames_before_them) {
 TEST(a_new_setting_does_not_overtake_or_touch_earlier_frames) {
   static const char *const settings[] = {"op=none", "op=rotate", "op=blur"};
   FOR_EACH (properties, settings) {
-    g_autoptr(Rig) rig = rig_with_held_frames();
+    g_autoptr(Rig) rig = rig_with_held_frame();
     set_properties(rig->filter, *properties);
     GThread *thread = release_soon(rig);
-    rig_push(rig, frame_buffer(N_HELD));
+    rig_push(rig, frame_buffer(1));
     g_thread_join(thread);
-    expect_held_frames(rig);
+    expect_frame(rig, 0);
     g_autoptr(GstSample) output = rig_pull(rig);
-    assert_is_frame(output, N_HELD, *properties);
+    assert_is_frame(output, 1, *properties);
   }
 }
 
@@ -183,13 +177,11 @@ TEST(flags_stay_on_their_own_frame) {
                                 GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_DELTA_UNIT, 0};
   const guint mask = GST_BUFFER_FLAG_DISCONT | GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_DELTA_UNIT;
   g_autoptr(Rig) rig = negating_rig(16);
-  rig_hold(rig);
   FOR_EACH (flag, flags) {
     GstBuffer *buffer = frame_buffer(0);
     GST_BUFFER_FLAG_SET(buffer, *flag);
     rig_push(rig, buffer);
   }
-  rig_release(rig);
   FOR_EACH (flag, flags) {
     g_autoptr(GstSample) output = rig_pull(rig);
     g_assert_cmphex(GST_BUFFER_FLAGS(gst_sample_get_buffer(output)) & mask, ==, *flag);
@@ -197,7 +189,7 @@ TEST(flags_stay_on_their_own_frame) {
 }
 
 TEST(a_flush_discards_frames_in_flight) {
-  g_autoptr(Rig) rig = rig_with_held_frames();
+  g_autoptr(Rig) rig = rig_with_held_frame();
   rig_flush(rig);
   rig_release(rig);
   rig_push(rig, frame_buffer(50));
@@ -226,6 +218,43 @@ TEST(a_flush_frees_a_blocked_upstream) {
     rig_send_segment(rig, 0);
     rig_push(rig, frame_buffer(1));
     expect_frame(rig, 1);
+  }
+}
+
+typedef struct {
+  gint n_taken; /* frames that upstream has handed in, and can no longer drop */
+  int leads[40], n_consumed;
+} Race;
+
+/* The pause lets upstream get as far ahead as the filter allows; a longer one would do too. */
+static GstPadProbeReturn consume_slowly(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  Race *race = data;
+  g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+  race->leads[race->n_consumed] = g_atomic_int_get(&race->n_taken) - race->n_consumed - 1;
+  race->n_consumed++;
+  return GST_PAD_PROBE_DROP;
+}
+
+/* An element without a thread of its own has a lead of 0. A busy machine can make the work on a
+ * frame look slow, and so earn the next few a longer lead. */
+TEST(a_slow_consumer_is_one_frame_behind_upstream) {
+  FOR_EACH (depth, depths) {
+    g_autoptr(Rig) rig = negating_rig(*depth);
+    rig_push(rig, frame_buffer(0));
+    expect_frame(rig, 0);
+    rig_assert_no_frame(rig);
+    Race race = {0};
+    gst_pad_add_probe(GST_BASE_TRANSFORM_SRC_PAD(rig->filter), GST_PAD_PROBE_TYPE_BUFFER,
+                      consume_slowly, &race, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(race.leads); i++) {
+      g_atomic_int_inc(&race.n_taken);
+      rig_push(rig, frame_buffer(i));
+    }
+    rig_send(rig, gst_event_new_eos());
+    int n_fresh = 0;
+    FOR_EACH (lead, race.leads)
+      n_fresh += *lead <= 1;
+    g_assert_cmpint(n_fresh, >=, G_N_ELEMENTS(race.leads) / 3);
   }
 }
 

@@ -26,7 +26,7 @@ if gst_cuda_dep.found()
 endif
 
 program_args = [
-  '-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / 'data' / 'clip.h264'),
+  '-DDATA_PATH="@0@"'.format(meson.current_source_dir() / 'data'),
   '-DWITH_ANALYTICS=@0@'.format(gst_analytics_dep.found().to_int()),
 ]
 foreach name, sources : programs

@@ -4,15 +4,21 @@
 #include "tests/support/rig.h"
 #include "tests/support/runner.h"
 
+#include <glib/gstdio.h>
+
 /* Twelve frames, with reordering, from:
  * ffmpeg -f lavfi -i testsrc2=size=176x144:rate=30 -frames:v 12 -pix_fmt yuv420p -c:v libx264 \
  *   -crf 36 -bf 2 -bsf:v filter_units=remove_types=6 clip.h264
- * Embedded, so that the program needs no other file. */
-__asm__(".pushsection .rodata\n"
-        "clip_start: .incbin \"" CLIP_PATH "\"\n"
-        "clip_end:\n"
-        ".popsection");
-G_GNUC_INTERNAL extern const guint8 clip_start[], clip_end[];
+ * larger.h264 has size=352x288 and -crf 48. interlaced.h264 has size=176x160, -crf 40 and
+ * -flags +ildct+ilme -top 1. They are embedded, so that the program needs no other file. */
+#define EMBED(name)                                                                                \
+  __asm__(".pushsection .rodata\n" #name "_start: .incbin \"" DATA_PATH "/" #name                  \
+          ".h264\"\n" #name "_end:\n.popsection");                                                 \
+  G_GNUC_INTERNAL extern const guint8 name##_start[], name##_end[]
+#define BYTES_OF(name) name##_start, (guintptr)name##_end - (guintptr)name##_start
+EMBED(clip);
+EMBED(larger);
+EMBED(interlaced);
 
 /* Repeated until there are more frames than a decoder has surfaces. */
 enum { CLIP_FRAMES = 12, CLIP_REPEATS = 8 };
@@ -22,15 +28,19 @@ enum { CLIP_FRAMES = 12, CLIP_REPEATS = 8 };
 #define SECOND "op=rotate+scale scale-factor=0.5"
 #define BOTH "op=negate+blur+rotate+scale scale-factor=0.5"
 
-static Pipeline *decoder_pipeline_new(const char *rest) {
+static Pipeline *decoder_of(const guint8 *clip, gsize size, const char *rest) {
   Pipeline *pipeline = pipeline_new("appsrc name=in caps=video/x-h264,stream-format=byte-stream ! "
                                     "h264parse ! nvh264dec ! %s ! " SINK,
                                     rest);
   gst_element_set_state(pipeline->bin, GST_STATE_PLAYING);
-  gsize size = (guintptr)clip_end - (guintptr)clip_start;
   for (int i = 0; i < CLIP_REPEATS; i++)
-    gst_app_src_push_buffer(pipeline->source, gst_buffer_new_memdup(clip_start, size));
+    gst_app_src_push_buffer(pipeline->source, gst_buffer_new_memdup(clip, size));
   gst_app_src_end_of_stream(pipeline->source);
+  return pipeline;
+}
+
+static Pipeline *decoder_pipeline_new(const char *rest) {
+  Pipeline *pipeline = decoder_of(BYTES_OF(clip), rest);
   pipeline_set_state(pipeline, GST_STATE_PLAYING);
   return pipeline;
 }
@@ -79,6 +89,62 @@ CUDA_TEST(decoded_frames_give_the_cpus_bytes) {
 
   g_autoptr(Pipeline) on_cpu = decoder_pipeline_new("cudaimgfilter backend=cpu " BOTH);
   assert_gives_clip(on_cpu, expected);
+}
+
+/* The decoder takes CUDA memory if it may, and deinterlace passes that on as it is. */
+CUDA_TEST(the_advice_for_interlaced_frames_on_the_gpu_works) {
+#define ADVICE "cudadownload ! video/x-raw ! deinterlace"
+  g_autoptr(Pipeline) plain =
+      decoder_of(BYTES_OF(interlaced), "deinterlace ! cudaimgfilter op=blur");
+  pipeline_assert_fails(plain, ADVICE);
+
+  g_autoptr(Pipeline) advised = decoder_of(BYTES_OF(interlaced), ADVICE " ! cudaimgfilter op=blur");
+  g_autoptr(Pipeline) cpu = decoder_of(
+      BYTES_OF(interlaced), "video/x-raw ! deinterlace ! cudaimgfilter op=blur backend=cpu");
+  pipeline_set_state(advised, GST_STATE_PLAYING);
+  pipeline_set_state(cpu, GST_STATE_PLAYING);
+  for (int i = 0; i < CLIP_FRAMES; i++) {
+    g_autoptr(GstSample) got = pipeline_pull(advised);
+    g_autoptr(GstSample) expected = pipeline_pull(cpu);
+    assert_same_frames(got, expected);
+  }
+}
+
+static char *write_clip_that_changes_size(void) {
+  g_autoptr(GByteArray) bytes = g_byte_array_new();
+  for (int i = 0; i < CLIP_REPEATS / 2; i++) {
+    g_byte_array_append(bytes, BYTES_OF(clip));
+    g_byte_array_append(bytes, BYTES_OF(larger));
+  }
+  char *path = NULL;
+  g_assert_true(g_close(g_file_open_tmp("resizing-XXXXXX.h264", &path, NULL), NULL));
+  g_assert_true(g_file_set_contents(path, (const char *)bytes->data, bytes->len, NULL));
+  return path;
+}
+
+static GPtrArray *play_file(const char *path, const char *backend) {
+  g_autofree char *uri = gst_filename_to_uri(path, NULL);
+  g_autoptr(Pipeline) player = pipeline_new("playbin flags=video+native-video");
+  GstElement *filter = gst_element_factory_make_full("cudaimgfilter", NULL);
+  GstElement *sink = gst_element_factory_make_full("appsink", "sync", FALSE, NULL);
+  gst_util_set_object_arg(G_OBJECT(filter), "backend", backend);
+  set_properties(filter, "op=blur");
+  g_object_set(player->bin, "uri", uri, "video-filter", filter, "video-sink", sink, NULL);
+  player->sink = GST_APP_SINK(sink);
+  return pull_clip(player);
+}
+
+/* Each size brings an allocation query. */
+CUDA_TEST(playbin_filters_a_clip_that_changes_size) {
+  g_autoptr(GstPluginFeature) decoder =
+      gst_registry_lookup_feature(gst_registry_get(), "nvh264dec");
+  gst_plugin_feature_set_rank(decoder, GST_RANK_PRIMARY + 10);
+  g_autofree char *path = write_clip_that_changes_size();
+  g_autoptr(GPtrArray) expected = play_file(path, "cpu");
+  g_autoptr(GPtrArray) got = play_file(path, "cuda");
+  g_unlink(path);
+  for (guint i = 0; i < got->len; i++)
+    assert_same_frames(got->pdata[i], expected->pdata[i]);
 }
 
 #define LETTERBOX                                                                                  \

@@ -218,3 +218,85 @@ TEST(a_shallow_copy_is_not_overwritten_by_later_frames) {
   g_autoptr(Image) input = frame_image(0);
   assert_sample_filtered(kept, input, "op=negate");
 }
+
+static guint upstreams_minimum(Rig *rig) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(rig->harness->srcpad);
+  g_autoptr(GstQuery) query = gst_query_new_allocation(caps, TRUE);
+  g_assert_true(gst_pad_peer_query(rig->harness->srcpad, query));
+  guint min;
+  gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &min, NULL);
+  return min;
+}
+
+/* Downstream looks ahead, as x264enc does. */
+TEST(upstream_learns_how_long_downstream_keeps_untouched_frames) {
+  g_autoptr(Rig) rig = negating_rig();
+  rig->requires_pool = TRUE;
+  rig->pool_min = 47;
+  send_caps(rig);
+  g_assert_cmpuint(upstreams_minimum(rig), ==, 4);
+
+  gst_pad_check_reconfigure(rig->harness->srcpad);
+  set_properties(rig->filter, "op=redact");
+  for (int i = 0; i < 3; i++) {
+    push_frame(rig, NULL, i);
+    g_assert_cmpint(gst_pad_check_reconfigure(rig->harness->srcpad), ==, i == 0);
+    g_assert_cmpuint(upstreams_minimum(rig), ==, 4 + 47);
+  }
+}
+
+/* It has room for one frame, and then fails. */
+typedef struct {
+  GstAllocator parent;
+  gint is_taken;
+} ScarceAllocator;
+typedef GstAllocatorClass ScarceAllocatorClass;
+G_DEFINE_TYPE(ScarceAllocator, scarce_allocator, GST_TYPE_ALLOCATOR)
+
+static GstMemory *alloc_once(GstAllocator *allocator, gsize size, GstAllocationParams *params) {
+  return g_atomic_int_add(&((ScarceAllocator *)allocator)->is_taken, 1)
+             ? NULL
+             : gst_allocator_alloc(NULL, size, params);
+}
+
+static void scarce_allocator_class_init(ScarceAllocatorClass *klass) {
+  klass->alloc = alloc_once;
+}
+
+static void scarce_allocator_init(ScarceAllocator *self) {
+  GST_ALLOCATOR(self)->mem_type = "scarce";
+}
+
+static GstPadProbeReturn offer_scarce_memory(GstPad *pad, GstPadProbeInfo *info, gpointer pool) {
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  g_autoptr(GstAllocator) allocator =
+      gst_object_ref_sink(g_object_new(scarce_allocator_get_type(), NULL));
+  gst_query_add_allocation_param(query, allocator, NULL);
+  if (pool)
+    gst_query_add_allocation_pool(query, pool, 0, 0, 0);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+static GstPadProbeReturn count_slowly(GstPad *pad, GstPadProbeInfo *info, gpointer count) {
+  g_usleep(200);
+  ++*(guint *)count;
+  return GST_PAD_PROBE_DROP;
+}
+
+TEST(an_allocator_with_little_room_does_not_end_the_stream) {
+  for (int has_pool = 0; has_pool < 2; has_pool++) {
+    g_autoptr(GstBufferPool) pool = has_pool ? gst_video_buffer_pool_new() : NULL;
+    g_autoptr(Rig) rig = negating_rig();
+    g_autoptr(GstPad) output = gst_element_get_static_pad(rig->filter, "src");
+    guint count = 0;
+    gst_pad_add_probe(output, GST_PAD_PROBE_TYPE_BUFFER, count_slowly, &count, NULL);
+    gst_pad_add_probe(rig->harness->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+                      offer_scarce_memory, pool, NULL);
+    send_caps(rig);
+    push_frames(rig);
+    rig_send(rig, gst_event_new_eos());
+    g_assert_cmpuint(count, ==, N_FRAMES);
+  }
+}

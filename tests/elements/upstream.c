@@ -107,9 +107,9 @@ static GstClockTime max_latency(const char *properties, GstClockTime upstream_ma
   return max;
 }
 
-TEST(frames_in_flight_add_only_to_the_maximum_latency) {
+TEST(one_waiting_frame_adds_to_the_maximum_latency_only) {
   g_assert_cmpfloat_with_epsilon(max_latency("op=negate max-in-flight=6", UPSTREAM_MAX),
-                                 UPSTREAM_MAX + 200.0 * GST_MSECOND, 10);
+                                 UPSTREAM_MAX + (double)FRAME_DURATION, 10);
   g_assert_cmpuint(max_latency("op=negate max-in-flight=1", UPSTREAM_MAX), ==, UPSTREAM_MAX);
   g_assert_cmpuint(max_latency("op=none", UPSTREAM_MAX), ==, UPSTREAM_MAX);
   g_assert_cmpuint(max_latency("op=negate", GST_CLOCK_TIME_NONE), ==, GST_CLOCK_TIME_NONE);

@@ -67,6 +67,7 @@ static void add_frames(Stream *stream) {
       g_assert_cmpint(stream->n_unfinished, <, DEPTH);
     stream->n_unfinished++;
     (i % 7 ? cif_frame_queue_add : cif_frame_queue_deliver)(stream->queue, g_memdup2(&i, sizeof i));
+    cif_frame_queue_keep_pace(stream->queue);
     if (i % 11 == 0)
       drain_and_check(stream, i + 1);
     if (i % 1000 == 500) {
@@ -116,6 +117,42 @@ CPU_TEST(the_queue_pushes_every_frame_in_order) {
 
 CPU_TEST(a_flush_discards_its_own_frames_and_no_others) {
   run_stream(TRUE);
+}
+
+/* Like a GPU whose frames overlap: each is done a fixed time after it was added. */
+enum { WORK_MICROSECONDS = 20000, PUSH_MICROSECONDS = 2000 };
+
+static GstBuffer *finish_when_due(gpointer frame, gboolean is_wanted, gpointer n_unfinished) {
+  g_autofree gint64 *due = frame;
+  gint64 left = *due - g_get_monotonic_time();
+  g_usleep(MAX(left, 0));
+  --*(atomic_int *)n_unfinished;
+  return gst_buffer_new();
+}
+
+static GstFlowReturn push_briskly(GstBuffer *buffer, gpointer unused) {
+  g_usleep(PUSH_MICROSECONDS);
+  gst_buffer_unref(buffer);
+  return GST_FLOW_OK;
+}
+
+/* Keeping pace with downstream alone would leave one frame unfinished at a time, or none. */
+CPU_TEST(frames_overlap_while_downstream_is_quicker_than_the_work) {
+  enum { N_TIMED = 60 };
+  atomic_int n_unfinished = 0;
+  CifFrameQueue *queue =
+      cif_frame_queue_new((CifFrameCallbacks){finish_when_due, push_briskly, &n_unfinished});
+  int n_overlapped = 0;
+  for (int i = 0; i < N_TIMED; i++) {
+    n_overlapped += n_unfinished++ >= 2;
+    gint64 due = g_get_monotonic_time() + WORK_MICROSECONDS;
+    cif_frame_queue_add(queue, g_memdup2(&due, sizeof due));
+    cif_frame_queue_wait_for_room(queue, DEPTH);
+    cif_frame_queue_keep_pace(queue);
+  }
+  cif_frame_queue_stop(queue);
+  cif_frame_queue_free(queue);
+  g_assert_cmpint(n_overlapped, >, N_TIMED / 10);
 }
 
 enum { MAX_THREADS = 5, MAX_TASKS = 13 };

@@ -15,6 +15,10 @@ gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *
       gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
   self->stream.downstream_takes_overlays =
       gst_query_find_allocation_meta(query, GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE, NULL);
+  self->stream.downstream_min_buffers = 0;
+  if (gst_query_get_n_allocation_pools(query) > 0)
+    gst_query_parse_nth_allocation_pool(query, 0, NULL, NULL, &self->stream.downstream_min_buffers,
+                                        NULL);
   /* The base class is about to stop the old pool, which downstream may be offering again. */
   g_autoptr(GstBufferPool) old = gst_base_transform_get_buffer_pool(transform);
   if (old)
@@ -25,16 +29,30 @@ gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *
   return error == NULL;
 }
 
+/* Frames that need no work stay upstream's buffers for as long as downstream keeps them. */
+static guint kept_downstream(const CifStream *stream) {
+  return stream->is_idle ? stream->downstream_min_buffers : 0;
+}
+
 gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query) {
-  g_autoptr(GstBufferPool) output = gst_base_transform_get_buffer_pool(GST_BASE_TRANSFORM(self));
+  CifStream *stream = &self->stream;
   GstCaps *caps = NULL;
   CifVideo video;
   gst_query_parse_allocation(query, &caps, NULL);
   if (!caps || !cif_video_from_caps(&video, caps, "input", NULL))
     return FALSE;
-  self->stream.offered_video_meta = TRUE;
-  return cif_pools_propose(&self->engine, query, cif_transform_depth(self, 2 * video.info.size),
-                           output);
+  stream->offered_video_meta = TRUE;
+  stream->announced_min_buffers = kept_downstream(stream);
+  guint64 held = (guint64)cif_transform_depth(self, 2 * video.info.size) + kept_downstream(stream);
+  return cif_pools_propose(&self->engine, query, MIN(held, G_MAXUINT));
+}
+
+void cif_transform_announce_needs(CifTransform *self) {
+  CifStream *stream = &self->stream;
+  if (!stream->offered_video_meta || kept_downstream(stream) <= stream->announced_min_buffers)
+    return;
+  stream->announced_min_buffers = kept_downstream(stream);
+  gst_base_transform_reconfigure_sink(GST_BASE_TRANSFORM(self));
 }
 
 /* An overlay that is left to downstream would show on top of a redacted box. */
@@ -42,7 +60,7 @@ static void offer_overlays(CifTransform *self, GstQuery *query) {
   GType api = GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
   GstCaps *caps = NULL;
   gst_query_parse_allocation(query, &caps, NULL);
-  if (caps && gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_OVERLAY) &&
+  if (gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_OVERLAY) &&
       self->stream.downstream_takes_overlays && !(self->stream.settings.ops & CIF_OP_REDACT))
     gst_query_add_allocation_meta(query, api, NULL);
 }
@@ -52,8 +70,10 @@ gboolean cif_transform_propose_allocation(GstBaseTransform *transform, GstQuery 
   CifTransform *self = CIF_TRANSFORM(transform);
   if (!self->stream.is_negotiated)
     return FALSE;
-  if (decided)
-    offer_overlays(self, query);
-  return decided ? cif_transform_offer_pool(self, query)
-                 : gst_pad_peer_query(transform->srcpad, query);
+  if (!decided)
+    return gst_pad_peer_query(transform->srcpad, query);
+  if (!cif_transform_offer_pool(self, query))
+    return FALSE;
+  offer_overlays(self, query);
+  return TRUE;
 }

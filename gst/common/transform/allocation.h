@@ -12,3 +12,6 @@ gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query);
 gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *query);
 gboolean cif_transform_propose_allocation(GstBaseTransform *transform, GstQuery *decided,
                                           GstQuery *query);
+
+/* Has upstream ask again if its buffers may now be kept for longer than it was told. */
+void cif_transform_announce_needs(CifTransform *self);

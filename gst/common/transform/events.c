@@ -91,8 +91,8 @@ gboolean cif_transform_src_event(GstBaseTransform *transform, GstEvent *event) {
   return CIF_BASE_TRANSFORM_METHODS->src_event(transform, event);
 }
 
-/* No frame waits for another, so the minimum stays. Like a queue's, ours can wait for downstream.
- */
+/* No frame waits for another, so the minimum stays. While a sink waits for the clock, the queue
+ * keeps one frame without blocking upstream, and promises no more. */
 static void add_latency(CifTransform *self, GstQuery *query) {
   const CifStream *stream = &self->stream;
   gboolean is_live;
@@ -100,9 +100,11 @@ static void add_latency(CifTransform *self, GstQuery *query) {
   gst_query_parse_latency(query, &is_live, &min, &max);
   GST_OBJECT_LOCK(self);
   const GstVideoInfo *info = &stream->input.info;
-  if (stream->is_negotiated && !stream->is_idle && stream->max_in_flight > 1 && info->fps_n > 0 &&
+  gboolean is_queued = cif_transform_depth(self, info->size + stream->output.info.size) > 1 &&
+                       !(stream->input.is_cuda_memory && stream->output.is_cuda_memory);
+  if (stream->is_negotiated && !stream->is_idle && is_queued && info->fps_n > 0 &&
       GST_CLOCK_TIME_IS_VALID(max))
-    max += gst_util_uint64_scale_int(stream->max_in_flight * GST_SECOND, info->fps_d, info->fps_n);
+    max += gst_util_uint64_scale_int(GST_SECOND, info->fps_d, info->fps_n);
   GST_OBJECT_UNLOCK(self);
   gst_query_set_latency(query, is_live, min, max);
 }

@@ -2,6 +2,8 @@
 
 #include "core/error.h"
 #include "core/plan/ops.h"
+#include "gst/common/interop.h"
+#include "gst/common/metas.h"
 #include "gst/common/pools.h"
 #include "gst/common/transform/allocation.h"
 #include "gst/common/transform/delivery.h"
@@ -34,11 +36,13 @@ static void follow_controllers(GstBaseTransform *transform, GstBuffer *input) {
 
 static void follow_context(CifTransform *self, GstBuffer *input) {
   CifContext *context = cif_engine_better_context(&self->engine, input);
-  if (!context)
-    return;
-  cif_frame_queue_drain(self->queue);
-  cif_engine_move_to(&self->engine, context);
-  gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
+  if (context) {
+    cif_frame_queue_drain(self->queue);
+    cif_engine_move_to(&self->engine, context);
+    gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(self));
+  }
+  if (self->engine.context)
+    cif_interop_adopt_stream(GST_ELEMENT(self), self->engine.context, input);
 }
 
 static void find_boxes(CifTransform *self, GstBuffer *input) {
@@ -119,11 +123,14 @@ static gboolean is_empty_gap(GstBuffer *buffer) {
 }
 
 static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GError **error) {
+  gboolean on_gpu = stream->input.is_cuda_memory;
   return is_empty_gap(input) || !is_interlaced(stream, input) ||
          cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
          cif_fail(error, CIF_ERROR_INPUT,
                   "These settings would move or mix the rows of an interlaced frame; put "
-                  "deinterlace before this element");
+                  "%s before this element%s",
+                  on_gpu ? "\"cudadownload ! video/x-raw ! deinterlace\"" : "deinterlace",
+                  on_gpu ? ", since deinterlace leaves CUDA memory as it is" : "");
 }
 
 /* Upstream may pad rows because we said that we read video metas; downstream has said no such
@@ -193,6 +200,11 @@ static GstFlowReturn acquire_output(CifTransform *self, GstBuffer **output, GErr
   /* A flush that began before the pool was active could not wake a wait for it. */
   if (cif_frame_queue_is_flushing(self->queue))
     return GST_FLOW_FLUSHING;
+  GstFlowReturn flow = cif_pools_acquire(pool, &self->stream.output, TRUE, output, NULL);
+  if (flow != GST_FLOW_ERROR)
+    return flow;
+  /* Downstream's allocator may have no room for as many frames as are in flight. */
+  cif_frame_queue_drain(self->queue);
   return cif_pools_acquire(pool, &self->stream.output, TRUE, output, error);
 }
 
@@ -241,7 +253,7 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
   if (!check_interlacing(stream, input, &error))
     return cif_delivery_fail(self, self->queue, error);
   if (stream->is_after_drop) {
-    input = gst_buffer_make_writable(input);
+    input = cif_metas_make_writable(input);
     GST_BUFFER_FLAG_SET(input, GST_BUFFER_FLAG_DISCONT);
     stream->is_after_drop = FALSE;
   }
@@ -255,6 +267,7 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
   if (flow != GST_FLOW_OK)
     return error ? cif_delivery_fail(self, self->queue, error) : flow;
   stream->n_processed++;
+  cif_transform_announce_needs(self);
   gst_base_transform_set_passthrough(transform,
                                      stream->is_idle && !(stream->settings.ops & CIF_OP_REDACT));
 
@@ -266,5 +279,6 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
     cif_frame_queue_add(self->queue, g_steal_pointer(&frame));
   /* A frame too many waits its turn in the back end, and upstream with it. */
   cif_frame_queue_wait_for_room(self->queue, depth + 1);
+  cif_frame_queue_keep_pace(self->queue);
   return cif_frame_queue_take_flow(self->queue);
 }

@@ -39,6 +39,8 @@ typedef struct {
   gboolean offered_video_meta;    /* to upstream */
   gboolean downstream_takes_meta; /* known only with a pool */
   gboolean downstream_takes_overlays; /* likewise */
+  guint downstream_min_buffers;       /* likewise */
+  guint announced_min_buffers;        /* as many of those as upstream has been told of */
 
   CifPlan *plan; /* NULL when out of date */
   gboolean plan_has_boxes, plan_is_interlaced;
