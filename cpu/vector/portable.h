@@ -16,6 +16,10 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
   return ~vec_subtract_to_zero(~a, b, 2);
 }
 
+CIF_INLINE Vec vec_mean_bytes(Vec a, Vec b) {
+  return (Vec)((VecU8)(a | b) - ((VecU8)(a ^ b) >> 1));
+}
+
 CIF_INLINE Vec vec_multiply_high(Vec a, Vec b) {
   Vec low = vec_dot_pairs((Vec){0}, a, b & 0xffff), high = vec_dot_pairs((Vec){0}, a, b & ~0xffff);
   return (Vec)((VecU32)low >> 16) | (high & ~0xffff);
@@ -70,6 +74,11 @@ CIF_INLINE Vec vec_deal(Vec v) {
 
 CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
   return SHUFFLE(a, b, EVEN);
+}
+
+CIF_INLINE Vec vec_narrow_words(Vec a, Vec b) {
+  VecI16 x = (VecI16)a, y = (VecI16)b;
+  return vec_even_bytes((Vec)((x & (x > 0)) | (x > 255)), (Vec)((y & (y > 0)) | (y > 255)));
 }
 
 CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {

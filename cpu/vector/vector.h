@@ -28,6 +28,7 @@ typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
 
+typedef int16_t VecI16 __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t VecU32 __attribute__((vector_size(VEC_BYTES)));
 typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
 typedef float VecF32 __attribute__((vector_size(VEC_BYTES)));
@@ -45,6 +46,16 @@ typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
 
 /* sum + a.low b.low + a.high b.high, where each lane holds a pair of int16_t. */
 CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b);
+
+/* a.low b.low + a.high b.high, where each 16-bit element holds a pair of uint8_t in a and of int8_t
+ * in b. The sum must fit an int16_t. */
+CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b);
+
+/* (a + b) / 2, rounded up, on unsigned bytes. */
+CIF_INLINE Vec vec_mean_bytes(Vec a, Vec b);
+
+/* Saturates the signed 16-bit elements of a, then of b, to uint8_t. */
+CIF_INLINE Vec vec_narrow_words(Vec a, Vec b);
 
 /* a - b, not below 0, on unsigned elements of 1 or 2 bytes. */
 CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes);
@@ -203,6 +214,11 @@ CIF_INLINE Vec vec_advance_picks(Vec picks, int offset) {
 enum { VEC_PICKS_QUICKLY = VEC_BYTES > 16 };
 
 #if VEC_BYTES == 16
+CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b) {
+  VecU16 low = (VecU16)((VecI16)((VecU16)b << 8) >> 8), high = (VecU16)((VecI16)b >> 8);
+  return (Vec)(((VecU16)a & 0xff) * low + ((VecU16)a >> 8) * high);
+}
+
 CIF_INLINE Vec vec_scale_down(Vec v, int bits) {
   return v >> bits;
 }

@@ -31,6 +31,10 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
   return BINARY(adds_epu16, a, b);
 }
 
+CIF_INLINE Vec vec_mean_bytes(Vec a, Vec b) {
+  return BINARY(avg_epu8, a, b);
+}
+
 CIF_INLINE Vec vec_multiply_high(Vec a, Vec b) {
   return BINARY(mulhi_epi16, a, b);
 }
@@ -70,11 +74,19 @@ CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
 }
 #endif
 
+CIF_INLINE Vec vec_narrow_words(Vec a, Vec b) {
+  return undeal(BINARY(packus_epi16, a, b));
+}
+
 CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
-  return undeal(BINARY(packus_epi16, a & 0x00ff00ff, b & 0x00ff00ff));
+  return vec_narrow_words(a & 0x00ff00ff, b & 0x00ff00ff);
 }
 
 #if VEC_BYTES > 16
+CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b) {
+  return BINARY(maddubs_epi16, a, b);
+}
+
 CIF_INLINE Vec vec_scale_down(Vec v, int bits) {
   return BINARY(srav_epi32, v, (Vec){0} + bits);
 }

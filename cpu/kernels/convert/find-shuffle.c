@@ -1,4 +1,5 @@
 /* Works out which targets are shuffles of bytes, and of what form. */
+#include "cpu/kernels/convert/matrix.h"
 #include "cpu/kernels/convert/shuffle.h"
 #include "cpu/kernels/convert/storage.h"
 
@@ -18,6 +19,23 @@ static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
   return mix->copies && (!levels.apply || negates_bytes) && !pass->conversion->is_mosaic &&
          layout.depth == 8 * layout.bytes && to.depth + to.shift == 8 * to.bytes && x >= 0 &&
          y >= 0 && x + window.width <= picture.width && y + window.height <= picture.height;
+}
+
+/* Whether a mix only filters bytes down the picture: to twice the rows, each a quarter from one of
+ * the source's, for packed 4:2:2, and otherwise to half the rows. */
+static bool blends_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
+  const CifMixInput *input = mix->inputs;
+  CifComponentSource from = pass->conversion->components[input->component];
+  int x = cif_triangle(input->x, mix->window.x).first;
+  bool only_rounds = mix->n_inputs == 1 && mix->n_results == 1 && !mix->through_light &&
+                     matrix_only_adds(&mix->matrix) &&
+                     mix->matrix.offsets[0] >> mix->matrix.shift == 0x80;
+  bool suits = to.paired ? input->y.step < CIF_SITE_ONE && (input->y.start & 3) == 2
+                         : input->y.step > CIF_SITE_ONE;
+  return only_rounds && suits && !from.levels.apply && !pass->conversion->is_mosaic &&
+         pass->sources[from.source].layout.depth == 8 && to.depth == 8 &&
+         cif_siting_copies(input->x) && x >= 0 &&
+         x + mix->window.width <= pass->pictures[from.source].width;
 }
 
 /* A byte's place in its sample, from the most significant. It is its own inverse. */
@@ -59,7 +77,8 @@ Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
                   (mirrors ? -size : size) * each, from.levels};
 }
 
-/* Fails unless all that one source gives to a row of the target is in one of its rows. */
+/* Fails unless all that one source gives to a row of the target is in one of its rows, or is
+ * blended from them. Only chroma is ever blended, and both kinds lie on one grid. */
 static bool find_rows(const CifPass *pass, int target, Shuffle *shuffle) {
   CifLayout layout = pass->targets[target].layout;
   CifRect window = mix_of(pass, target, 0)->window;
@@ -71,11 +90,17 @@ static bool find_rows(const CifPass *pass, int target, Shuffle *shuffle) {
     if (mix->n_inputs == 0)
       continue;
     int source = pass->conversion->components[mix->inputs->component].source;
-    int y = stored_row(pass, source, cif_triangle(mix->inputs->y, window.y).first);
+    bool blends = blends_bytes(pass, mix, layout);
+    int y = stored_row(pass, source, blends ? 0 : cif_triangle(mix->inputs->y, window.y).first);
     int *row = &shuffle->first_rows[first_view(pass, source)];
-    if (!copies_bytes(pass, mix, layout) || (*row != CIF_UNUSED && *row != y))
+    if (!(blends || copies_bytes(pass, mix, layout)) || (*row != CIF_UNUSED && *row != y))
       return false;
     *row = y;
+    if (blends) {
+      shuffle->blend.takes[first_view(pass, source)] = true;
+      shuffle->blend.siting = mix->inputs->y;
+      shuffle->blend.height = pass->pictures[source].height;
+    }
   }
   return true;
 }
@@ -150,6 +175,17 @@ static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
   return VEC_PICKS_QUICKLY && ISA(find_runs)(pass, target, shuffle) ? SHUFFLE_PICKED : SHUFFLE_NONE;
 }
 
+/* Whether the loops of the shuffle's form blend just the strands that need it. */
+static bool can_blend(const Shuffle *shuffle, CifLayout layout) {
+  if (!layout.paired)
+    return shuffle->form == (layout.channels == 2 ? SHUFFLE_UNZIPPED : SHUFFLE_UNZIPPED_TWICE);
+  bool can = shuffle->form == SHUFFLE_ZIPPED || shuffle->form == SHUFFLE_ZIPPED_TWICE;
+  for (int i = 0; i < layout.channels; i++)
+    can =
+        can && shuffle->blend.takes[shuffle->strands[i].source] != cif_channel_is_paired(layout, i);
+  return can;
+}
+
 static int row_bytes(const CifPass *pass, int target) {
   return cif_row_bytes(pass->targets[target].layout, pass->targets[target].width);
 }
@@ -195,7 +231,10 @@ void ISA(find_shuffles)(const CifPass *pass, Shuffle shuffles[]) {
     shuffle->other = CIF_UNUSED;
     for (int source = 0; source < CIF_MAX_PLANES; source++)
       shuffle->first_rows[source] = CIF_UNUSED;
+    shuffle->blend = (Blend){0};
     shuffle->form = form_of(pass, i, shuffle);
+    if (shuffle->blend.height && !can_blend(shuffle, pass->targets[i].layout))
+      shuffle->form = SHUFFLE_NONE;
   }
   for (int even = 0; even < pass->n_targets; even++)
     for (int odd = 0; odd < pass->n_targets; odd++)

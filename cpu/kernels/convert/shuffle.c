@@ -9,13 +9,25 @@ static void fill_bytes(const Shuffle *shuffle, uint8_t *to, int count) {
     memcpy(to, shuffle->fill, count);
 }
 
+CIF_INLINE int edge_byte(const Slab *slab, Origin origin, int y) {
+  if (origin.source == CONSTANT)
+    return origin.offset;
+  if (!slab->blend.takes[origin.source])
+    return cif_levels_apply(origin.levels, *byte_at(slab, origin, y) << 8) >> 8;
+  if (slab->blend.siting.step < CIF_SITE_ONE)
+    return cif_resampled(3 * *byte_at(slab, origin, doubled_row(slab, y, true)) +
+                             *byte_at(slab, origin, doubled_row(slab, y, false)),
+                         4);
+  BlendTaps taps = blend_taps(slab, y);
+  int sum = 0;
+  for (int k = 0; k < MAX_TRIANGLE_TAPS; k++)
+    sum += taps.weights[k] * *byte_at(slab, origin, taps.rows[k]);
+  return cif_resampled(sum, taps.total);
+}
+
 static void write_edge(const Slab *slab, const Origin *origins, int y, uint8_t *to) {
   for (int i = 0; i < slab->size; i++)
-    to[i] =
-        (uint8_t)(origins[i].source == CONSTANT
-                      ? origins[i].offset
-                      : cif_levels_apply(origins[i].levels, *byte_at(slab, origins[i], y) << 8) >>
-                            8);
+    to[i] = (uint8_t)edge_byte(slab, origins[i], y);
 }
 
 static void write_sides(const Shuffle *shuffle, const Slab *slab, int width) {
@@ -45,6 +57,8 @@ void ISA(shuffle_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle
     return;
 
   Slab slab = {.target = rows_from(sweep->targets[target], rows.first, 1),
+               .blend = shuffle->blend,
+               .first = rows.first,
                .count = range_length(rows),
                .size = size,
                .streams = sweep->streams};
@@ -54,7 +68,8 @@ void ISA(shuffle_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle
   int y = direction * (rows.first - shuffle->rows.first);
   for (int i = 0; i < pass->n_sources; i++)
     if (shuffle->first_rows[i] != CIF_UNUSED)
-      slab.sources[i] = rows_from(sweep->sources[i], shuffle->first_rows[i] + y, direction);
+      slab.sources[i] = rows_from(
+          sweep->sources[i], shuffle->first_rows[i] + (slab.blend.takes[i] ? 0 : y), direction);
 
   if (shuffle->form == SHUFFLE_PICKED)
     for (int i = 0; i < shuffle->n_runs; i++)

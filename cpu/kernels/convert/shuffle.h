@@ -1,6 +1,9 @@
 /* A target whose every byte is a constant, or a byte of a source, needs no values. In general each
  * vector of its rows is put together from a few stretches of the sources' rows by vec_pick_bytes(),
- * so that channels, byte orders and mirrors are all data. */
+ * so that channels, byte orders and mirrors are all data.
+ *
+ * Between 4:2:0 and packed 4:2:2, chroma is also filtered down the picture. Its bytes keep their
+ * columns, so the forms that zip and unzip take them from a blend of rows. */
 #pragma once
 
 #include "cpu/kernels/convert/lines.h"
@@ -44,6 +47,13 @@ typedef enum {
   SHUFFLE_BY_OTHER,       /* it has the bytes halfway between those of another, which makes both */
 } ShuffleForm;
 
+/* The sources whose rows are blended, and how. */
+typedef struct {
+  bool takes[CIF_MAX_PLANES];
+  CifSiting siting;
+  int height; /* of their pictures; 0 if there are none */
+} Blend;
+
 typedef struct {
   Run runs[MAX_RUNS];
   int n_runs;
@@ -53,6 +63,7 @@ typedef struct {
 
   Range columns, rows;            /* that the form makes; the fill lies around them */
   int first_rows[CIF_MAX_PLANES]; /* of each source, for the first of `rows`; CIF_UNUSED if none */
+  Blend blend;                    /* its sources' first rows are those of their pictures */
 
   /* The pixels on either side of `columns`, whose pairs may be half fill or repeat a sample. */
   Origin edges[2][MAX_PIXEL_BYTES];
@@ -84,13 +95,38 @@ bool ISA(find_runs)(const CifPass *pass, int target, Shuffle *shuffle);
 /* The rows of a target and its sources, from the first of some on. */
 typedef struct {
   CifRows sources[CIF_MAX_PLANES], target, other;
-  int count;
+  Blend blend; /* its sources start with their pictures */
+  int first, count;
   int size; /* of the target's pixels */
   bool streams;
 } Slab;
 
 CIF_INLINE const uint8_t *byte_at(const Slab *slab, Origin origin, int y) {
   return cif_row(slab->sources[origin.source], y) + origin.offset;
+}
+
+/* The rows that a row of a slab is blended from. One without weight repeats another. */
+typedef struct {
+  int rows[MAX_TRIANGLE_TAPS], weights[MAX_TRIANGLE_TAPS], total;
+} BlendTaps;
+
+CIF_INLINE BlendTaps blend_taps(const Slab *slab, int y) {
+  CifTriangle down = cif_triangle(slab->blend.siting, slab->first + y);
+  BlendTaps taps = {0};
+  UNROLL
+  for (int k = 0; k < MAX_TRIANGLE_TAPS; k++) {
+    taps.total += taps.weights[k] = cif_triangle_weight(down, k, slab->blend.height);
+    taps.rows[k] = cif_triangle_sample(down, taps.weights[k] ? k : 1, slab->blend.height);
+  }
+  return taps;
+}
+
+/* Chroma that doubles lies a quarter of the way from its nearest row to the next nearest. */
+CIF_INLINE int doubled_row(const Slab *slab, int y, bool is_nearest) {
+  int position = slab->blend.siting.start + (slab->first + y) * slab->blend.siting.step;
+  bool is_lower = position & CIF_SITE_ONE / 2;
+  return cif_clamp((position >> CIF_SITE_BITS) + (is_lower == is_nearest), 0,
+                   slab->blend.height - 1);
 }
 
 void ISA(move_strands)(const Shuffle *shuffle, const Slab *slab);

@@ -5,6 +5,8 @@
 /* One row's strands. The steps below count the bytes of the shortest. */
 typedef struct {
   const uint8_t *from[4];
+  const uint8_t *next[4]; /* the next nearest rows of those that are blended */
+  bool blends;
   int place;      /* of the longest strand among those zipped, or of the byte that is unzipped */
   uint8_t *other; /* where the bytes halfway between go, or NULL */
 } Strands;
@@ -23,27 +25,59 @@ CIF_INLINE void copy_steps(const void *job, uint8_t *to, Range bytes, bool strea
     put(to, get(from + x), streams);
 }
 
-CIF_INLINE void zip_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
-  Strands strands = *(const Strands *)job;
-  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += 2 * VEC_BYTES)
-    store_zipped(to, get(strands.from[0] + x), get(strands.from[1] + x), streams);
+/* (3 nearest + next + 2) / 4 is a mean that is rounded down within one that is rounded up. */
+CIF_INLINE Vec get_doubled(bool blends, const uint8_t *nearest, const uint8_t *next, ptrdiff_t x) {
+  Vec a = get(nearest + x);
+  if (!blends)
+    return a;
+  Vec b = get(next + x);
+  return vec_mean_bytes(a, (Vec)((VecU8)vec_mean_bytes(a, b) - ((VecU8)(a ^ b) & 1)));
 }
 
-CIF_INLINE void zip_twice_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
-  Strands strands = *(const Strands *)job;
-  const uint8_t *whole = strands.from[strands.place], *first = strands.from[!strands.place],
-                *second = strands.from[!strands.place + 2];
+CIF_INLINE void zip(bool blends, const Strands *strands, uint8_t *to, Range bytes, bool streams) {
+  int place = strands->place;
+  const uint8_t *whole = strands->from[place], *from = strands->from[!place],
+                *next = strands->next[!place];
+  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += 2 * VEC_BYTES) {
+    Vec own = get(whole + x), v = get_doubled(blends, from, next, x);
+    if (place)
+      store_zipped(to, v, own, streams);
+    else
+      store_zipped(to, own, v, streams);
+  }
+}
+
+CIF_INLINE void zip_twice(bool blends, const Strands *strands, uint8_t *to, Range bytes,
+                          bool streams) {
+  int place = strands->place;
+  const uint8_t *whole = strands->from[place];
+  const uint8_t *from[] = {strands->from[!place], strands->from[!place + 2]};
+  const uint8_t *next[] = {strands->next[!place], strands->next[!place + 2]};
   for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES) {
-    Vec a = get(first + x), b = get(second + x);
+    Vec a = get_doubled(blends, from[0], next[0], x), b = get_doubled(blends, from[1], next[1], x);
     UNROLL
     for (int half = 0; half < 2; half++, to += 2 * VEC_BYTES) {
       Vec own = get(whole + 2 * x + half * VEC_BYTES), zipped = vec_zip(a, b, 1, half);
-      if (strands.place)
+      if (place)
         store_zipped(to, zipped, own, streams);
       else
         store_zipped(to, own, zipped, streams);
     }
   }
+}
+
+CIF_INLINE void zip_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
+  if (((const Strands *)job)->blends)
+    zip(true, job, to, bytes, streams);
+  else
+    zip(false, job, to, bytes, streams);
+}
+
+CIF_INLINE void zip_twice_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
+  if (((const Strands *)job)->blends)
+    zip_twice(true, job, to, bytes, streams);
+  else
+    zip_twice(false, job, to, bytes, streams);
 }
 
 CIF_INLINE Vec unzipped(const Vec v[2], bool odd) {
@@ -84,13 +118,84 @@ CIF_INLINE void move_rows(Steps steps, int zipped, int period, const Shuffle *sh
   int count = range_length(shuffle->columns) * slab->size / zipped;
   Strands strands = {.place = period > 1 ? shuffle->strands->offset % period
                                          : shuffle->strands[1].advance > shuffle->strands->advance};
+  strands.blends = zipped > 1 && slab->blend.height;
+  if (strands.blends)
+    strands.place = slab->blend.takes[shuffle->strands->source];
   for (int y = 0; y < slab->count; y++) {
     UNROLL
-    for (int i = 0; i < zipped; i++)
-      strands.from[i] = byte_at(slab, shuffle->strands[i], y) - (period > 1 ? strands.place : 0);
+    for (int i = 0; i < zipped; i++) {
+      bool blends = strands.blends && i % 2 != strands.place;
+      strands.from[i] =
+          byte_at(slab, shuffle->strands[i], blends ? doubled_row(slab, y, true) : y) -
+          (period > 1 ? strands.place : 0);
+      if (blends)
+        strands.next[i] = byte_at(slab, shuffle->strands[i], doubled_row(slab, y, false));
+    }
     strands.other = slab->other.data ? cif_row(slab->other, y) + first : NULL;
     write_in_steps(steps, &strands, VEC_BYTES, zipped, cif_row(slab->target, y) + first, count,
                    slab->streams);
+  }
+}
+
+/* The rows of 4:2:2 that a row of chroma is unzipped from. Multiplying by the reciprocal is exact
+ * for totals up to 32. */
+enum { RECIPROCAL_BITS = 18 };
+
+typedef struct {
+  Vec weights[MAX_TRIANGLE_TAPS]; /* 0 for the bytes of luma */
+  Vec half, reciprocal;           /* of their total */
+  const uint8_t *from[MAX_TRIANGLE_TAPS];
+  bool is_second; /* the target takes the second chroma of each pair */
+  uint8_t *other; /* where that goes otherwise, or NULL */
+} Halving;
+
+CIF_INLINE Vec get_halved(const Halving *job, ptrdiff_t x) {
+  Vec v[2];
+  UNROLL
+  for (int i = 0; i < 2; i++) {
+    VecU16 sum = (VecU16)job->half;
+    UNROLL
+    for (int k = 0; k < MAX_TRIANGLE_TAPS; k++)
+      sum += (VecU16)vec_dot_bytes(get(job->from[k] + 2 * x + i * VEC_BYTES), job->weights[k]);
+    v[i] = (Vec)((VecU16)vec_multiply_high((Vec)sum, job->reciprocal) >> (RECIPROCAL_BITS - 16));
+  }
+  return vec_narrow_words(v[0], v[1]);
+}
+
+CIF_INLINE void halve_steps(const void *data, uint8_t *to, Range bytes, bool streams) {
+  Halving job = *(const Halving *)data;
+  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += VEC_BYTES)
+    put(to, get_halved(&job, x), streams);
+}
+
+CIF_INLINE void halve_twice_steps(const void *data, uint8_t *to, Range bytes, bool streams) {
+  Halving job = *(const Halving *)data;
+  bool other_streams = streams && ((uintptr_t)job.other + bytes.first) % VEC_BYTES == 0;
+  for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += VEC_BYTES) {
+    Vec v[] = {get_halved(&job, 2 * x), get_halved(&job, 2 * x + VEC_BYTES)};
+    put(to, unzipped(v, job.is_second), streams);
+    if (job.other)
+      put(job.other + x, unzipped(v, true), other_streams);
+  }
+}
+
+CIF_INLINE void halve_rows(Steps steps, int period, const Shuffle *shuffle, const Slab *slab) {
+  int first = shuffle->columns.first * slab->size, place = shuffle->strands->offset % period;
+  Halving job = {.is_second = place >= 2};
+  for (int y = 0; y < slab->count; y++) {
+    BlendTaps taps = blend_taps(slab, y);
+    /* Small totals are scaled up, so that their reciprocals fit. */
+    int scale = taps.total > 8 ? 1 : 32 / taps.total, total = scale * taps.total;
+    UNROLL
+    for (int k = 0; k < MAX_TRIANGLE_TAPS; k++) {
+      job.from[k] = byte_at(slab, shuffle->strands[0], taps.rows[k]) - place;
+      job.weights[k] = vec_splat_words((Value)(scale * taps.weights[k] << place % 2 * 8));
+    }
+    job.half = vec_splat_words((Value)(total / 2));
+    job.reciprocal = vec_splat_words((Value)cif_divide_up(1 << RECIPROCAL_BITS, total));
+    job.other = slab->other.data ? cif_row(slab->other, y) + first : NULL;
+    write_in_steps(steps, &job, VEC_BYTES, 1, cif_row(slab->target, y) + first,
+                   range_length(shuffle->columns) * slab->size, slab->streams);
   }
 }
 
@@ -111,6 +216,10 @@ void ISA(move_strands)(const Shuffle *shuffle, const Slab *slab) {
     move_rows(zip_steps, 2, 1, shuffle, slab);
   else if (shuffle->form == SHUFFLE_ZIPPED_TWICE)
     move_rows(zip_twice_steps, 4, 1, shuffle, slab);
+  else if (shuffle->form == SHUFFLE_UNZIPPED && slab->blend.height)
+    halve_rows(halve_steps, 2, shuffle, slab);
+  else if (shuffle->form == SHUFFLE_UNZIPPED_TWICE && slab->blend.height)
+    halve_rows(halve_twice_steps, 4, shuffle, slab);
   else if (shuffle->form == SHUFFLE_UNZIPPED)
     move_rows(unzip_steps, 1, 2, shuffle, slab);
   else if (shuffle->form == SHUFFLE_UNZIPPED_TWICE)

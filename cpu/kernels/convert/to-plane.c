@@ -42,11 +42,58 @@ CIF_INLINE void convert_with(bool only_adds, const Fused *job, uint8_t *to, Rang
     convert_steps((Kind){only_adds, false, 2}, job, to, pixels, streams);
 }
 
+/* Bytes that are moved up by this fit a signed word, whatever byte is taken from them first. */
+enum { HEADROOM_SHIFT = 7, DROPPED_BITS = 16 - HEADROOM_SHIFT };
+
+/* The matrix's sum for a byte, without the bits that no byte changes. */
+CIF_INLINE int sum_for(const CifMatrix *matrix, int byte) {
+  return (matrix->offsets[0] >> 8) + byte * matrix->weights[0][0];
+}
+
+/* A change of range gives black exactly. Counted from there, the low bits of a product never carry,
+ * so its high half is enough. Returns that byte, or -1. */
+CIF_INLINE int exact_black(const CifMatrix *matrix) {
+  enum { LIMITED_BLACK = 16 };
+  int black = matrix->offsets[0] < 0 ? LIMITED_BLACK : 0, sum = sum_for(matrix, black);
+  bool fits = matrix->shift >= DROPPED_BITS && sum >= 0 && sum >> DROPPED_BITS < INT16_MAX / 2;
+  return fits && sum % (1 << DROPPED_BITS) == 0 ? black : -1;
+}
+
+/* From bytes to bytes, in 16 bits throughout. One product picks a byte and moves it up, but its
+ * factor fits only if negative, so the weight is negated too. */
+CIF_INLINE void range_steps(bool from_bytes, const Fused *job, uint8_t *to, Range pixels,
+                            bool streams) {
+  Feed feed = feed_at(job->feeds);
+  int black = exact_black(job->matrix), shift = job->matrix->shift - DROPPED_BITS;
+  Vec weight = vec_splat_words((Value)-job->matrix->weights[0][0]);
+  Vec factors = vec_splat_words(feed.shift ? 0x0080 : 0x8000);
+  VecI16 origin = (VecI16)vec_splat_words((Value)(black << HEADROOM_SHIFT));
+  VecI16 offset = (VecI16)vec_splat_words((Value)(sum_for(job->matrix, black) >> DROPPED_BITS));
+  for (ptrdiff_t x = pixels.first; x < pixels.end; x += FUSED_STEP, to += FUSED_STEP) {
+    Vec v[2];
+    UNROLL
+    for (int half = 0; half < 2; half++) {
+      Vec words = from_bytes ? vec_zip(vec_load(feed.data + x, VEC_BYTES), vec_splat(0), 1, half)
+                             : vec_load(feed.data + 2 * x + half * VEC_BYTES, VEC_BYTES);
+      Vec product =
+          vec_multiply_high((Vec)(origin + (VecI16)vec_dot_bytes(words, factors)), weight);
+      v[half] = (Vec)(((VecI16)product + offset) >> shift);
+    }
+    store_vector((Pixel){1, 1}, to, vec_narrow_words(v[0], v[1]), streams);
+  }
+}
+
 static __attribute__((noinline)) void steps(const void *data, uint8_t *to, Range pixels,
                                             bool streams) {
   const Fused *job = data;
+  bool changes_range =
+      job->layout.bytes == 1 && job->feeds->mask == depth_mask(8) && exact_black(job->matrix) >= 0;
   if (matrix_only_adds(job->matrix))
     convert_with(true, job, to, pixels, streams);
+  else if (changes_range && job->feeds->is_bytes)
+    range_steps(true, job, to, pixels, streams);
+  else if (changes_range)
+    range_steps(false, job, to, pixels, streams);
   else
     convert_with(false, job, to, pixels, streams);
 }
