@@ -12,6 +12,7 @@ sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
+  'kernels/alpha/planes.c', 'kernels/alpha/survey.c',
   'kernels/convert/blend.c', 'kernels/convert/convert.c', 'kernels/convert/demosaic.c',
   'kernels/convert/find-runs.c', 'kernels/convert/find-shuffle.c', 'kernels/convert/from-pixels.c',
   'kernels/convert/fused.c', 'kernels/convert/light.c', 'kernels/convert/matrix.c',

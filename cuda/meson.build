@@ -65,7 +65,7 @@ if nvcc.found()
     'convert/convert',
     'move/move',
     'redact/redact',
-    'separable/general', 'separable/long', 'separable/short',
+    'separable/general', 'separable/long', 'separable/short', 'separable/weighing',
     'warp/warp',
   ]
   foreach path : kernels

@@ -1,5 +1,5 @@
-/* The numbers that light.h, demosaic.h and interpolation.h compute with: here one at a time, for C
- * and CUDA. To get the same functions on vectors, define CIF_LANES and all of these names first. */
+/* The numbers that the other headers here compute with: here one at a time, for C and CUDA.
+ * To get the same functions on vectors, define CIF_LANES and all of these names first. */
 #pragma once
 
 #include "core/math/sample.h"
@@ -12,6 +12,10 @@
 typedef int32_t CifInts;
 typedef uint32_t CifWrappingInts;
 typedef float CifFloats;
+
+CIF_INLINE CifInts cif_ints_min(CifInts a, CifInts b) {
+  return cif_min(a, b);
+}
 
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
   return cif_max(a, b);
@@ -33,6 +37,10 @@ CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {
 /* The lowest byte, with its sign. */
 CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
   return (int8_t)value;
+}
+
+CIF_INLINE CifFloats cif_floats_from(CifInts value) {
+  return (float)value;
 }
 
 CIF_INLINE CifInts cif_bits_of(CifFloats value) {

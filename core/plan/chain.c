@@ -78,6 +78,8 @@ static void emit_held_pass(CifChain *chain, CifSurface target, int x, int y) {
     clip_held_pass(chain, shown, width, height);
   } else {
     pass->kind = CIF_PASS_MOVE;
+    pass->n_sources = 1;
+    pass->weighs = false;
     pass->picture = window;
     pass->orientation = (CifOrientation){0};
   }
@@ -96,13 +98,18 @@ void cif_chain_settle(CifChain *chain) {
                    0, 0);
 }
 
-void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down) {
+void cif_chain_prepare(CifChain *chain, bool for_filter) {
   cif_chain_settle(chain);
-  if (chain->orientation.transpose) {
+  if (for_filter && chain->orientation.transpose) {
     hold_move(chain);
     cif_chain_settle(chain);
   }
-  cif_taps_new_pair(across, down, chain->surface.layout, &chain->across, &chain->down);
+}
+
+void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down) {
+  cif_chain_prepare(chain, true);
+  cif_taps_new_pair(across, down, chain->surface.layout, chain->needs_fine_taps, &chain->across,
+                    &chain->down);
   g_ptr_array_add(chain->plan->taps, chain->across);
   g_ptr_array_add(chain->plan->taps, chain->down);
   if (chain->orientation.flip_x)
@@ -123,7 +130,7 @@ static CifWarpAxis warp_axis(double per_column, double per_row, double origin) {
 
 void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine source, int width,
                     int height) {
-  cif_chain_settle(chain);
+  cif_chain_prepare(chain, false);
   CifAffine map =
       cif_affine_then(source, cif_orientation_source(chain->orientation, chain->picture.width,
                                                      chain->picture.height));
@@ -132,6 +139,27 @@ void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine s
   pass->warp.interpolation = MIN(interpolation, CIF_INTERPOLATION_CUBIC);
   pass->warp.x = warp_axis(map.xx, map.xy, map.x0);
   pass->warp.y = warp_axis(map.yx, map.yy, map.y0);
+}
+
+void cif_chain_weigh_by_channel(CifChain *chain, int channel) {
+  CifPass *pass = &chain->held;
+  pass->alpha_channel = channel;
+  pass->weighs = pass->kind == CIF_PASS_WARP ? cif_warp_taps(pass) > 1
+                                             : chain->across->count * chain->down->count > 1;
+}
+
+void cif_chain_weigh_by_plane(CifChain *chain, const CifChain *alpha) {
+  CifPass *pass = &chain->held;
+  cif_chain_weigh_by_channel(chain, 1);
+  if (!pass->weighs)
+    return;
+  pass->n_sources = 2;
+  pass->sources[1] = alpha->surface;
+  pass->pictures[1] = alpha->picture;
+  pass->fill[1] = alpha->fill[0];
+  pass->pivot[1] = 0;
+  pass->stage = MAX(pass->stage, alpha->stage);
+  chain->stage = pass->stage + 1;
 }
 
 void cif_chain_orient(CifChain *chain) {

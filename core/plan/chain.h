@@ -9,6 +9,7 @@ typedef struct {
   CifPlan *plan;
   int fill[CIF_MAX_CHANNELS];
   int stage; /* of the next pass */
+  bool needs_fine_taps;
 
   /* The picture so far: this part of this surface, then negated, then oriented. */
   CifSurface surface;
@@ -31,12 +32,20 @@ void cif_chain_settle(CifChain *chain);
 /* Makes the orientation that is waiting, if there is one, part of a held pass. */
 void cif_chain_orient(CifChain *chain);
 
+/* Does what a filter, or else a warp, cannot take along, so that `surface` is what it reads. */
+void cif_chain_prepare(CifChain *chain, bool for_filter);
+
 /* The axes describe the oriented picture. */
 void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down);
 
 /* `source` maps a width x height result back to the oriented picture. */
 void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine source, int width,
                     int height);
+
+/* Has the held filter or warp weight colour by one of its own channels, or by the picture of
+ * another chain, which is prepared and oriented as this one was. */
+void cif_chain_weigh_by_channel(CifChain *chain, int channel);
+void cif_chain_weigh_by_plane(CifChain *chain, const CifChain *alpha);
 
 /* Writes the picture at (x, y) on `target`, with fill around it. The chain goes on from there. */
 void cif_chain_write(CifChain *chain, CifSurface target, int x, int y);

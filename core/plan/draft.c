@@ -73,6 +73,7 @@ void cif_draft_start(CifDraft *draft) {
   draft->is_packed = !cif_format_is_plain(input);
   draft->awaits_levels = cif_format_uses_levels(input, output);
   draft->may_convert_early = cif_format_converts(input, output);
+  draft->may_be_translucent = input->has_alpha && output->has_alpha;
   draft->moves_whole_chroma = !resamples_chroma(geometry);
   CifConvertSide side =
       cif_convert_side_of_frame(CIF_STORE_INPUT, &plain, draft->width, draft->height);

@@ -25,6 +25,7 @@ typedef struct {
   bool is_packed;     /* the input is not plain, and the chains' planes do not exist yet */
   bool awaits_levels; /* the next conversion applies a sensor's range, and negates with it */
   bool may_convert_early;
+  bool may_be_translucent; /* and the output has alpha to show it */
 } CifDraft;
 
 #define CIF_FOR_EACH_CHAIN(chain, draft)                                                           \

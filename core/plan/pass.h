@@ -23,6 +23,11 @@ typedef struct {
   ptrdiff_t stride;
 } CifRows;
 
+CIF_INLINE CifRows cif_rows_from(CifRows rows, CifLayout layout, int x, int y) {
+  CifRows from = {rows.data + y * rows.stride + x * cif_pixel_bytes(layout), rows.stride};
+  return from;
+}
+
 typedef enum { CIF_STORE_NONE, CIF_STORE_INPUT, CIF_STORE_OUTPUT, CIF_STORE_SCRATCH } CifStore;
 
 /* Scratch offsets and strides are multiples of this many bytes. */
@@ -90,7 +95,9 @@ typedef struct {
  *     +---------------+            +-----------------+
  *
  * Coordinates in tables and warps count from the corners of `picture` and `window`. Moves, filters
- * and warps have one source and one target, of one plain layout; a move's may also be paired. */
+ * and warps have one source and one target, of one plain layout; a move's may also be paired. A
+ * plane of alpha to weigh by is a second source, with that layout and a picture of the same size.
+ */
 typedef struct {
   CifPassKind kind;
   int stage; /* passes of one stage are independent of each other */
@@ -111,6 +118,11 @@ typedef struct {
   bool negates;
   int pivot[CIF_MAX_CHANNELS]; /* for cif_negate(); all 0 unless `negates`; equal if 3 channels */
   int fill[CIF_MAX_CHANNELS];  /* sample values */
+
+  /* Filters and warps: colour is weighted by alpha (alpha.h). That is channel 0 or 3 of four bytes,
+   * or else the second source, which counts as channel 1, in `fill` too. */
+  bool weighs;
+  int alpha_channel;
 
   /* Moves: from picture to window; without `negates`, unused bits are copied too. Filters: never a
    * transpose, and a flip reverses the order in which the tap entries land in the window.
@@ -153,6 +165,30 @@ typedef struct {
 /* Pixels a side that a warp reads for each sample: 1, 2 or 4. */
 CIF_INLINE int cif_warp_taps(const CifPass *pass) {
   return 1 << pass->warp.interpolation;
+}
+
+/* The channels of a pass that weighs, with alpha. */
+CIF_INLINE int cif_weighed_channels(const CifPass *pass) {
+  return pass->target.layout.channels + pass->n_sources - 1;
+}
+
+/* Whether it weighs pixels that hold their own alpha, for which there are fast kernels. */
+CIF_INLINE bool cif_weighs_packed(const CifPass *pass) {
+  return pass->weighs && pass->n_sources == 1;
+}
+
+/* The pictures of a filter or a warp, from their corners. */
+typedef struct {
+  CifRows colour, alpha;
+} CifPictures;
+
+CIF_INLINE CifPictures cif_pictures_of(const CifPass *pass, const CifRows *sources) {
+  CifLayout layout = pass->target.layout;
+  int last = pass->n_sources - 1;
+  CifPictures pictures = {
+      cif_rows_from(sources[0], layout, pass->picture.x, pass->picture.y),
+      cif_rows_from(sources[last], layout, pass->pictures[last].x, pass->pictures[last].y)};
+  return pictures;
 }
 
 /* The samples of one colour component within a plane. */

@@ -1,5 +1,7 @@
 #include "core/plan/steps.h"
 
+#include "core/plan/weights.h"
+
 /* Chroma keeps every sample that a visible pixel touches. Its rows alternate between fields. */
 static CifRect samples_of(CifRect pixels, CifGrid grid, bool is_interlaced) {
   int rows = is_interlaced && grid.y.sub > 1 ? 2 : 1;
@@ -52,10 +54,12 @@ void cif_step_negate(CifDraft *draft) {
 void cif_step_blur(CifDraft *draft) {
   double sigma = draft->settings->sigma;
   cif_draft_unpack(draft);
+  CifWeights weights = cif_weights_before(draft, true);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     CifGrid grid = cif_draft_grid(draft, chain);
     cif_chain_separable(chain, cif_axis_blur(grid.x.count, sigma / grid.x.sub),
                         cif_axis_blur(grid.y.count, sigma / grid.y.sub));
+    cif_weights_apply(&weights, draft, chain);
   }
 }
 
@@ -66,13 +70,16 @@ static void resample(CifDraft *draft, CifInterpolation interpolation, CifSpan vi
   bool keeps_pixels = width == draft->width && height == draft->height &&
                       cif_span_is(view_x, width) && cif_span_is(view_y, height);
   cif_draft_unpack(draft);
+  CifWeights weights = cif_weights_before(draft, true);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     bool is_chroma = cif_draft_is_chroma(draft, chain);
     CifGrid from = cif_draft_grid(draft, chain);
     CifGrid to = is_chroma ? chroma : cif_grid_of_pixels(width, height);
-    if (is_chroma || !keeps_pixels)
-      cif_chain_separable(chain, cif_axis_scale(interpolation, from.x, view_x, to.x, width),
-                          cif_axis_scale(interpolation, from.y, view_y, to.y, height));
+    if (!is_chroma && keeps_pixels)
+      continue;
+    cif_chain_separable(chain, cif_axis_scale(interpolation, from.x, view_x, to.x, width),
+                        cif_axis_scale(interpolation, from.y, view_y, to.y, height));
+    cif_weights_apply(&weights, draft, chain);
   }
   draft->width = width;
   draft->height = height;
@@ -131,6 +138,8 @@ void cif_step_rotate(CifDraft *draft) {
                     cif_grid_axis(draft->chroma.y.sub, draft->format.cosited_y, size.height)};
   if (!cif_geometry_scales(draft->geometry))
     chroma = cif_draft_placed_grid(draft, chroma);
+  draft->may_be_translucent |= draft->format.has_alpha && draft->settings->fill_color >> 24 != 0xff;
+  CifWeights weights = cif_weights_before(draft, false);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     CifGrid to =
         cif_draft_is_chroma(draft, chain) ? chroma : cif_grid_of_pixels(size.width, size.height);
@@ -138,6 +147,7 @@ void cif_step_rotate(CifDraft *draft) {
         cif_affine_then(to_pixels(to), cif_geometry_rotation_source(draft->geometry));
     source = cif_affine_then(source, cif_affine_invert(to_pixels(cif_draft_grid(draft, chain))));
     cif_chain_warp(chain, draft->settings->interpolation, source, to.x.count, to.y.count);
+    cif_weights_apply(&weights, draft, chain);
   }
   draft->width = size.width;
   draft->height = size.height;

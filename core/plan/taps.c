@@ -262,12 +262,12 @@ static int wide_bits(CifTapQuality quality) {
   return MIN(WIDE_TAP_BITS + MAX(0, (int)floor(-log2(quality.peak))), CIF_MAX_TAP_BITS);
 }
 
-void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps **across_taps,
-                       CifTaps **down_taps) {
+void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, bool fine,
+                       CifTaps **across_taps, CifTaps **down_taps) {
   ExactTaps x = exact_taps(across), y = exact_taps(down);
   CifTapQuality x_quality = quantise(x, CIF_NARROW_TAP_BITS),
                 y_quality = quantise(y, CIF_NARROW_TAP_BITS);
-  if (!cif_taps_are_accurate(x_quality, y_quality, layout)) {
+  if (fine || !cif_taps_are_accurate(x_quality, y_quality, layout)) {
     quantise(x, wide_bits(x_quality));
     quantise(y, wide_bits(y_quality));
   }

@@ -24,9 +24,10 @@ CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, CifSpan
 
 CifAxis cif_axis_blur(int length, double sigma);
 
-/* Makes both tables, with the fewest fraction bits that are accurate at this layout's depth. */
-void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, CifTaps **across_taps,
-                       CifTaps **down_taps);
+/* Makes both tables, with the fewest fraction bits that are accurate at this layout's depth, or
+ * with all that there is room for if they must be `fine`. */
+void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, bool fine,
+                       CifTaps **across_taps, CifTaps **down_taps);
 
 /* The worst among the rows: the summed magnitudes of errors and of weights, and the largest one. */
 typedef struct {

@@ -40,10 +40,10 @@ static void print_pass(GString *text, const CifPass *pass) {
   for (int i = 0; i < pass->n_targets; i++)
     print_surface(text, pass->targets[i]);
   print_rect(text, pass->kind == CIF_PASS_CONVERT ? pass->conversion->mixes->window : pass->window);
-  g_string_append_printf(text, "%s%s%s%s", pass->negates ? " negate" : "",
-                         pass->orientation.transpose ? " transpose" : "",
-                         pass->orientation.flip_x ? " flip-x" : "",
-                         pass->orientation.flip_y ? " flip-y" : "");
+  g_string_append_printf(
+      text, "%s%s%s%s%s", pass->negates ? " negate" : "", pass->weighs ? " weighted" : "",
+      pass->orientation.transpose ? " transpose" : "", pass->orientation.flip_x ? " flip-x" : "",
+      pass->orientation.flip_y ? " flip-y" : "");
   if (pass->kind == CIF_PASS_SEPARABLE)
     g_string_append_printf(text, " %dx%d taps of %d bits", pass->separable.across->count,
                            pass->separable.down->count, pass->separable.across->bits);

@@ -14,6 +14,7 @@ enum { CIF_MIN_NANOSECONDS_PER_THREAD = 15000 };
 typedef struct {
   const CifPass *pass;
   CifRows source; /* from the picture's corner */
+  CifRows alpha;  /* likewise, of the last source */
   CifRows target; /* from the window's corner, and bottom up for flip_y */
   CifRows sources[CIF_MAX_PLANES], targets[CIF_MAX_PLANES]; /* a conversion's, from the corners */
   void *tables; /* written by prepare(), then shared by all threads */
@@ -51,10 +52,6 @@ extern const CifKernels cif_kernels_baseline, cif_kernels_avx2, cif_kernels_avx5
 
 static inline uint8_t *cif_row(CifRows rows, int y) {
   return rows.data + y * rows.stride;
-}
-
-static inline CifRows cif_rows_from(CifRows rows, CifLayout layout, int x, int y) {
-  return (CifRows){cif_row(rows, y) + x * cif_pixel_bytes(layout), rows.stride};
 }
 
 /* The mix of a conversion that makes a target's first channel. All of them have its rows. */

@@ -84,8 +84,10 @@ CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
       cif_rows_from(places.targets[0], pass->target.layout, pass->window.x, pass->window.y);
   if (pass->orientation.flip_y)
     sweep.target = (CifRows){cif_row(sweep.target, part->height - 1), -sweep.target.stride};
-  if (pass->source.store != CIF_STORE_NONE)
-    sweep.source =
-        cif_rows_from(places.sources[0], pass->target.layout, pass->picture.x, pass->picture.y);
+  if (pass->source.store != CIF_STORE_NONE) {
+    CifPictures pictures = cif_pictures_of(pass, places.sources);
+    sweep.source = pictures.colour;
+    sweep.alpha = pictures.alpha;
+  }
   return sweep;
 }

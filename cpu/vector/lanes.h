@@ -9,6 +9,10 @@ typedef Vec CifInts;
 typedef VecU32 CifWrappingInts;
 typedef VecF32 CifFloats;
 
+CIF_INLINE CifInts cif_ints_min(CifInts a, CifInts b) {
+  return vec_min(a, b);
+}
+
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
   return vec_max(a, b);
 }
@@ -27,6 +31,10 @@ CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {
 
 CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
   return vec_shift_left(value, 24) >> 24;
+}
+
+CIF_INLINE CifFloats cif_floats_from(CifInts value) {
+  return __builtin_convertvector(value, CifFloats);
 }
 
 CIF_INLINE CifInts cif_bits_of(CifFloats value) {

@@ -198,6 +198,12 @@ CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
   return vec_zip_parts(vec_deal(a), vec_deal(b), size, high);
 }
 
+/* The first or the last lane of each part, in all four of its lanes. */
+CIF_INLINE Vec vec_spread_in_parts(Vec v, int lane) {
+  v = vec_zip_parts(v, v, 4, lane != 0);
+  return vec_zip_parts(v, v, 4, lane != 0);
+}
+
 /* A lane of picks, for the samples at these offsets in bytes. One beyond the stretch gives some
  * other sample. A byte of picks is an offset or, with its top bit set, gives 0. */
 CIF_INLINE int32_t vec_picks(int first, int second, int bytes) {

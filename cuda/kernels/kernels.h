@@ -42,9 +42,15 @@ typedef struct {
   };
   int top, bottom;            /* the first target's rows to make; a kernel may make more, or all */
   CifMmaTiling tiling;        /* for the tensor-core filters */
-  CifTapOffsets across, down; /* for the general filter */
+  CifTapOffsets across, down; /* for the general filter, and for weighing */
   size_t table;               /* the offset of its palette or its light */
 } CifWork;
+
+/* A flag in device memory. It needs no clearing, since each frame has another value. */
+typedef struct {
+  uint32_t *word;
+  uint32_t value;
+} CifMark;
 
 /* Passes of one stage and kind, on planes with samples of one size. They take one launch,
  * which a conversion has to itself. */
@@ -53,6 +59,7 @@ typedef struct {
   cudaStream_t stream;
   const uint8_t *tables;
   int32_t *between;        /* intermediate rows of the long and the general filter */
+  CifMark translucent;     /* a filter has met alpha that is not opaque */
   bool over_bus;           /* moves only: the planes are in pinned host memory */
   const CifBoxList *boxes; /* redaction only: a list for each work */
   int n_works;
@@ -79,6 +86,11 @@ size_t cif_long_separable_between_bytes(const CifMmaTiling *tiling);
 size_t cif_general_separable_between_bytes(const CifPass *pass);
 cudaError_t cif_launch_long_separable(const CifLaunch *launch);
 cudaError_t cif_launch_general_separable(const CifLaunch *launch);
+
+/* Weighs the results of filters by alpha. The two on the tensor cores do that themselves for pixels
+ * that hold their own. The passes take turns with `between`. */
+size_t cif_weighing_between_bytes(const CifPass *pass);
+cudaError_t cif_launch_weighing(const CifLaunch *launch);
 
 /* Adds to `stats`, which start as zeros; there, `min` counts down from the largest sample value. */
 cudaError_t cif_launch_stats(const CifGpu *gpu, cudaStream_t stream, const CifRows *planes,

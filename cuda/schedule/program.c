@@ -48,6 +48,11 @@ static void add_pass(GArray *steps, const CifPass *pass) {
   step->works[step->n_works++].pass = pass;
 }
 
+static void add_taps(GByteArray *tables, CifWork *work) {
+  work->across = cif_tables_add_taps(tables, work->pass->separable.across);
+  work->down = cif_tables_add_taps(tables, work->pass->separable.down);
+}
+
 static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
   GByteArray *tables = program->tables;
   CifLauncher mma = step->launcher == cif_launch_general_separable
@@ -60,9 +65,12 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
     if (step->launcher == cif_launch_long_separable) {
       scratch_bytes += cif_long_separable_between_bytes(&work->tiling);
     } else if (step->launcher == cif_launch_general_separable) {
-      work->across = cif_tables_add_taps(tables, pass->separable.across);
-      work->down = cif_tables_add_taps(tables, pass->separable.down);
+      add_taps(tables, work);
       scratch_bytes += cif_general_separable_between_bytes(pass);
+    } else if (step->launcher == cif_launch_weighing) {
+      add_taps(tables, work);
+      scratch_bytes =
+          MAX(scratch_bytes, program->between_offset + cif_weighing_between_bytes(pass));
     } else if (step->launcher == cif_launch_mandelbrot) {
       work->table = cif_tables_add(tables, pass->mandelbrot.palette,
                                    CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
@@ -71,6 +79,19 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
     }
   }
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
+}
+
+/* Follows a prepared step with the weighing that its kernels do not do themselves. */
+static void add_weighing(GArray *steps, guint index) {
+  const Step *step = &g_array_index(steps, Step, index);
+  Step weighing = {.launcher = cif_launch_weighing};
+  for (const CifWork *work = step->works; work < step->works + step->n_works; work++)
+    if (work->pass->kind == CIF_PASS_SEPARABLE && work->pass->weighs &&
+        step->launcher != cif_launch_weighing &&
+        (step->launcher == cif_launch_general_separable || !cif_weighs_packed(work->pass)))
+      weighing.works[weighing.n_works++].pass = work->pass;
+  if (weighing.n_works > 0)
+    g_array_insert_val(steps, index + 1, weighing);
 }
 
 static bool take_shortcut(CifProgram *program, const CifGpu *gpu) {
@@ -88,8 +109,11 @@ static void follow_plan(CifProgram *program) {
   program->passes = (const CifPass *)program->plan->passes->data;
   program->n_passes = program->plan->passes->len;
   program->between_offset = program->plan->scratch_bytes;
-  for (guint i = 0; i < program->n_passes; i++)
-    add_pass(program->steps, &program->passes[i]);
+  for (const CifPass *pass = program->passes; pass < program->passes + program->n_passes; pass++) {
+    add_pass(program->steps, pass);
+    if (pass->weighs)
+      program->between_offset = program->plan->scratch_bytes + CIF_SCRATCH_ALIGNMENT;
+  }
 }
 
 static void note_reads(CifProgram *program, const CifSurface *surfaces, int count) {
@@ -115,8 +139,10 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   if (!take_shortcut(program, gpu))
     follow_plan(program);
   find_input(program);
-  for (guint i = 0; i < program->steps->len; i++)
+  for (guint i = 0; i < program->steps->len; i++) {
     prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
+    add_weighing(program->steps, i);
+  }
   return program;
 }
 
@@ -150,11 +176,14 @@ static CifRows rows_of(CifSurface surface, const CifProgramMemory *memory) {
 
 cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
                             const CifProgramMemory *memory, cudaStream_t stream) {
+  static gint n_runs;
   const CifPlan *plan = program->plan;
   CifLaunch launch = {.gpu = gpu,
                       .stream = stream,
                       .tables = memory->tables,
                       .between = (int32_t *)(memory->scratch + program->between_offset),
+                      .translucent = {(uint32_t *)(memory->scratch + plan->scratch_bytes),
+                                      g_atomic_int_add(&n_runs, 1) + 1U},
                       .over_bus = memory->over_bus,
                       .boxes = memory->boxes};
   const CifRect *part = cif_program_makes_parts(program) ? memory->made : NULL;

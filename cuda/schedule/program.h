@@ -12,7 +12,8 @@ typedef struct {
   GArray *steps;
   GByteArray *tables;
   size_t scratch_bytes;
-  size_t between_offset; /* of the filters' intermediate rows, after the passes' planes */
+  size_t between_offset; /* of the filters' intermediate rows, after the passes' planes and a
+                            CifMark */
 } CifProgram;
 
 /* The device memory that one run of a program uses. */

@@ -256,6 +256,14 @@ static CifPlan *draw_chain(GRand *rand, GstVideoFormat format, int round) {
   return draw_plan(rand, format, g_rand_int(rand) & 0xff, small);
 }
 
+static CifPlan *draw_alpha(GRand *rand, GstVideoFormat format, int round) {
+  static const char *const formats[] = {"RGBA", "ARGB", "VUYA",     "AYUV",
+                                        "A420", "GBRA", "RGBA64_BE"};
+  static const guint ops[] = {CIF_OP_BLUR, CIF_OP_SCALE, CIF_OP_SCALE, CIF_OP_ROTATE};
+  return draw_plan(rand, gst_video_format_from_string(formats[round % 7]), ops[round % 4],
+                   one_in(rand, 4) ? small : (Sides){60, 500, 40, 200});
+}
+
 static CifPlan *draw_redaction(GRand *rand, GstVideoFormat format, int round) {
   return draw_plan(rand, format, CIF_OP_REDACT, (Sides){30, 900, 30, 500});
 }
@@ -329,6 +337,19 @@ static const struct {
     {"RGBA", 2048, 1540, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 180}},
     {"RGB", 2100, 2000, 0, 0, {.ops = CIF_OP_NEGATE | CIF_OP_REFLECT}},
     {"RGBA", 1540, 2064, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 270}},
+    {"BGRA",
+     1300,
+     1010,
+     0,
+     0,
+     {.ops = CIF_OP_BLUR | CIF_OP_REFLECT, .flip = CIF_FLIP_VERTICAL, .sigma = 1}},
+    {"ARGB",
+     330,
+     260,
+     1320,
+     1040,
+     {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {"RGBA", 330, 260, 660, 520, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
     {"UYVY", 3001, 2100, 0, 0, {.ops = CIF_OP_TRANSLATE, .offset_x = 3, .offset_y = -40}},
     {"YUY2", 3300, 150, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
     {"GRAY8", 40, 30, 4160, 3120, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
@@ -383,6 +404,7 @@ const CaseKind case_kinds[] = {
     {"scale", 920, draw_resize},
     {"rotate", 690, draw_warp},
     {"chain", 460, draw_chain},
+    {"alpha", 336, draw_alpha},
     {"redact", 576, draw_redaction},
     {"short-filter", 115, draw_short_filter},
     {"bands", 138, draw_bands},

@@ -61,6 +61,28 @@ void test_frame_randomise(TestFrame *frame, GRand *rand) {
     }
 }
 
+void test_frame_level_alpha(TestFrame *frame, const CifPass *pass, GRand *rand) {
+  enum { PATCHES = 2 };
+  /* Whatever the format, its last plane holds alpha, and one of 8 bytes ends with it. */
+  int plane = frame->size.n_planes - 1, bytes = pass->target.layout.bytes;
+  int step = plane > 0 ? 1 : 4 * bytes,
+      first = pass->n_sources > 1 ? step - 1 : pass->alpha_channel;
+  int row_bytes = frame->size.planes[plane].row_bytes, rows = frame->size.planes[plane].rows;
+  uint8_t level = g_rand_boolean(rand) ? 0xff : often_zero(rand, 256);
+  CifRect patches[PATCHES];
+  for (CifRect *patch = patches; patch < patches + PATCHES; patch++)
+    *patch = (CifRect){g_rand_int_range(rand, 0, row_bytes), g_rand_int_range(rand, 0, rows),
+                       often_zero(rand, 9) + step, g_rand_int_range(rand, 0, 3)};
+  for (int y = 0; y < rows; y++)
+    for (int x = 0; x < row_bytes; x++) {
+      bool is_levelled = x % step <= first && x % step > first - bytes;
+      for (const CifRect *patch = patches; patch < patches + PATCHES; patch++)
+        is_levelled &= cif_rect_intersect(*patch, (CifRect){x, y, 1, 1}).width == 0;
+      if (is_levelled)
+        row_of(frame, plane, y)[x] = level;
+    }
+}
+
 void test_frame_erase(TestFrame *frame) {
   for (int plane = 0; plane < frame->size.n_planes; plane++)
     memset(frame->mappings[plane].data, GUARD_BYTE, frame->mappings[plane].size);

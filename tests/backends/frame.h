@@ -21,6 +21,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TestFrame, test_frame_clear)
 void test_frame_randomise(TestFrame *frame, GRand *rand);
 
 /* Sets the pixels to what the bytes around them hold. */
+/* Gives a frame mostly one alpha, with a few patches of noise left; see the pass's `weighs`. */
+void test_frame_level_alpha(TestFrame *frame, const CifPass *pass, GRand *rand);
+
 void test_frame_erase(TestFrame *frame);
 
 void test_frame_make_read_only(TestFrame *frame);

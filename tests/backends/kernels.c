@@ -67,6 +67,13 @@ static char *find_fault(CifBackend *backend, const CifJob *expected, const TestF
   return test_frame_compare(output, wanted);
 }
 
+static const CifPass *first_weighing(const CifPlan *plan) {
+  for (guint i = 0; i < plan->passes->len; i++)
+    if (cif_plan_pass(plan, i)->weighs)
+      return cif_plan_pass(plan, i);
+  return NULL;
+}
+
 static void run_case(const CaseKind *kind, int round) {
   g_autoptr(GRand) rand =
       g_rand_new_with_seed_array((guint32[]){seed, g_str_hash(kind->name), round}, 3);
@@ -77,6 +84,8 @@ static void run_case(const CaseKind *kind, int round) {
   g_auto(TestFrame) output = test_frame_new(plan->output, rand);
   g_auto(TestFrame) wanted = test_frame_new(plan->output, rand);
   test_frame_randomise(&input, rand);
+  if (first_weighing(plan) && g_rand_boolean(rand))
+    test_frame_level_alpha(&input, first_weighing(plan), rand);
   test_frame_make_read_only(&input);
   g_autoptr(GArray) boxes = case_boxes(rand, plan);
   CifJob expected = {.plan = plan,

@@ -1,12 +1,12 @@
 /* Every pass, one sample at a time, straight from the definitions in core/. */
 #include "tests/backends/oracle.h"
 
-#include "core/math/interpolation.h"
 #include "core/plan/boxes.h"
+#include "core/plan/samples.h"
 
 typedef struct {
   const CifPass *pass;
-  CifRows source, target;
+  CifRows source, alpha, target;
   int column_step;
 } Sweep;
 
@@ -93,6 +93,53 @@ static void filter_channel(const Sweep *sweep, int channel) {
   }
 }
 
+static CifPictures pictures_of(const Sweep *sweep) {
+  return cif_pictures_of(sweep->pass, (CifRows[]){sweep->source, sweep->alpha});
+}
+
+/* It skips nothing, so it shows that the back ends may. */
+static void weigh_filtered(const Sweep *sweep) {
+  const CifPass *pass = sweep->pass;
+  const CifTaps *across = pass->separable.across, *down = pass->separable.down;
+  int channels = cif_weighed_channels(pass);
+  g_autofree int *between = g_new0(int, (gsize)pass->picture.height *channels);
+  for (int x = 0; x < across->length; x += sweep->column_step) {
+    for (int i = 0; i < pass->picture.height * channels; i++) {
+      int64_t sum = 0;
+      for (int k = 0; k < across->count; k++)
+        sum += across->weights[across->row[x] * across->count + k] *
+               cif_picture_product(pass, pictures_of(sweep), across->first[x] + k, i / channels,
+                                   i % channels);
+      between[i] = cif_product_between(pass->target.layout, across->bits, sum);
+    }
+    for (int y = 0; y < down->length; y++) {
+      int sums[CIF_MAX_CHANNELS] = {0};
+      for (int channel = 0; channel < channels; channel++) {
+        int64_t sum = 0;
+        for (int k = 0; k < down->count; k++)
+          sum += (int64_t)down->weights[down->row[y] * down->count + k] *
+                 between[(down->first[y] + k) * channels + channel];
+        sums[channel] = cif_product_sum(down->bits, sum);
+      }
+      cif_weigh_pixel(pass, sums,
+                      window_sample(sweep, flipped(pass->orientation.flip_x, x, across->length),
+                                    flipped(pass->orientation.flip_y, y, down->length), 0));
+    }
+  }
+}
+
+static void weigh_warped(const Sweep *sweep) {
+  const CifPass *pass = sweep->pass;
+  for (int y = 0; y < pass->window.height; y++)
+    for (int x = 0; x < pass->window.width; x += sweep->column_step) {
+      int sums[CIF_MAX_CHANNELS] = {0};
+      for (int channel = 0; channel < cif_weighed_channels(pass); channel++)
+        sums[channel] =
+            cif_warp_product_sum(pass, pictures_of(sweep), cif_warp_site(pass, x, y), channel);
+      cif_weigh_pixel(pass, sums, window_sample(sweep, x, y, 0));
+    }
+}
+
 static int linear_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
   int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS;
   CifLinearWeights weights =
@@ -151,6 +198,7 @@ static Sweep sweep_of(const CifPass *pass, const CifJob *job, uint8_t *scratch, 
   return (Sweep){.pass = pass,
                  .column_step = pass->target.store == CIF_STORE_OUTPUT ? column_step : 1,
                  .source = cif_surface_rows(pass->source, &job->input, &job->output, scratch),
+                 .alpha = cif_surface_rows(pass->sources[1], &job->input, &job->output, scratch),
                  .target = cif_surface_rows(pass->target, &job->input, &job->output, scratch)};
 }
 
@@ -174,7 +222,7 @@ static void blur_box(const CifPass *pass, const CifJob *job, uint8_t *scratch, C
   for (CifBoxStep step = 0; step < CIF_N_BOX_STEPS && box.width > 0; step++) {
     CifTaps *across = NULL, *down = NULL;
     cif_taps_new_pair(cif_box_axis(step, box.width), cif_box_axis(step, box.height),
-                      pass->target.layout, &across, &down);
+                      pass->target.layout, false, &across, &down);
     CifPass filter = cif_box_pass(pass, step, box, across, down);
     Sweep sweep = sweep_of(&filter, job, scratch, 1);
     filter_window(&sweep);
@@ -207,6 +255,8 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
     each_sample(&sweep, mandelbrot_sample);
     break;
   }
+  if (pass->weighs)
+    (pass->kind == CIF_PASS_WARP ? weigh_warped : weigh_filtered)(&sweep);
 }
 
 static CifComponentStats measure(CifComponent component, const CifRows *planes) {

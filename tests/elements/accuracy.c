@@ -18,12 +18,17 @@ static const char *const filters[] = {
     "op=rotate angle=33 interpolation=cubic",
 };
 
-static double mean_error(const Channel *got, const Channel *expected) {
-  double sum = 0;
+/* Without the colours that are all but invisible, which may be anything. */
+static double mean_error(const Format *format, const Channel *got, const Channel *expected) {
+  double sum = 0, count = 0;
   for (int y = 0; y < got->height; y++)
     for (int x = 0; x < got->width; x++)
-      sum += SAMPLE(got, x, y) - SAMPLE(expected, x, y);
-  return sum / got->width / got->height;
+      if (SLACK(expected, x, y) <= 3 * step_error(format)) {
+        sum += SAMPLE(got, x, y) - SAMPLE(expected, x, y);
+        count++;
+      }
+  g_assert_cmpfloat(count, >, 0.8 * got->width * got->height);
+  return sum / count;
 }
 
 static void check_bias(const Job *job, double limit_at_16_bits) {
@@ -33,7 +38,7 @@ static void check_bias(const Job *job, double limit_at_16_bits) {
   g_autoptr(Image) expected = job_expected(job, input, output);
   /* Truncating instead of rounding would show as 0.5. */
   for (int c = 0; c < got->format->n_channels; c++)
-    g_assert_cmpfloat(fabs(mean_error(&got->channels[c], &expected->channels[c])), <,
+    g_assert_cmpfloat(fabs(mean_error(got->format, &got->channels[c], &expected->channels[c])), <,
                       got->format->depth == 16 ? limit_at_16_bits : 0.1);
 }
 

@@ -1,7 +1,7 @@
 # A program's files share one start of CUDA; the programs run side by side.
 programs = {
   'ops': ['ops.c'],
-  'pixels': ['values.c', 'accuracy.c', 'strides.c'],
+  'pixels': ['values.c', 'accuracy.c', 'strides.c', 'alpha.c'],
   'pairs': ['formats.c', 'pairs.c'],
   'conversion': ['colours.c', 'chroma.c', 'mosaics.c', 'hdr.c'],
   'converted-ops': ['converted-ops.c'],

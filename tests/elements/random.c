@@ -16,6 +16,7 @@ typedef struct {
   GRand *rand;
   GString *properties, *fields, *downstream;
   gboolean scales, rotates_freely;
+  gboolean needs_muted_boxes; /* filled ones are picture, whose overshoot every format must hold */
   Kernel first_kernel;
   double width, height, par; /* of the picture after the steps drawn so far */
 } Draw;
@@ -112,7 +113,7 @@ static Layout draw_layout(Draw *draw) {
 }
 
 static void draw_regions(Draw *draw) {
-  if (one_in(draw, 2))
+  if (one_in(draw, 2) || draw->needs_muted_boxes)
     g_string_append(draw->properties, " redact-style=blur");
   g_string_append(draw->properties, " regions=\"<");
   for (int left = between(draw, 1, 4); left > 0; left--) {
@@ -233,6 +234,7 @@ static void draw_steps(Draw *draw) {
   static const char *const flips[] = {"horizontal", "vertical", "both"};
   Op ops = draw_ops(draw);
   draw->scales = (ops & OP_SCALE) != 0;
+  draw->needs_muted_boxes &= (ops & (OP_SCALE | OP_ROTATE)) != 0;
   if (ops & OP_REDACT)
     draw_regions(draw);
   if (ops & OP_CROP) {
@@ -329,6 +331,7 @@ static void draw_conversion(Draw *draw, Job *job) {
   static const char *const wide_lights[] = {"13:7", "14:7", "15:7"}; /* SDR, PQ and HLG */
   const Format *from = one_in(draw, 8) ? &PICK(draw, bayer_formats) : &PICK(draw, all_formats);
   draw->par = one_in(draw, 6) ? draw_par(draw, draw->fields) : 1;
+  draw->needs_muted_boxes = TRUE;
   if (!one_in(draw, 5))
     draw_steps(draw);
   const Format *to = draw_output_format(draw);

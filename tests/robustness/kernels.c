@@ -6,7 +6,7 @@
 #include "tests/support/runner.h"
 
 /* One for each size of pixel and of sample. */
-static const char *const formats[] = {"NV12",      "RGB",       "RGBA",    "GRAY16_BE",
+static const char *const formats[] = {"NV12",      "RGB",       "RGBx",    "RGBA",     "GRAY16_BE",
                                       "P010_10LE", "I420_12LE", "P016_LE", "RGBA64_LE"};
 
 static const char *const chains[] = {
@@ -43,6 +43,16 @@ static void run_filters(void) {
       job_check(JOB(*format, 139, 71, *chain));
   FOR_EACH (shape, shapes)
     job_check(JOB(shape->format, shape->width, shape->height, shape->properties));
+  FOR_EACH (shape, shapes)
+    if (g_str_equal(shape->format, "RGBA"))
+      job_check(JOB("RGBx", shape->width, shape->height, shape->properties));
+  /* The other shapes that weigh by alpha. */
+  job_check(JOB("RGBA", 139, 171, "op=blur sigma=0.125"));
+  job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.01"));
+  job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.34"));
+  job_check(JOB("RGBA", 39, 21, "op=scale scale-factor=4"));
+  job_check(
+      JOB("RGBA", 1280, 720, "op=scale add-borders=false", .downstream = "width=90,height=240"));
   job_check(JOB("YUY2", 139, 71, "op=rotate"));
   /* Boxes that wait for each other, and one that is large enough to go in bands. */
   job_check(JOB("RGBA", 139, 71,

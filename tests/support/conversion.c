@@ -50,7 +50,9 @@ static Component resample(const Conversion *job, int in_channel, int out_channel
   g_autoptr(GArray) columns = axis_for(kernel, across, FALSE);
   g_autoptr(GArray) rows =
       axis_for(kernel, down, job->settings->is_interlaced && job->in->height > 2);
-  return (Component){resample_channel(from, columns, rows),
+  g_auto(Weights) weights =
+      job->scales ? weights_new(job->in, in_channel, job->out->format) : (Weights){0};
+  return (Component){resample_channel(from, &weights, columns, rows),
                      axis_only_copies(columns) && axis_only_copies(rows)};
 }
 

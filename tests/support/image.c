@@ -78,8 +78,9 @@ static int pattern_sample(const Format *format, Pattern pattern, guint32 seed, i
     return pattern_bits(pattern, seed, c, x, y) & max;
   gboolean is_chroma = format->family == FAMILY_YUV && (c == 1 || c == 2);
   if (pattern == PATTERN_MUTED) {
-    double swing = c == ALPHA ? 0.5 : is_chroma ? 0.06 : 0.12;
-    return round(max * (0.5 + swing * (scramble(seed, c, x, y) / (G_MAXUINT32 / 2.0) - 1)));
+    /* Weighting by a faint alpha would magnify the overshoot. */
+    double middle = c == ALPHA ? 0.75 : 0.5, swing = c == ALPHA ? 0.25 : is_chroma ? 0.06 : 0.12;
+    return round(max * (middle + swing * (scramble(seed, c, x, y) / (G_MAXUINT32 / 2.0) - 1)));
   }
   /* Little colour, since in PQ a little more is beyond BT.709. */
   double tint = 0.02 * wave(seed, c, x * format_sub_x(format, c), y * format_sub_y(format, c));

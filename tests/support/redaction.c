@@ -16,7 +16,7 @@ static GArray *stretch_axis(int from, int to) {
 static void stretch_channel(const Format *format, int c, const Channel *in, Channel *out) {
   g_autoptr(GArray) columns = stretch_axis(in->width, out->width);
   g_autoptr(GArray) rows = stretch_axis(in->height, out->height);
-  filter_channel(format, c, in, columns, rows, out);
+  filter_channel(format, c, in, &(Weights){0}, columns, rows, out);
 }
 
 static void blur_channel(const Format *format, int c, Channel *channel) {

@@ -124,13 +124,15 @@ static GArray *blur_axis(double sigma, int size) {
   return axis;
 }
 
-static Image *blur(const Image *in, double sigma) {
+static Image *blur(const Image *in, const Settings *s) {
+  double sigma = s->sigma;
   Image *out = image_copy(in);
   for (int c = 0; c < in->format->n_channels; c++) {
     const Channel *channel = &in->channels[c];
     g_autoptr(GArray) columns = blur_axis(sigma / format_sub_x(in->format, c), channel->width);
     g_autoptr(GArray) rows = blur_axis(sigma / format_sub_y(in->format, c), channel->height);
-    filter_channel(in->format, c, channel, columns, rows, &out->channels[c]);
+    g_auto(Weights) weights = weights_new(in, c, s->out.format);
+    filter_channel(in->format, c, channel, &weights, columns, rows, &out->channels[c]);
   }
   return out;
 }
@@ -211,6 +213,9 @@ static Image *rotate_freely(const Image *in, const Settings *s, Box place) {
   for (int c = 0; c < format->n_channels; c++) {
     Grid across = out->channels[c].across, down = out->channels[c].down;
     int fill = fill_of(s, c);
+    g_auto(Weights) weights = weights_new(in, c, format);
+    weights.fill = (s->fill_color >> 24) / 255.0 * weights.max;
+    weights.faint = format->depth == 16 ? 0.5 : weights.faint;
     for (int y = 0; y < out->channels[c].height; y++)
       for (int x = 0; x < out->channels[c].width; x++) {
         double dx = (to_pixels(across, x) - width / 2.0) * par;
@@ -219,8 +224,8 @@ static Image *rotate_freely(const Image *in, const Settings *s, Box place) {
         double v = dy * cosine - dx * sine + in->height / 2.0;
         u = to_samples(in->channels[c].across, u);
         v = to_samples(in->channels[c].down, v);
-        interpolate_sample(format, c, &in->channels[c], MIN(s->kernel, KERNEL_CUBIC), fill, u, v,
-                           &out->channels[c], x, y);
+        interpolate_sample(format, c, &in->channels[c], &weights, MIN(s->kernel, KERNEL_CUBIC),
+                           fill, u, v, &out->channels[c], x, y);
         /* A conversion may subsample chroma before the rotation or after it. */
         if (across.sub > 1 && converts(s) && is_near_outline(&in->channels[c], u, v))
           SLACK(&out->channels[c], x, y) = G_MAXUINT16;
@@ -262,7 +267,8 @@ static Image *resize(const Image *in, Kernel kernel, View view, Box place) {
     g_autoptr(GArray) rows =
         scale_axis(kernel, (Resampling){from->down, to->down, from->height, to->height,
                                         view.height / place.height, view.y});
-    filter_channel(in->format, c, from, columns, rows, to);
+    g_auto(Weights) weights = weights_new(in, c, in->format);
+    filter_channel(in->format, c, from, &weights, columns, rows, to);
   }
   return out;
 }
@@ -433,7 +439,7 @@ Image *reference_filter(const Image *input, const char *fields, const char *prop
   if (s->ops & OP_NEGATE && !s->maps_levels)
     negate(image, s);
   if (s->ops & OP_BLUR && s->sigma > 0)
-    image = replace(image, blur(image, s->sigma));
+    image = replace(image, blur(image, s));
   image = replace(image, move_image(image, exact_move(s), chroma));
   image = finish(image, s, chroma);
   /* The slope of the way back from linear light is unbounded at black. */

@@ -50,14 +50,29 @@ gboolean axis_only_copies(const GArray *axis);
 /* How far one filtering step may be off. */
 int step_error(const Format *format);
 
+/* The alpha that weights a channel, on that channel's grid. Zeros for none. */
+typedef struct {
+  Channel alpha;
+  int max;     /* of alpha */
+  double fill; /* likewise; 2 bits are filtered as 10 */
+  int colour_max, colour_error;
+  double faint; /* below this share of alpha, a step's error may grow as alpha falls */
+} Weights;
+
+/* None for alpha itself, or unless the picture and `output` both have alpha. */
+Weights weights_new(const Image *image, int c, const Format *output);
+void weights_clear(Weights *weights);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Weights, weights_clear)
+
 /* An estimate for each column of each row. */
-Estimate *resample_channel(const Channel *in, const GArray *columns, const GArray *rows);
+Estimate *resample_channel(const Channel *in, const Weights *weights, const GArray *columns,
+                           const GArray *rows);
 
 /* These round and clamp to channel `c` of the format, and add the step's error to the slack. */
 void store_estimate(const Format *format, int c, Estimate estimate, int error, Channel *out, int x,
                     int y);
-void filter_channel(const Format *format, int c, const Channel *in, const GArray *columns,
-                    const GArray *rows, Channel *out);
+void filter_channel(const Format *format, int c, const Channel *in, const Weights *weights,
+                    const GArray *columns, const GArray *rows, Channel *out);
 /* Makes `out` at x,y from `in` at u,v, with `fill` beyond its edges. */
-void interpolate_sample(const Format *format, int c, const Channel *in, Kernel kernel, int fill,
-                        double u, double v, Channel *out, int x, int y);
+void interpolate_sample(const Format *format, int c, const Channel *in, const Weights *weights,
+                        Kernel kernel, int fill, double u, double v, Channel *out, int x, int y);

@@ -7,12 +7,14 @@ typedef struct {
   int vectors, line_vectors;
   int pair_offsets[MAX_PICKED_PAIRS]; /* bytes */
   ptrdiff_t ahead;                    /* bytes to what the next slab reads */
+  int alpha_channel;
 } Picker;
 
 CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
                           const uint8_t *const slab[PICKED_ROWS], Vec *lines) {
   const uint8_t *rows[PICKED_ROWS];
   memcpy(rows, slab, sizeof rows); /* to registers, which stores to the ring cannot change */
+  Vec full_alpha = kind.products ? alpha_lanes(picker.alpha_channel) & 0x00ff00ff : (Vec){0};
   for (int x = 0; x < picker.vectors; x++) {
     const Recipe *recipe = (const Recipe *)(picker.picks.recipes + x * recipe_bytes(pairs));
     const int32_t *starts = picker.picks.starts + x * STRETCHES;
@@ -27,10 +29,13 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
       int loaded_at = picking == PICKS_FROM_A_STRETCH_EACH ? offset : 0;
       Vec picks = vec_advance_picks(recipe->picks, offset - loaded_at);
       UNROLL
-      for (int i = 0; i < PICKED_ROWS; i++)
-        sums[i] =
-            vec_dot_pairs(sums[i], vec_pick(rows[i] + loaded_at, starts, picks, kind.pixel.bytes),
-                          recipe->weights[pair]);
+      for (int i = 0; i < PICKED_ROWS; i++) {
+        Vec picked = vec_pick(rows[i] + loaded_at, starts, picks, kind.pixel.bytes);
+        if (kind.products)
+          picked =
+              centred_products(picked | full_alpha, spread_alpha(picked, picker.alpha_channel));
+        sums[i] = vec_dot_pairs(sums[i], picked, recipe->weights[pair]);
+      }
     }
     int per_line = 2 / ring_repeat(kind.deep);
     UNROLL
@@ -75,7 +80,8 @@ CIF_INLINE void pick_slab(Kind kind, const Separable *self, int top, int sample,
   Picker picker = {.picks = picks_at(self->across_table, pass, sample / LANES),
                    .vectors = cif_divide_up(count, LANES),
                    .line_vectors = scheme->line_vectors,
-                   .ahead = scheme->copy_vectors ? 0 : ahead};
+                   .ahead = scheme->copy_vectors ? 0 : ahead,
+                   .alpha_channel = pass->alpha_channel};
   for (int pair = 0; pair < MAX_PICKED_PAIRS; pair++)
     picker.pair_offsets[pair] = pair_tap(pass, pair) * cif_pixel_bytes(pass->target.layout);
   Extent extent = scheme->copy_vectors ? ISA(picks_extent)(pass, sample, count) : (Extent){0};
@@ -102,7 +108,9 @@ CIF_INLINE void pick_slab(Kind kind, const Separable *self, int top, int sample,
 void ISA(separable_pick)(const Separable *self, int top, int x, int count, Vec *lines) {
   const CifPass *pass = self->sweep->pass;
   int sample = x * pass->target.layout.channels, samples = count * pass->target.layout.channels;
-  if (pass->target.layout.bytes == 1)
+  if (self->products)
+    pick_slab((Kind){.pixel = {1, 1}, .products = true}, self, top, sample, samples, lines);
+  else if (pass->target.layout.bytes == 1)
     pick_slab((Kind){.pixel = {1, 1}}, self, top, sample, samples, lines);
   else if (is_deep(pass))
     pick_slab((Kind){.pixel = {1, 2}, .deep = true}, self, top, sample, samples, lines);

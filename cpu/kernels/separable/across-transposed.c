@@ -40,6 +40,19 @@ CIF_INLINE void transpose_unit(Pixel pixel, const Codec *codec, Vec sign,
   }
 }
 
+/* Turns a unit's columns, of four channels, into products. */
+CIF_INLINE void multiply_unit(Vec *columns, int alpha_channel) {
+  enum { PAIR_VECTORS = 4 * COLUMN_VECTORS };
+  for (Vec *pair = columns; pair < columns + unit_pixels((Pixel){4, 1}) / 2 * PAIR_VECTORS;
+       pair += PAIR_VECTORS) {
+    Vec alpha = pair[alpha_channel * COLUMN_VECTORS];
+    pair[alpha_channel * COLUMN_VECTORS] = vec_splat_words(0xff);
+    UNROLL
+    for (int i = 0; i < PAIR_VECTORS; i += COLUMN_VECTORS)
+      pair[i] = centred_products(pair[i], alpha);
+  }
+}
+
 /* A copy of a unit that the picture's edge cuts short, padded with zeros. */
 typedef struct {
   uint8_t bytes[SLAB][CIF_CACHE_LINE];
@@ -77,6 +90,8 @@ CIF_INLINE void transpose_source(Pixel pixel, Separable *self, int end) {
       for (int row = 0; row < LANES; row++)
         prefetch(self->rows[i * LANES + row], x * size + PREFETCH_BYTES, 1);
       transpose_unit(pixel, &self->codec, sign, rows + i * LANES, whole ? x * size : 0, to + i);
+      if (pixel.channels == 4 && self->products)
+        multiply_unit(to + i, pass->alpha_channel);
     }
   }
   self->end = x;

@@ -1,6 +1,8 @@
 /* Cuts a filter into tiles, slabs and chunks. */
 #include "cpu/kernels/separable/separable.h"
 
+#include "cpu/kernels/alpha/alpha.h"
+
 static int ring_lines(const CifPass *pass, int slab) {
   int slabs = cif_divide_up(pass->separable.down->count - 1, slab) + 1;
   return slabs * slab_lines(is_deep(pass), slab);
@@ -129,14 +131,16 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   int chunk = chunk_pixels(pass, scheme), chunks = cif_divide_up(across->length, chunk);
   Grid grid = grid_for(pass, chunks, scheme, n_threads);
   int rings = cif_divide_up(chunks, grid.columns);
+  size_t own_bytes = cif_whole_lines(
+      sizeof(Vec) * (scheme.column_vectors + scheme.result_vectors + ring_vectors(scheme) * rings));
+  size_t plane_bytes = pass->n_sources > 1 ? ISA(weigh_filtered_plane_bytes)(pass) : 0;
   return (CifTiling){
       .tile_width = rings * chunk,
       .tile_height = cif_divide_up(down->length, grid.rows),
       .least_height = down->length / most_tile_rows(down, scheme),
       .table_bytes = across_table_offset(pass) +
                      (scheme.picking ? picks_bytes(pass) : weights_bytes(across, 1)),
-      .work_bytes = cif_whole_lines(sizeof(Vec) * (scheme.column_vectors + scheme.result_vectors +
-                                                   ring_vectors(scheme) * rings)),
+      .work_bytes = own_bytes > plane_bytes ? own_bytes : plane_bytes,
       .nanoseconds = nanoseconds(pass, scheme),
   };
 }
@@ -181,31 +185,84 @@ static void run_slab(Separable *self, int top, CifRect part) {
     transpose_slab(self, rings, line, top, part);
 }
 
+/* The source rows, [top, bottom), outside which a tile's alpha is even. */
+typedef struct {
+  int top, bottom;
+  int latest; /* alpha of the last slab, if that was even; else -1 */
+} Unevenness;
+
+/* While the slab is still in the cache. One that differs from the last makes both uneven. */
+static void survey_slab(const Separable *self, CifRect tile, int top, Unevenness *uneven) {
+  const CifPass *pass = self->sweep->pass;
+  const CifTaps *across = pass->separable.across;
+  bool is_mirrored = pass->orientation.flip_x && self->scheme.picking;
+  int entry = is_mirrored ? across->length - tile.x - tile.width : tile.x;
+  int left = across->first[entry], right = across->first[entry + tile.width - 1] + across->count;
+  CifRect slab = {left, top, right - left, cif_min(self->scheme.slab, self->last_row + 1 - top)};
+  int alpha = ISA(alpha_at)(self->sweep, left, top);
+  bool is_even = ISA(alpha_is)(self->sweep, slab, alpha);
+  if (!is_even || (top > self->top && alpha != uneven->latest)) {
+    uneven->top = cif_min(uneven->top, top);
+    uneven->bottom = top + slab.height;
+  }
+  uneven->latest = is_even ? alpha : -1;
+}
+
+static Unevenness run_slabs(Separable *self, CifRect tile) {
+  const CifPass *pass = self->sweep->pass;
+  const CifTaps *down = pass->separable.down;
+  int y = tile.y, end = tile.y + tile.height, slab = self->scheme.slab;
+  self->top = down->first[y];
+  self->last_row = down->first[end - 1] + down->count - 1;
+  Unevenness uneven = {.top = self->last_row + 1};
+  for (int top = self->top; y < end; top += slab) {
+    int start = y;
+    while (y < end && down->first[y] + down->count <= top + slab)
+      y++;
+    if (down->first[start] >= top + slab)
+      continue;
+    run_slab(self, top, (CifRect){tile.x, start, tile.width, y - start});
+    if (pass->weighs && !self->products)
+      survey_slab(self, tile, top, &uneven);
+  }
+  vec_finish_streaming();
+  return uneven;
+}
+
+/* The rows of a tile whose taps reach those. */
+static CifRect rows_to_weigh(const CifTaps *down, CifRect tile, Unevenness uneven) {
+  for (; tile.height > 0 && down->first[tile.y] + down->count <= uneven.top; tile.height--)
+    tile.y++;
+  while (tile.height > 0 && down->first[tile.y + tile.height - 1] >= uneven.bottom)
+    tile.height--;
+  return tile;
+}
+
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
   const CifPass *pass = sweep->pass;
   const CifTaps *down = pass->separable.down;
   Header *header = sweep->tables;
-  Scheme scheme = header->scheme;
   Separable self = {
       .codec = codec_new(pixel_of(pass), pass),
       .sweep = sweep,
-      .scheme = scheme,
+      .scheme = header->scheme,
       .across_table = (uint8_t *)sweep->tables + across_table_offset(pass),
       .down = weights_at(header + 1, down, ring_repeat(is_deep(pass))),
       .columns = work,
-      .results = (Vec *)work + scheme.column_vectors,
-      .top = down->first[tile.y],
-      .last_row = down->first[tile.y + tile.height - 1] + down->count - 1,
+      .results = (Vec *)work + header->scheme.column_vectors,
   };
-  int y = tile.y, end = tile.y + tile.height;
-  for (int top = self.top; y < end; top += scheme.slab) {
-    int start = y;
-    while (y < end && down->first[y] + down->count <= top + scheme.slab)
-      y++;
-    if (down->first[start] < top + scheme.slab)
-      run_slab(&self, top, (CifRect){tile.x, start, tile.width, y - start});
+  Unevenness uneven = run_slabs(&self, tile);
+  if (uneven.bottom == 0 || (tile = rows_to_weigh(down, tile, uneven)).height == 0)
+    return;
+  self.products = true;
+  if (cif_weighs_packed(pass)) {
+    run_slabs(&self, tile);
+    return;
   }
-  vec_finish_streaming();
+  /* Transposing counts a mirrored tile's columns from the right. */
+  if (pass->orientation.flip_x && !self.scheme.picking)
+    tile.x = pass->window.width - tile.x - tile.width;
+  ISA(weigh_filtered_plane)(sweep, tile, work);
 }
 
 const CifKernel ISA(separable) = {.tiling = tiling, .prepare = prepare, .run = run};

@@ -10,9 +10,12 @@
  * nearest caches. Each chunk has its own ring of lines, which carries over to the next slab.
  *
  * For a few taps the transposes would cost more than the sums. Such filters go from the slab
- * straight to the ring by picking (picks.h). Their slabs are low, and a tile is one wide chunk. */
+ * straight to the ring by picking (picks.h). Their slabs are low, and a tile is one wide chunk.
+ *
+ * Rows that meet uneven alpha go through again, as products. */
 #pragma once
 
+#include "cpu/kernels/alpha/products.h"
 #include "cpu/kernels/separable/picks.h"
 #include "cpu/kernels/separable/sums.h"
 
@@ -37,7 +40,7 @@ CIF_INLINE int unit_pixels(Pixel pixel) {
  * lane, as two halves that add up to it, and each tap down is given twice. */
 typedef struct {
   Pixel pixel;
-  bool splits, deep;
+  bool splits, deep, products;
 } Kind;
 
 CIF_INLINE int ring_repeat(bool deep) {
@@ -56,19 +59,23 @@ CIF_INLINE bool is_deep(const CifPass *pass) {
 /* Calls an inline `function` with the Kind as a constant. */
 #define WITH_KIND(pixel, self, function, ...)                                                      \
   ((pixel).bytes == 2 && is_deep((self)->sweep->pass)                                              \
-       ? WITH_SPLITS(pixel, true, self, function, __VA_ARGS__)                                     \
-       : WITH_SPLITS(pixel, false, self, function, __VA_ARGS__))
-#define WITH_SPLITS(pixel, deep, self, function, ...)                                              \
-  ((self)->down.split ? function((Kind){pixel, true, deep}, self, __VA_ARGS__)                     \
-                      : function((Kind){pixel, false, deep}, self, __VA_ARGS__))
+       ? WITH_SPLITS(pixel, true, false, self, function, __VA_ARGS__)                              \
+   : (pixel).channels == 4 && (self)->products                                                     \
+       ? WITH_SPLITS(pixel, false, true, self, function, __VA_ARGS__)                              \
+       : WITH_SPLITS(pixel, false, false, self, function, __VA_ARGS__))
+#define WITH_SPLITS(pixel, deep, products, self, function, ...)                                    \
+  ((self)->down.split ? function((Kind){pixel, true, deep, products}, self, __VA_ARGS__)           \
+                      : function((Kind){pixel, false, deep, products}, self, __VA_ARGS__))
 
 CIF_INLINE int between_bits(Kind kind) {
-  return cif_between_bits((CifLayout){.depth = kind.deep ? 16 : kind.pixel.bytes == 2 ? 10 : 8});
+  int depth = kind.deep ? 16 : kind.pixel.bytes == 2 ? 10 : 8;
+  return cif_between_bits((CifLayout){.depth = depth}) - (kind.products ? 8 : 0);
 }
 
 /* What a sum across starts from, so that it is rounded. */
 CIF_INLINE Vec across_base(Kind kind) {
-  return vec_splat(1 << (CIF_NARROW_TAP_BITS - between_bits(kind) - 1));
+  return vec_splat((1 << (CIF_NARROW_TAP_BITS - between_bits(kind) - 1)) +
+                   (kind.products ? PRODUCT_CENTRE : 0));
 }
 
 /* The ring's form of the sums across for two rows, or for the first alone if deep. */
@@ -95,6 +102,7 @@ typedef struct {
   Scheme scheme;
   void *across_table; /* Picks or Weights */
   Weights down;
+  bool products; /* the plain results are there, and these make them weighted */
 
   const uint8_t *rows[SLAB]; /* of the slab, in the order of the columns' lanes */
   Vec *columns;              /* or the decoded rows to pick from */

@@ -4,6 +4,7 @@
 #include "cpu/vector/lanes.h"
 
 #include "core/math/interpolation.h"
+#include "cpu/kernels/alpha/products.h"
 #include "cpu/kernels/warp/warp.h"
 
 /* One channel of the taps in `row` at `column` and the next. */
@@ -94,6 +95,81 @@ CIF_INLINE Vec interpolate_deep_cubic(Kind kind, CifLayout layout, const Vec *ga
     result |= vec_shift_left(value, 16 * channel);
   }
   return result;
+}
+
+/* A pair of taps' products for each colour, and last for alpha. Colours start at `first`. */
+CIF_INLINE void product_pairs(Kind kind, const Vec *gathered, int row, int column, int first,
+                              Vec products[4]) {
+  Vec alpha = tap_pair(kind, gathered, row, column, (first + 3) % 4);
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    products[i] = centred_products(
+        i < 3 ? tap_pair(kind, gathered, row, column, first + i) : vec_splat_words(0xff), alpha);
+}
+
+CIF_INLINE void add_products(Kind kind, const Vec *gathered, int row, int column, int first,
+                             Vec weights, Vec sums[4]) {
+  Vec products[4];
+  product_pairs(kind, gathered, row, column, first, products);
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    sums[i] = vec_dot_pairs(sums[i], weights, products[i]);
+}
+
+CIF_INLINE void sum_linear_products(Kind kind, const Vec *gathered, Vec x, Vec y, int first,
+                                    Vec sums[4]) {
+  CifLinearWeights weights = cif_linear_weights(x, y);
+  sums[0] = sums[1] = sums[2] = sums[3] = vec_splat(PRODUCT_CENTRE + (1 << (CIF_LINEAR_BITS - 1)));
+  add_products(kind, gathered, 0, 0, first, weights.top_left | weights.top_right << 16, sums);
+  add_products(kind, gathered, 1, 0, first, weights.bottom_left | weights.bottom_right << 16, sums);
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    sums[i] >>= CIF_LINEAR_BITS;
+}
+
+CIF_INLINE void sum_cubic_products(Kind kind, const Vec *gathered, Vec x, Vec y, int first,
+                                   Vec sums[4]) {
+  enum { BITS = 14, FIRST_SHIFT = BITS + 2, LAST_SHIFT = BITS - 2 };
+  CifCubicWeights across = cif_cubic_weights(x, BITS), down = cif_cubic_weights(y, BITS);
+  Vec rows[4][4];
+  UNROLL
+  for (int row = 0; row < 4; row++) {
+    Vec *line = rows[row];
+    line[0] = line[1] = line[2] = line[3] = vec_splat(PRODUCT_CENTRE + (1 << (FIRST_SHIFT - 1)));
+    add_products(kind, gathered, row, 0, first, make_pair(across.at[0], across.at[1]), line);
+    add_products(kind, gathered, row, 2, first, make_pair(across.at[2], across.at[3]), line);
+  }
+  UNROLL
+  for (int i = 0; i < 4; i++) {
+    Vec sum = vec_splat(1 << (LAST_SHIFT - 1));
+    UNROLL
+    for (int row = 0; row < 4; row += 2)
+      sum = vec_dot_pairs(sum, make_pair(down.at[row], down.at[row + 1]),
+                          shifted_pair(rows[row][i], rows[row + 1][i], FIRST_SHIFT));
+    sums[i] = sum >> LAST_SHIFT;
+  }
+}
+
+CIF_INLINE Vec weigh_colours(Kind kind, const Vec *gathered, Vec x, Vec y, int first, Vec plain) {
+  Vec sums[4], result = plain & alpha_bytes((first + 3) % 4);
+  if (kind.taps == 2)
+    sum_linear_products(kind, gathered, x, y, first, sums);
+  else
+    sum_cubic_products(kind, gathered, x, y, first, sums);
+  CifCoverage coverage = cif_coverage((CifLayout){.depth = 8}, sums[3]);
+  UNROLL
+  for (int i = 0, shift = 8 * first; i < 3; i++, shift += 8)
+    result |= vec_shift_left(cif_weighted_colour(coverage, sums[i], plain >> shift & 0xff), shift);
+  return result;
+}
+
+/* Turns interpolate()'s result into the weighted one. */
+CIF_INLINE Vec weigh_by_alpha(Kind kind, const Vec *gathered, Vec x, Vec y, int alpha_channel,
+                              Vec plain) {
+  x &= CIF_POSITION_ONE - 1;
+  y &= CIF_POSITION_ONE - 1;
+  return alpha_channel ? weigh_colours(kind, gathered, x, y, 0, plain)
+                       : weigh_colours(kind, gathered, x, y, 1, plain);
 }
 
 /* The values of the pixels at positions x and y, each in the low bytes of its lane. */

@@ -39,6 +39,7 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
   const uint8_t *patch = warp->patch;
   int size = stored_size(kind.pixel), vectors = cif_divide_up(width, LANES), stride = warp->stride;
   CifLayout layout = warp->sweep->pass->target.layout;
+  int alpha_channel = warp->sweep->pass->alpha_channel;
   int32_t row_x = row_part(along_x, y), row_y = row_part(along_y, y);
   Vec offsets[MAX_VECTORS], steps = vec_splat(stride << 16 | stack_bytes(kind));
   for (int i = 0; i < vectors; i++) {
@@ -51,6 +52,9 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
     gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
     Vec v = interpolate(kind, layout, gathered, along_x->columns[i] + row_x,
                         along_y->columns[i] + row_y);
+    if (kind.weighs)
+      v = weigh_by_alpha(kind, gathered, along_x->columns[i] + row_x, along_y->columns[i] + row_y,
+                         alpha_channel, v);
     v = encode(kind.pixel, &warp->codec, v);
     v = size < 4 ? vec_squeeze(v, size) : v;
     if (width >= LANES)
@@ -80,6 +84,13 @@ CIF_INLINE void sample_block(Kind kind, const Warp *warp, CifRect block) {
 
 CIF_INLINE void sample_for_pixel(Pixel pixel, const Warp *warp, CifRect block) {
   WITH_KIND(pixel, warp->sweep->pass, sample_block, warp, block);
+}
+
+void ISA(warp_sample_weighted)(const Warp *warp, CifRect block) {
+  if (cif_warp_taps(warp->sweep->pass) == 2)
+    sample_block((Kind){{4, 1}, 2, true}, warp, block);
+  else
+    sample_block((Kind){{4, 1}, 4, true}, warp, block);
 }
 
 void ISA(warp_sample)(const Warp *warp, CifRect block) {

@@ -1,6 +1,8 @@
 /* Cuts a warp into blocks, and finds the source pixels of each. */
 #include "cpu/kernels/warp/warp.h"
 
+#include "cpu/kernels/alpha/alpha.h"
+
 enum {
   /* A squarer block wastes less of its footprint; a larger one's patch overflows the first cache.
    */
@@ -39,6 +41,21 @@ static bool misses(Span span, int length) {
   return span.last < 0 || span.first >= length;
 }
 
+/* For spans that do not miss it. */
+static CifRect within_picture(const CifPass *pass, Span x, Span y) {
+  int left = cif_max(x.first, 0), top = cif_max(y.first, 0);
+  return (CifRect){left, top, cif_min(x.last + 1, pass->picture.width) - left,
+                   cif_min(y.last + 1, pass->picture.height) - top};
+}
+
+static bool has_even_alpha(const Warp *warp, CifRect inside) {
+  const CifPass *pass = warp->sweep->pass;
+  bool has_fill = inside.width < warp->footprint.width || inside.height < warp->footprint.height;
+  return ISA(alpha_is)(warp->sweep, inside,
+                       has_fill ? pass->fill[pass->alpha_channel]
+                                : ISA(alpha_at)(warp->sweep, inside.x, inside.y));
+}
+
 /* The part of the picture that the block to the right of this one reads. */
 static CifRect footprint_ahead(const CifPass *pass, CifRect block) {
   block.x += block.width;
@@ -46,9 +63,7 @@ static CifRect footprint_ahead(const CifPass *pass, CifRect block) {
        y = span_of(pass->warp.y, block, cif_warp_taps(pass));
   if (misses(x, pass->picture.width) || misses(y, pass->picture.height))
     return (CifRect){0};
-  int left = cif_max(x.first, 0), top = cif_max(y.first, 0);
-  return (CifRect){left, top, cif_min(x.last + 1, pass->picture.width) - left,
-                   cif_min(y.last + 1, pass->picture.height) - top};
+  return within_picture(pass, x, y);
 }
 
 CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
@@ -61,7 +76,7 @@ CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
 /* Fails if the block's footprint is too large for the patch. */
 static bool try_block(Warp *warp, CifRect block) {
   const CifPass *pass = warp->sweep->pass;
-  Kind kind = {pixel_of(pass), cif_warp_taps(pass)};
+  Kind kind = {.pixel = pixel_of(pass), .taps = cif_warp_taps(pass)};
   Span x = span_of(pass->warp.x, block, kind.taps), y = span_of(pass->warp.y, block, kind.taps);
   if (misses(x, pass->picture.width) || misses(y, pass->picture.height)) {
     WITH_PIXEL(pass->target.layout, fill_block, warp, block);
@@ -75,7 +90,10 @@ static bool try_block(Warp *warp, CifRect block) {
   warp->bias_y = y.bias;
   warp->ahead = footprint_ahead(pass, block);
   ISA(warp_patch)(warp);
-  ISA(warp_sample)(warp, block);
+  bool weighs = pass->weighs && !has_even_alpha(warp, within_picture(pass, x, y));
+  (weighs && cif_weighs_packed(pass) ? ISA(warp_sample_weighted) : ISA(warp_sample))(warp, block);
+  if (weighs && !cif_weighs_packed(pass))
+    ISA(weigh_warped_plane)(warp->sweep, block);
   return true;
 }
 
@@ -103,7 +121,8 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
                .fill = splat_pixel(pixel_of(pass), pass->fill),
                .sweep = sweep,
                .patch = work};
-  bool has_small_patch = stack_bytes((Kind){pixel_of(pass), cif_warp_taps(pass)}) <= 2;
+  bool has_small_patch =
+      stack_bytes((Kind){.pixel = pixel_of(pass), .taps = cif_warp_taps(pass)}) <= 2;
   int width = has_small_patch ? MAX_BLOCK_WIDTH : MAX_BLOCK_WIDTH / 2;
   for (int x = 0; x < tile.width; x += width)
     warp_block(&warp, (CifRect){tile.x + x, tile.y, cif_min(width, tile.width - x), tile.height});

@@ -19,13 +19,14 @@ enum { MAX_BLOCK_WIDTH = 128 };
 typedef struct {
   Pixel pixel;
   int taps;
+  bool weighs;
 } Kind;
 
 /* Calls an inline `function` with the Kind as a constant. */
 #define WITH_KIND(pixel, pass, function, ...)                                                      \
-  (cif_warp_taps(pass) == 1   ? function((Kind){pixel, 1}, __VA_ARGS__)                            \
-   : cif_warp_taps(pass) == 2 ? function((Kind){pixel, 2}, __VA_ARGS__)                            \
-                              : function((Kind){pixel, 4}, __VA_ARGS__))
+  (cif_warp_taps(pass) == 1   ? function((Kind){pixel, 1, false}, __VA_ARGS__)                     \
+   : cif_warp_taps(pass) == 2 ? function((Kind){pixel, 2, false}, __VA_ARGS__)                     \
+                              : function((Kind){pixel, 4, false}, __VA_ARGS__))
 
 /* Source rows that share a row of the patch. */
 CIF_INLINE int stacked_rows(Kind kind) {
@@ -50,3 +51,6 @@ typedef struct {
 
 void ISA(warp_patch)(const Warp *warp);
 void ISA(warp_sample)(const Warp *warp, CifRect block);
+
+/* For pixels that hold their own alpha. */
+void ISA(warp_sample_weighted)(const Warp *warp, CifRect block);

@@ -42,6 +42,22 @@ static __device__ __forceinline__ void await_previous_kernel() {
 #endif
 }
 
+static __device__ __forceinline__ void set_mark(CifMark mark) {
+  *mark.word = mark.value;
+}
+
+/* Whether an earlier kernel has set it. */
+static __device__ __forceinline__ bool await_mark(CifMark mark) {
+  await_previous_kernel();
+  return *mark.word == mark.value;
+}
+
+/* Fewer rows of blocks, for a kernel that loops over them and mostly has nothing to do. */
+static inline dim3 idle_grid(const CifGpu *gpu, dim3 grid) {
+  constexpr int BLOCKS_EACH = 6;
+  return {grid.x, unsigned(cif_clamp(BLOCKS_EACH * gpu->multiprocessors / grid.x, 1, grid.y))};
+}
+
 /* Unlike a load, this is safe before await_previous_kernel(). */
 static __device__ __forceinline__ void prefetch_to_l2(const void *address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

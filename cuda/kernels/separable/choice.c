@@ -16,7 +16,10 @@ static int shared_bytes(const CifMmaTiling *tiling) {
 }
 
 static bool fit_variant(const Separables *separables, CifMmaVariant variant) {
-  if (variant.sample_bytes != separables->sample_bytes || variant.digits < separables->digits)
+  if (variant.sample_bytes != separables->sample_bytes || variant.digits < separables->digits ||
+      (cif_weighs_packed(separables->works->pass) &&
+       !CIF_MMA_CAN_WEIGH(variant.sample_bytes, variant.digits, variant.grouping,
+                          variant.down_steps)))
     return false;
   for (int i = 0; i < separables->count; i++) {
     CifMmaTiling *tiling = &separables->works[i].tiling;

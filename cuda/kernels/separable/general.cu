@@ -1,13 +1,10 @@
 /* The separable filter for any device and any number of taps: one kernel across, into 32-bit rows,
  * and one down. */
-#include "cuda/kernels/common/launch.cuh"
+#include "cuda/kernels/separable/taps.cuh"
 
 namespace {
 
 constexpr int BLOCK_WIDTH = 64, BLOCK_HEIGHT = 4;
-
-/* A pass that would need more goes in several strips of columns. */
-constexpr size_t MAX_BETWEEN_SAMPLES = 32 << 20;
 
 /* Fewer threads than this leave a large device idle. */
 constexpr int64_t ENOUGH_THREADS = 1 << 18;
@@ -112,14 +109,6 @@ __global__ void down_kernel(const __grid_constant__ Planes<Separable> planes) {
 int strip_columns(const CifPass &pass) {
   return cif_min(pass.target.width * pass.target.layout.channels,
                  MAX_BETWEEN_SAMPLES / cif_taps_span(pass.separable.down));
-}
-
-CifTaps on_device(const CifTaps &taps, CifTapOffsets offsets, const uint8_t *tables) {
-  auto at = [=](size_t offset) {
-    return reinterpret_cast<int32_t *>(const_cast<uint8_t *>(tables + offset));
-  };
-  return {taps.length,       taps.count,      taps.bits,          taps.n_rows,
-          at(offsets.first), at(offsets.row), at(offsets.weights)};
 }
 
 /* Threads share a sum where there are too few sums, or where neighbours' taps lie far apart. */

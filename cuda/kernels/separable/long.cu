@@ -1,6 +1,7 @@
 /* The separable filter on the tensor cores, for taps that reach too far for short.cu: one
- * kernel across, into device memory, and one down. */
-#include "cuda/kernels/separable/products.cuh"
+ * kernel across, into device memory, and one down. To weigh by alpha, two more follow, which end at
+ * once if the first found only opaque pixels. */
+#include "cuda/kernels/separable/writer.cuh"
 
 namespace {
 
@@ -12,6 +13,7 @@ constexpr size_t MAX_BETWEEN_BYTES = 40 << 20;
 struct Separable {
   MmaPass mma;
   Chunk *between;
+  CifMark translucent;
   int first_tile, tiles; /* across, of the strip */
   int team;              /* warps that share the steps of a tile: 1, or all of a block */
 };
@@ -60,9 +62,9 @@ struct Member {
   }
 };
 
-template <int BYTES, int DIGITS, int N_SHARERS>
+template <int BYTES, int DIGITS, int N_SHARERS, Round ROUND>
 DEVICE void filter_across(const Separable &separable, int row_step) {
-  using Product = Across<BYTES, DIGITS, N_SHARERS>;
+  using Product = Across<BYTES, DIGITS, N_SHARERS, ROUND == Round::TIMES_ALPHA>;
   using Samples = typename Product::Samples;
   const MmaPass &mma = separable.mma;
   const Picture &picture = mma.picture;
@@ -80,6 +82,7 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
   unsigned last_x = (picture.left + picture.bytes - 1) & -sizeof(Samples);
   await_previous_kernel();
 
+  uint32_t common = ~0u;
   struct Operands {
     Taps<DIGITS> taps;
     Samples slices[2][PARTS];
@@ -91,6 +94,11 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
 #pragma unroll
     for (int i = 0; i < 2 * PARTS; i++)
       operands.slices[i / PARTS][i % PARTS] = *reinterpret_cast<const Samples *>(rows[i] + x);
+    if (ROUND == Round::SURVEY && x != last_x)
+#pragma unroll
+      for (int i = 0; i < 2 * PARTS; i++)
+        for (uint32_t pixel : operands.slices[i / PARTS][i % PARTS].at)
+          common &= pixel;
     return operands;
   };
   Product slices[] = {Product(mma, member.rank == 0), Product(mma, member.rank == 0)};
@@ -102,6 +110,13 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
     slices[0].add(operands.taps, operands.slices[0]);
     slices[1].add(operands.taps, operands.slices[1]);
   });
+  /* The last load of a row may pass the picture's end, so its pixels are surveyed one by one. */
+  if (ROUND == Round::SURVEY && tile.start + 4 * tile.steps * sizeof(Samples) > last_x)
+    for (const uint8_t *row : rows)
+      common &= *reinterpret_cast<const uint32_t *>(
+          row + min(last_x + lane() % 4 * 4, picture.left + picture.bytes - 4));
+  if (ROUND == Round::SURVEY && __any_sync(~0u, !mma.alpha.is_opaque(common)) && lane() == 0)
+    set_mark(separable.translucent);
   if (!member.gather(slices))
     return;
 #pragma unroll
@@ -115,7 +130,7 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
   }
 }
 
-template <int BYTES, int DIGITS, CifMmaGrouping GROUPING>
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool TIMES_ALPHA>
 DEVICE void filter_down(const Separable &separable, int block_row) {
   const MmaPass &mma = separable.mma;
   Member member(separable, block_row);
@@ -141,7 +156,7 @@ DEVICE void filter_down(const Separable &separable, int block_row) {
             between_at<BYTES>(separable, pair + i, first_step + step)[32 * digit];
     return operands;
   };
-  using Product = Down<BYTES, DIGITS>;
+  using Product = Down<BYTES, DIGITS, TIMES_ALPHA>;
   Product downs[] = {Product(mma, member.rank == 0), Product(mma, member.rank == 0)};
   member.for_own_steps(tile.steps, load, [&](const Operands &operands) {
     downs[0].add(operands.taps, operands.tiles[0]);
@@ -151,24 +166,62 @@ DEVICE void filter_down(const Separable &separable, int block_row) {
     return;
   const Coding &coding = mma.picture.coding;
   Writer<BYTES, GROUPING>(mma, separable.first_tile + pair, index)
-      .write({downs[0].result(coding), downs[1].result(coding)});
+      .template write<TIMES_ALPHA>([&](auto &tiles) {
+        tiles[0] = downs[0].result(coding);
+        tiles[1] = downs[1].result(coding);
+      });
 }
 
 #endif
 
 /* Warps are short-lived and mostly wait for memory, so as many are resident as registers allow. */
-template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool IS_DOWN,
-          int RESIDENT = (DIGITS == 3 ? 4 : 6) - (IS_DOWN ? 1 : SHARERS<GROUPING>)>
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool IS_DOWN, Round ROUND,
+          int RESIDENT = (DIGITS == 3 || ROUND == Round::TIMES_ALPHA ? 4 : 6) -
+                         (IS_DOWN ? 1 : SHARERS<GROUPING>)>
 __global__ __launch_bounds__(THREADS, RESIDENT) void long_filter_kernel(
     const __grid_constant__ Planes<Separable> planes) {
 #if __CUDA_ARCH__ >= 800
+  auto filter = [&](const Separable &separable, int block_row) {
+    if constexpr (IS_DOWN)
+      filter_down<BYTES, DIGITS, GROUPING, ROUND == Round::TIMES_ALPHA>(separable, block_row);
+    else
+      filter_across<BYTES, DIGITS, SHARERS<GROUPING>, ROUND>(separable, block_row);
+  };
   int block_row = blockIdx.y;
-  const Separable &separable = planes.find(block_row);
-  if constexpr (IS_DOWN)
-    filter_down<BYTES, DIGITS, GROUPING>(separable, block_row);
-  else
-    filter_across<BYTES, DIGITS, SHARERS<GROUPING>>(separable, block_row);
+  if constexpr (ROUND != Round::TIMES_ALPHA) {
+    const Separable &separable = planes.find(block_row);
+    filter(separable, block_row);
+  } else if (await_mark(planes.at[0].translucent)) {
+    for (; block_row < planes.grid.y; block_row += gridDim.y)
+      filter(planes.at[0], block_row);
+  }
 #endif
+}
+
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, Round ROUND>
+cudaError_t launch_round(const CifLaunch *launch, const Planes<Separable> &across,
+                         const Planes<Separable> &down) {
+  constexpr Round DOWN_ROUND = ROUND == Round::SURVEY ? Round::PLAIN : ROUND;
+  auto run = [&](auto kernel, const Planes<Separable> &planes) {
+    dim3 grid = ROUND == Round::TIMES_ALPHA ? idle_grid(launch->gpu, planes.grid) : planes.grid;
+    return start(launch->gpu, launch->stream, kernel, grid, THREADS, planes);
+  };
+  cudaError_t status = run(long_filter_kernel<BYTES, DIGITS, GROUPING, false, ROUND>, across);
+  return status ? status : run(long_filter_kernel<BYTES, DIGITS, GROUPING, true, DOWN_ROUND>, down);
+}
+
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING>
+cudaError_t launch_rounds(const CifLaunch *launch, const Planes<Separable> &across,
+                          const Planes<Separable> &down) {
+  if constexpr (GROUPING == CIF_MMA_TWINS)
+    if (cif_weighs_packed(launch->works->pass)) {
+      cudaError_t status =
+          launch_round<BYTES, DIGITS, GROUPING, Round::SURVEY>(launch, across, down);
+      return status
+                 ? status
+                 : launch_round<BYTES, DIGITS, GROUPING, Round::TIMES_ALPHA>(launch, across, down);
+    }
+  return launch_round<BYTES, DIGITS, GROUPING, Round::PLAIN>(launch, across, down);
 }
 
 size_t tile_bytes(const CifMmaTiling &tiling) {
@@ -194,7 +247,7 @@ cudaError_t launch_strips(const CifLaunch *launch) {
     for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
       const CifMmaTiling &tiling = work->tiling;
       int done = strip * strip_tiles(tiling);
-      Separable separable = {MmaPass(*work, launch->tables), between, done,
+      Separable separable = {MmaPass(*work, launch->tables), between, launch->translucent, done,
                              cif_min(strip_tiles(tiling), tiling.across_count - done)};
       between += cif_long_separable_between_bytes(&tiling) / CHUNK_BYTES;
       if (separable.tiles <= 0)
@@ -207,10 +260,7 @@ cudaError_t launch_strips(const CifLaunch *launch) {
     }
     if (across.count == 0)
       return cudaSuccess;
-    cudaError_t status =
-        start(launch, long_filter_kernel<BYTES, DIGITS, GROUPING, false>, THREADS, across);
-    if (status ||
-        (status = start(launch, long_filter_kernel<BYTES, DIGITS, GROUPING, true>, THREADS, down)))
+    if (cudaError_t status = launch_rounds<BYTES, DIGITS, GROUPING>(launch, across, down))
       return status;
   }
 }

@@ -116,6 +116,7 @@ static CifMmaTile across_tile(const CifMatrices *self, CifMmaVariant variant, in
   for (int i = 0; i < TILE; i++)
     sums[i].first -= start;
   return (CifMmaTile){.start = start * column_bytes(variant),
+                      .end = end * column_bytes(variant),
                       .steps = cif_divide_up(end - start, STEP)};
 }
 
@@ -152,6 +153,14 @@ static int strip_start(const CifMmaTile *strip, int count) {
   for (int i = 0; i < count; i++)
     start = MIN(start, GST_ROUND_DOWN_16(strip[i].start));
   return start;
+}
+
+static void note_extent(CifMmaTile *strip, int count) {
+  int end = 0;
+  for (int i = 0; i < count; i++)
+    end = MAX(end, strip[i].end);
+  strip[0].strip_start = strip_start(strip, count);
+  strip[1].strip_end = end;
 }
 
 static bool fit_across(const CifMatrices *self, CifMmaTiling *tiling) {
@@ -304,7 +313,7 @@ static size_t add_tiles(const CifMatrices *self, const CifMmaTiling *tiling, boo
   for (int i = 0; i < count; i++)
     tiles[i] = (is_across ? add_across : add_down)(self, tiling, &fragments, i);
   for (int i = 0, strip = cif_mma_strip_tiles(tiling->variant); is_across && i < count; i += strip)
-    tiles[i].strip_start = strip_start(tiles + i, strip);
+    note_extent(tiles + i, strip);
   return cif_tables_add(tables, tiles, count * sizeof *tiles);
 }
 

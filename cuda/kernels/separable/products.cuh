@@ -2,7 +2,10 @@
  * leaves its results in just the threads that the product down wants them from. */
 #pragma once
 
+#include "cuda/kernels/common/alpha.cuh"
 #include "cuda/kernels/common/planes.cuh"
+
+#include <type_traits>
 
 /* What both tensor-core filters know of a pass. */
 struct MmaPass {
@@ -12,7 +15,10 @@ struct MmaPass {
   const uint8_t *tables;
   int across_shift, down_shift; /* bits that each product's rounding drops */
   bool flip_y;
-  int window_top;
+  Alpha alpha;
+
+  /* In the order of the walk. Rows before the first may be on their way to the host. */
+  int first_row, window_top, window_end;
   ptrdiff_t half_tile_stride; /* of the target, in the order of the walk */
 
   MmaPass() = default;
@@ -22,15 +28,23 @@ struct MmaPass {
                      cif_between_bits(work.pass->target.layout)),
         down_shift(cif_mma_tap_bits(tiling.variant.digits, work.pass->separable.down) +
                    cif_between_bits(work.pass->target.layout)),
-        flip_y(work.pass->orientation.flip_y),
-        window_top(cif_mma_rows_before(work.pass, work.pass->window.y, work.pass->window.height)),
-        half_tile_stride(work.target.stride * (flip_y ? -8 : 8)) {}
+        flip_y(work.pass->orientation.flip_y), alpha(*work.pass),
+        first_row(cif_mma_rows_before(work.pass, work.top, work.bottom - work.top)),
+        half_tile_stride(work.target.stride * (flip_y ? -8 : 8)) {
+    int top = cif_mma_rows_before(work.pass, work.pass->window.y, work.pass->window.height);
+    window_top = cif_max(top, first_row);
+    window_end = top + work.pass->window.height;
+  }
 
   DEVICE CifMmaTile tile(size_t tiles, int index) const {
     int4 words = __ldg(reinterpret_cast<const int4 *>(tables + tiles) + index);
     return {words.x, {words.y}, words.z, words.w};
   }
 };
+
+/* A pass that weighs by alpha goes over its samples, and surveys them; then, unless they are
+ * opaque, over the samples times alpha. */
+enum class Round { PLAIN, SURVEY, TIMES_ALPHA };
 
 template <CifMmaGrouping GROUPING> constexpr int TILES = CIF_MMA_WARP_TILES(GROUPING);
 template <CifMmaGrouping GROUPING> constexpr int SHARERS = CIF_MMA_SHARERS(GROUPING);
@@ -133,7 +147,7 @@ public:
 };
 
 /* With narrow taps on bytes, sums fit 32 bits whole and the shifts are constants. */
-template <int BYTES, int DIGITS> struct Precision {
+template <int BYTES, int DIGITS, bool TIMES_ALPHA> struct Precision {
   static constexpr bool is_narrow = BYTES == 1 && DIGITS <= 2;
   /* The largest sums, less two places, are a 16-bit sample's: the taps' one times a gain below 2.
    */
@@ -141,18 +155,38 @@ template <int BYTES, int DIGITS> struct Precision {
   static constexpr int dropped = is_narrow ? 0 : DIGITS - 1;
 
   static DEVICE int across_shift(const MmaPass &separable) {
-    return is_narrow ? 8 * (DIGITS - 1) : separable.across_shift;
+    return (is_narrow ? 8 * (DIGITS - 1) : separable.across_shift) + 8 * TIMES_ALPHA;
   }
   static DEVICE int down_shift(const MmaPass &separable) {
-    return is_narrow ? 12 + 8 * (DIGITS - 1) : separable.down_shift;
+    return (is_narrow ? 12 + 8 * (DIGITS - 1) : separable.down_shift) - 8 * TIMES_ALPHA;
   }
 };
 
 /* COUNT tiles across that share a matrix, of one slice of source rows. */
-template <int BYTES, int DIGITS, int COUNT> class Across {
-  using Bits = Precision<BYTES, DIGITS>;
-  Piece<BYTES + DIGITS - 1, Bits::dropped> tiles[COUNT][PARTS];
+template <int BYTES, int DIGITS, int COUNT, bool TIMES_ALPHA> class Across {
+  using Bits = Precision<BYTES, DIGITS, TIMES_ALPHA>;
+  Piece<BYTES + TIMES_ALPHA + DIGITS - 1, Bits::dropped> tiles[COUNT][PARTS];
+  const Alpha &alpha;
   int shift;
+
+  DEVICE void add_times_alpha(const Taps<DIGITS> &taps, int part, const uint32_t *pixels) {
+    uint2 each[2 * COUNT];
+#pragma unroll
+    for (int i = 0; i < 2 * COUNT; i++)
+      each[i] = alpha.products(pixels[i]);
+#pragma unroll
+    for (int i = 0; i < 2 * COUNT; i++) {
+      int tile = i / 2, place = i % 2;
+      auto digits = [&](int half) {
+        uint2 first = each[half * COUNT], last = each[half * COUNT + COUNT - 1];
+        return COUNT == 1  ? __byte_perm(first.x, first.y, 0x6240 + 0x1111 * place)
+               : tile == 0 ? __byte_perm(first.x, last.x, 0x6420 + 0x1111 * place)
+                           : __byte_perm(first.y, last.y, 0x6420 + 0x1111 * place);
+      };
+      uint32_t values[] = {digits(0), digits(1)};
+      tiles[tile][part].add(taps, place, values, false);
+    }
+  }
 
 public:
   /* The bytes behind one column of the matrix, and a thread's 8 columns of a row. */
@@ -161,7 +195,7 @@ public:
 
   /* Of products that are to be added up, only one rounds. */
   DEVICE explicit Across(const MmaPass &separable, bool rounds = true)
-      : shift(Bits::across_shift(separable)) {
+      : alpha(separable.alpha), shift(Bits::across_shift(separable)) {
     if (rounds)
       for (auto &parts : tiles)
         for (auto &part : parts)
@@ -178,17 +212,21 @@ public:
   DEVICE void add(const Taps<DIGITS> &taps, const Samples (&rows)[PARTS]) {
 #pragma unroll
     for (int part = 0; part < PARTS; part++)
+      if constexpr (TIMES_ALPHA) {
+        add_times_alpha(taps, part, rows[part].at);
+      } else {
 #pragma unroll
-      for (int byte = 0; byte < COLUMN_BYTES; byte++) {
-        auto from = [=](int column) { return column * COLUMN_BYTES + byte; };
-        uint32_t values[] = {rows[part].shuffled(0, from), rows[part].shuffled(1, from)};
-        tiles[byte / BYTES][part].add(taps, byte % BYTES, values, false);
+        for (int byte = 0; byte < COLUMN_BYTES; byte++) {
+          auto from = [=](int column) { return column * COLUMN_BYTES + byte; };
+          uint32_t values[] = {rows[part].shuffled(0, from), rows[part].shuffled(1, from)};
+          tiles[byte / BYTES][part].add(taps, byte % BYTES, values, false);
+        }
       }
   }
 
   DEVICE void finish(int tile, Between<BYTES> &between, int slice) const {
     /* Narrow sums are shifted by picking their bytes. */
-    constexpr int FIRST_BYTE = Bits::is_narrow ? DIGITS - 1 : 0;
+    constexpr int FIRST_BYTE = Bits::is_narrow ? DIGITS - 1 + TIMES_ALPHA : 0;
 #pragma unroll
     for (int column = 0; column < 2; column++) {
       Words<4> rows;
@@ -209,9 +247,17 @@ public:
 /* A thread's finished samples of a tile: 4 in each of two rows, 8 rows apart. */
 template <int BYTES> struct Finished { Words<BYTES> rows[2]; };
 
+/* The same of the samples times alpha. */
+struct AlphaSums {
+  int rows[2][4];
+};
+
+template <int BYTES, bool TIMES_ALPHA>
+using Result = std::conditional_t<TIMES_ALPHA, AlphaSums, Finished<BYTES>>;
+
 /* A tile down, of one tile across. */
-template <int BYTES, int DIGITS> class Down {
-  using Bits = Precision<BYTES, DIGITS>;
+template <int BYTES, int DIGITS, bool TIMES_ALPHA> class Down {
+  using Bits = Precision<BYTES, DIGITS, TIMES_ALPHA>;
   Piece<BYTES + DIGITS, Bits::dropped> halves[2];
   int shift;
 
@@ -236,89 +282,22 @@ public:
         halves[half].add(taps, digit, between.digits[digit].at + 2 * half, digit == BYTES);
   }
 
-  DEVICE Finished<BYTES> result(const Coding &coding) const {
-    Finished<BYTES> finished;
+  DEVICE Result<BYTES, TIMES_ALPHA> result(const Coding &coding) const {
+    Result<BYTES, TIMES_ALPHA> finished;
 #pragma unroll
     for (int row = 0; row < 2; row++) {
       auto value = [&](int x) { return halves[x / 2].total(row * 2 + x % 2, shift); };
-      if constexpr (BYTES == 1)
+      if constexpr (TIMES_ALPHA)
+#pragma unroll
+        for (int x = 0; x < 4; x++)
+          finished.rows[row][x] = value(x);
+      else if constexpr (BYTES == 1)
         finished.rows[row] = {{saturate_bytes(value(0), value(1), value(2), value(3))}};
       else
         finished.rows[row] = {
             {coding.saturate(value(0), value(1)), coding.saturate(value(2), value(3))}};
     }
     return finished;
-  }
-};
-
-/* Stores a warp's tiles, one tile down after another. */
-template <int BYTES, CifMmaGrouping GROUPING> class Writer {
-  static constexpr int WORDS = TILES<GROUPING> * BYTES;
-  using Row = Words<WORDS>;
-  const MmaPass &separable;
-  int x;
-  int row; /* this thread's first of two, counted from the window's first in the order of the walk
-            */
-  uint8_t *to;
-  unsigned plain_rows; /* both need no fill while `row` is below this */
-
-  DEVICE int target_row() const {
-    int walked = separable.window_top + row;
-    return separable.flip_y ? separable.target.rows - 1 - walked : walked;
-  }
-
-  /* Inlined, this would keep its masks in registers all through the caller's loop. */
-  static __device__ __noinline__ void store_at_edge(const Target &target, Row row, int x, int y) {
-    target.store(row, x, y);
-  }
-
-  /* In a pair, neighbouring threads trade one tile's samples for the other's, to store sectors. */
-  static DEVICE int first_column() {
-    return GROUPING == CIF_MMA_PAIR ? lane() % 2 * TILE + lane() / 2 % 2 * 8
-                                    : lane() % 4 * 4 * TILES<GROUPING>;
-  }
-
-  static DEVICE Row join(const Finished<BYTES> (&tiles)[TILES<GROUPING>], int row) {
-    Row words;
-#pragma unroll
-    for (int i = 0; i < WORDS; i++)
-      words.at[i] = tiles[i / BYTES].rows[row].at[i % BYTES];
-    if constexpr (GROUPING == CIF_MMA_TWINS)
-      return {{words.gather(0, 4, 1, 5), words.gather(2, 6, 3, 7)}};
-    if constexpr (GROUPING == CIF_MMA_PAIR) {
-      bool odd = lane() % 2;
-#pragma unroll
-      for (int i = 0; i < BYTES; i++) {
-        uint32_t &left = words.at[i], &right = words.at[BYTES + i];
-        uint32_t traded = __shfl_xor_sync(~0u, odd ? left : right, 1);
-        left = odd ? traded : left;
-        right = odd ? right : traded;
-      }
-    }
-    return words;
-  }
-
-public:
-  DEVICE Writer(const MmaPass &separable, int first_across, int first_down)
-      : separable(separable), x((first_across * TILE + first_column()) * BYTES),
-        row(first_down * TILE + lane() / 4 - separable.window_top) {
-    const Target &target = separable.target;
-    to = target.data + ptrdiff_t(target_row()) * target.stride + x;
-    plain_rows =
-        target.is_plain(x, target.window.y, sizeof(Row), 1) ? max(target.window.height - 8, 0) : 0;
-  }
-
-  DEVICE void write(const Finished<BYTES> (&tiles)[TILES<GROUPING>]) {
-    Row rows[] = {join(tiles, 0), join(tiles, 1)};
-    if (unsigned(row) < plain_rows) {
-      *reinterpret_cast<Row *>(to) = rows[0];
-      *reinterpret_cast<Row *>(to + separable.half_tile_stride) = rows[1];
-    } else if (x < separable.target.bytes) {
-      store_at_edge(separable.target, rows[0], x, target_row());
-      store_at_edge(separable.target, rows[1], x, target_row() + (separable.flip_y ? -8 : 8));
-    }
-    row += TILE;
-    to += 2 * separable.half_tile_stride;
   }
 };
 

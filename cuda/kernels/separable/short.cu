@@ -2,10 +2,12 @@
  *
  * A block walks down its strip. Source rows stream into shared memory a step at a time, and each
  * warp filters its columns across. The latest results stay in its registers; as soon as they hold
- * all that a tile down needs, the warp filters those and stores 16 finished rows. */
+ * all that a tile down needs, the warp filters those and stores 16 finished rows.
+ *
+ * A block that weighs by alpha, and has met pixels that are not opaque, walks down once more. */
 #include "cuda/kernels/common/capabilities.cuh"
 #include "cuda/kernels/common/patches.cuh"
-#include "cuda/kernels/separable/products.cuh"
+#include "cuda/kernels/separable/writer.cuh"
 
 namespace {
 
@@ -20,10 +22,11 @@ struct Separable {
 constexpr int STAGES = CIF_MMA_STAGES;
 
 /* A warp's columns. */
-template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS>
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS,
+          bool TIMES_ALPHA>
 class Columns {
   static constexpr int N_TILES = TILES<GROUPING>, N_SHARERS = SHARERS<GROUPING>;
-  using Product = Across<BYTES, DIGITS, N_SHARERS>;
+  using Product = Across<BYTES, DIGITS, N_SHARERS, TIMES_ALPHA>;
 
   /* A quartet enlarges, and so filters across too seldom to spend registers on the taps. */
   static constexpr int HELD_STEPS = GROUPING == CIF_MMA_QUARTET ? 0 : ACROSS_STEPS;
@@ -101,13 +104,13 @@ public:
 
   /* Finishes the run's current tile, and moves it on to the next. */
   template <class Run>
-  DEVICE void filter_down(Run &run, Finished<BYTES> (&finished)[N_TILES]) const {
+  DEVICE void filter_down(Run &run, Result<BYTES, TIMES_ALPHA> (&finished)[N_TILES]) const {
     /* A quartet's tiles follow each other closely, so its next taps need a head start. */
     constexpr int ADVANCE_AT = GROUPING == CIF_MMA_QUARTET ? 0 : N_TILES - 1;
     Run current = run;
 #pragma unroll
     for (int i = 0; i < N_TILES; i++) {
-      Down<BYTES, DIGITS> down(separable);
+      Down<BYTES, DIGITS, TIMES_ALPHA> down(separable);
 #pragma unroll
       for (int step = 0; step < DOWN_STEPS; step++)
         down.add(current.taps[step], recent[i][step]);
@@ -161,36 +164,67 @@ template <int BYTES> DEVICE void decode_stage(const Separable &separable, uint8_
   Patches::share_changes();
 }
 
-template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS>
-DEVICE void walk_down(const Separable &separable, uint8_t *shared, int block_row) {
+/* The bits that this thread's share of a stage's pixels have in common, in rows of `bytes`. */
+DEVICE uint32_t survey_stage(const Separable &separable, const uint8_t *stage, int top, int bytes) {
+  constexpr int LANES = 4;
+  int row = threadIdx.x / LANES, lane = threadIdx.x % LANES;
+  uint32_t common = ~0u;
+  if (row >= STEP || !separable.mma.picture.has_row(top + row))
+    return common;
+  const Chunk *chunks = reinterpret_cast<const Chunk *>(stage + row * separable.source.pitch);
+  int whole = unsigned(bytes) / CHUNK_BYTES;
+#pragma unroll 1
+  for (int i = lane; i < whole; i += LANES) {
+    Chunk chunk = chunks[i];
+    common &= chunk.at[0] & chunk.at[1] & chunk.at[2] & chunk.at[3];
+  }
+  return whole * CHUNK_BYTES + 4 * lane < bytes ? common & chunks[whole].at[lane] : common;
+}
+
+/* The stage that is next, and how often it has been used. */
+struct Turn {
+  int stage, round;
+};
+
+/* A survey returns the bits that this thread's pixels have in common. */
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS,
+          Round ROUND>
+DEVICE uint32_t walk_down(const Separable &separable, const Patches &stages, Turn &turn,
+                          int block_row) {
+  constexpr bool TIMES_ALPHA = ROUND == Round::TIMES_ALPHA;
   const MmaPass &mma = separable.mma;
   const CifMmaTiling &tiling = mma.tiling;
   int strip = blockIdx.x * cif_mma_strip_tiles(tiling.variant),
       warp = strip + threadIdx.x / 32 * TILES<GROUPING>;
-  if (strip >= tiling.across_count)
-    return;
   int first = separable.first_tile + block_row * separable.run_tiles;
   int last = min(first + separable.run_tiles, separable.end_tile) - 1;
   int row = mma.tile(tiling.down_tiles, first).start;
   int end_row = mma.tile(tiling.down_tiles, last).end;
   int left = mma.tile(tiling.across_tiles, strip).strip_start;
-  Columns<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS> columns(mma, warp, left);
+  Columns<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS, TIMES_ALPHA> columns(mma, warp, left);
   Run<DIGITS, DOWN_STEPS> run(mma, first, last);
   Writer<BYTES, GROUPING> writer(mma, warp, first);
 
-  Patches stages(separable.source, mma.picture, shared, STAGES);
-  int patch_left = left - mma.picture.left, ahead = STAGES * STEP;
-  for (int top = row; top < min(end_row, row + ahead); top += STEP)
-    stages.foresee(patch_left, top);
-  await_previous_kernel();
+  int patch_left = left - mma.picture.left, ahead = STAGES * STEP, surveyed = 0;
+  if (ROUND == Round::SURVEY)
+    surveyed = min((mma.tile(tiling.across_tiles, strip + 1).strip_end - left + 3) & ~3,
+                   mma.picture.bytes - patch_left);
+  if (!TIMES_ALPHA) {
+    for (int top = row; top < min(end_row, row + ahead); top += STEP)
+      stages.foresee(patch_left, top);
+    await_previous_kernel();
+  }
 #pragma unroll 1
-  for (int stage = 0, top = row; stage < STAGES; stage++, top += STEP)
-    stages.start(stage, patch_left, top, top < end_row);
+  for (int i = 0, top = row; i < STAGES; i++, top += STEP)
+    stages.start(unsigned(turn.stage + i) % STAGES, patch_left, top, top < end_row);
 
-  for (int stage = 0, round = 0; row < end_row;) {
-    stages.await(stage, round);
-    decode_stage<BYTES>(separable, stages.at(stage));
-    const uint8_t *slice = stages.at(stage);
+  uint32_t common = ~0u;
+  while (row < end_row) {
+    stages.await(turn.stage, turn.round);
+    decode_stage<BYTES>(separable, stages.at(turn.stage));
+    const uint8_t *slice = stages.at(turn.stage);
+    if (ROUND == Round::SURVEY)
+      common &= survey_stage(separable, slice, row, surveyed);
     int stage_end = min(row + STEP, end_row), next_top = row + ahead;
 #pragma unroll 1
     do {
@@ -200,23 +234,21 @@ DEVICE void walk_down(const Separable &separable, uint8_t *shared, int block_row
       if (row == stage_end) {
         if (next_top < end_row)
           __syncthreads();
-        stages.start(stage, patch_left, next_top, next_top < end_row);
+        stages.start(turn.stage, patch_left, next_top, next_top < end_row);
       }
-      while (run.end <= row) {
-        Finished<BYTES> finished[TILES<GROUPING>];
-        columns.filter_down(run, finished);
-        writer.write(finished);
-      }
+      while (run.end <= row)
+        writer.template write<TIMES_ALPHA>([&](auto &tiles) { columns.filter_down(run, tiles); });
     } while (row != stage_end);
-    if (++stage == STAGES)
-      stage = 0, round++;
+    if (++turn.stage == STAGES)
+      turn = {0, turn.round + 1};
   }
+  return common;
 }
 
 #endif
 
-template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS, int DOWN_STEPS,
-          int WARPS, int RESIDENT>
+template <bool WEIGHS, int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS,
+          int DOWN_STEPS, int WARPS, int RESIDENT>
 __global__
 __launch_bounds__(32 * WARPS,
                   RESIDENT) void short_kernel(const __grid_constant__ Planes<Separable> planes) {
@@ -224,18 +256,32 @@ __launch_bounds__(32 * WARPS,
   static_assert(WARPS * TILES<GROUPING> <= CIF_MMA_MAX_STRIP);
   extern __shared__ __align__(CIF_PATCH_HEADER_BYTES) uint8_t shared[];
   int block_row = blockIdx.y;
-  const Separable &separable = planes.find(block_row);
-  walk_down<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS>(separable, shared, block_row);
+  const Separable &separable = WEIGHS ? planes.at[0] : planes.find(block_row);
+  if (blockIdx.x * WARPS * TILES<GROUPING> >= separable.mma.tiling.across_count)
+    return;
+  Patches stages(separable.source, separable.mma.picture, shared, STAGES);
+  Turn turn = {};
+  uint32_t common = walk_down < BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS,
+           WEIGHS ? Round::SURVEY : Round::PLAIN > (separable, stages, turn, block_row);
+  if constexpr (WEIGHS)
+    if (__syncthreads_or(!separable.mma.alpha.is_opaque(common)))
+      walk_down<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS, Round::TIMES_ALPHA>(
+          separable, stages, turn, block_row);
 #endif
 }
 
-#define INSTANCE(...) {{__VA_ARGS__}, short_kernel<__VA_ARGS__>},
+#define PLAIN(...) short_kernel<false, __VA_ARGS__>
+#define WEIGHING(bytes, digits, grouping, across, down, ...)                                       \
+  short_kernel<CIF_MMA_CAN_WEIGH(bytes, digits, grouping, down), bytes, digits, grouping, across,  \
+               down, __VA_ARGS__>
+
+#define INSTANCE(...) {{__VA_ARGS__}, PLAIN(__VA_ARGS__), WEIGHING(__VA_ARGS__)},
 const struct {
   CifMmaVariant variant;
-  void (*kernel)(Planes<Separable>);
+  void (*plain)(Planes<Separable>), (*weighing)(Planes<Separable>);
 } INSTANCES[] = {CIF_SHORT_VARIANTS(INSTANCE)};
 
-#define LARGE(...) {short_kernel<__VA_ARGS__>},
+#define LARGE(...) {PLAIN(__VA_ARGS__)}, {WEIGHING(__VA_ARGS__)},
 const LargeKernel LARGE_KERNELS[] = {CIF_SHORT_VARIANTS(LARGE)};
 
 } // namespace
@@ -262,6 +308,7 @@ cudaError_t cif_launch_short_separable(const CifLaunch *launch) {
   while (memcmp(&instance->variant, &launch->works[0].tiling.variant, sizeof instance->variant) !=
          0)
     instance++;
-  return start(launch, instance->kernel, 32 * instance->variant.warps, planes,
-               launch->works[0].tiling.shared_bytes);
+  return start(launch,
+               cif_weighs_packed(launch->works->pass) ? instance->weighing : instance->plain,
+               32 * instance->variant.warps, planes, launch->works[0].tiling.shared_bytes);
 }

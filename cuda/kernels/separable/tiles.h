@@ -42,6 +42,11 @@ typedef struct {
   int resident_blocks;          /* that a multiprocessor has the registers for */
 } CifMmaVariant;
 
+/* Whether it also comes with weighting by alpha. Four-byte pixels that fit pairs with one step down
+ * fit the twins before them. */
+#define CIF_MMA_CAN_WEIGH(sample_bytes, digits, grouping, down_steps)                              \
+  ((sample_bytes) == 1 && ((digits) == 1 || (grouping) != CIF_MMA_PAIR || (down_steps) > 1))
+
 /* The long filter takes any number of steps down. */
 CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
   return variant.down_steps > 0;
@@ -67,8 +72,9 @@ CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
 typedef struct __attribute__((aligned(16))) {
   int start; /* the first byte of a source row, or the first row of the picture, that it needs */
   union {
-    int end;         /* down: one past the last row */
+    int end;         /* one past the last */
     int strip_start; /* of a strip's first across: the aligned byte from which rows are fetched */
+    int strip_end;   /* of its second: one past the last byte that the strip needs */
   };
   int steps;
   int fragments; /* the offset of its first in the tables */

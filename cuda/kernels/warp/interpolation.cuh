@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/math/interpolation.h"
-#include "cuda/kernels/common/words.cuh"
+#include "cuda/kernels/common/alpha.cuh"
 
 /* How many of a side's taps lie before the position. */
 constexpr __host__ __device__ int taps_before(int taps) {
@@ -96,6 +96,54 @@ DEVICE void interpolate_bytes(const uint8_t *patch, int at, int pitch, int fract
   }
   for (int &sum : sums)
     sum >>= bits;
+}
+
+/* Turns a plain pixel into the weighted one. Its taps start at `first`, with rows `pitch` apart. */
+template <int TAPS>
+DEVICE uint32_t weigh_by_alpha(const Alpha &alpha, uint32_t plain, const uint8_t *first, int pitch,
+                               int fraction_x, int fraction_y) {
+  auto tap = [=](int i) {
+    return reinterpret_cast<const uint32_t *>(first + i / TAPS * pitch)[i % TAPS];
+  };
+  uint32_t changes = 0;
+#pragma unroll
+  for (int i = 1; i < TAPS * TAPS; i++)
+    changes |= tap(i) ^ tap(0);
+  if (!(changes & alpha.mask))
+    return plain;
+
+  auto add = [&](int i, int weight, int(&sums)[4]) {
+    uint32_t pixel = __byte_perm(tap(i), 0, alpha.to_end);
+    int share = weight * int(pixel >> 24);
+#pragma unroll
+    for (int channel = 0; channel < 4; channel++)
+      sums[channel] += share * (channel < 3 ? int(__byte_perm(pixel, 0, 0x4440 + channel)) : 0xff);
+  };
+  constexpr int BITS = 14, LAST_SHIFT = TAPS == 2 ? BITS : BITS - 2, HALF = 1 << (LAST_SHIFT - 1);
+  int sums[] = {HALF, HALF, HALF, HALF};
+  if constexpr (TAPS == 2) {
+    CifLinearWeights weights = cif_linear_weights(fraction_x, fraction_y);
+    add(0, weights.top_left, sums);
+    add(1, weights.top_right, sums);
+    add(2, weights.bottom_left, sums);
+    add(3, weights.bottom_right, sums);
+  } else {
+    CifCubicWeights across = cif_cubic_weights(fraction_x, BITS),
+                    down = cif_cubic_weights(fraction_y, BITS);
+#pragma unroll
+    for (int row = 0; row < 4; row++) {
+      int between[] = {2 << BITS, 2 << BITS, 2 << BITS, 2 << BITS};
+#pragma unroll
+      for (int column = 0; column < 4; column++)
+        add(4 * row + column, across.at[column], between);
+#pragma unroll
+      for (int channel = 0; channel < 4; channel++)
+        sums[channel] += down.at[row] * (between[channel] >> (BITS + 2));
+    }
+  }
+  for (int &sum : sums)
+    sum >>= LAST_SHIFT;
+  return alpha.weigh_in_order(plain, sums);
 }
 
 /* The linear interpolate() of one 8-bit channel, regrouped by the weights' factors and scaled by

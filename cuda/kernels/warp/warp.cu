@@ -1,5 +1,6 @@
 /* Free rotation. A block copies the source patch behind its tile to shared memory, with fill around
  * the picture, so that sampling needs no bounds checks. */
+#include "core/plan/samples.h"
 #include "cuda/kernels/common/patches.cuh"
 #include "cuda/kernels/warp/interpolation.cuh"
 
@@ -30,6 +31,7 @@ struct Warp {
   Fill beyond; /* the fill as values, like the staged picture */
   CifLayout layout;
   CifWarpAxis x, y; /* by window column and target row */
+  Alpha alpha;
 };
 
 /* Makes a patch hold negated values, and fill beyond the picture. Most are so as they arrive. */
@@ -50,12 +52,18 @@ DEVICE void prepare_patch(const Warp &warp, uint8_t *patch, int left_byte, int t
   });
 }
 
+/* The byte of the patch at which a position's taps start. */
+DEVICE int first_tap(const Warp &warp, int pixel_bytes, int skew, uint32_t x, uint32_t y) {
+  return (y >> CIF_POSITION_BITS) * warp.source.pitch + (x >> CIF_POSITION_BITS) * pixel_bytes +
+         skew;
+}
+
 /* The pixel whose first tap is at a position within the patch. */
 template <int BYTES, int CHANNELS, int TAPS>
 DEVICE void sample_patch(const Warp &warp, const uint8_t *patch, int skew, uint32_t x, uint32_t y,
                          int (&values)[CHANNELS]) {
   int pitch = warp.source.pitch;
-  int at = (y >> CIF_POSITION_BITS) * pitch + (x >> CIF_POSITION_BITS) * BYTES * CHANNELS + skew;
+  int at = first_tap(warp, BYTES * CHANNELS, skew, x, y);
   int fraction_x = x % CIF_POSITION_ONE, fraction_y = y % CIF_POSITION_ONE;
   if constexpr (BYTES * CHANNELS == 1 && TAPS == 2) {
     values[0] = interpolate_grey(patch + at, pitch, x, y);
@@ -72,7 +80,7 @@ DEVICE void sample_patch(const Warp &warp, const uint8_t *patch, int skew, uint3
 }
 
 /* A thread's pixels of one row. Positions within a patch fit 32 bits, so their parts may wrap. */
-template <int BYTES, int CHANNELS, int TAPS, int GROUP>
+template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS, int GROUP>
 DEVICE auto sample_group(const Warp &warp, const uint8_t *patch, int skew,
                          const uint2 (&columns)[GROUP], uint2 row) {
   int values[GROUP][CHANNELS];
@@ -89,10 +97,16 @@ DEVICE auto sample_group(const Warp &warp, const uint8_t *patch, int skew,
     else
       words.at[i / 2] = warp.picture.coding.encode(value(0) | value(1) << 16);
   }
+  if constexpr (WEIGHS) {
+    uint32_t x = columns[0].x + row.x, y = columns[0].y + row.y;
+    words.at[0] =
+        weigh_by_alpha<TAPS>(warp.alpha, words.at[0], patch + first_tap(warp, 4, skew, x, y),
+                             warp.source.pitch, x % CIF_POSITION_ONE, y % CIF_POSITION_ONE);
+  }
   return words;
 }
 
-template <int BYTES, int CHANNELS, int TAPS>
+template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS>
 DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int block_row) {
   constexpr int PIXEL = BYTES * CHANNELS, GROUP = group_pixels(PIXEL);
   constexpr int WIDTH = tile_width(PIXEL);
@@ -151,12 +165,13 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
   prepare_patch<BYTES>(warp, patches.at(0), left_byte, top);
   __syncthreads();
   store_rows([&](int row) {
-    return sample_group<BYTES, CHANNELS, TAPS>(warp, patches.at(0), skew, columns, row_parts[row]);
+    return sample_group<BYTES, CHANNELS, TAPS, WEIGHS>(warp, patches.at(0), skew, columns,
+                                                       row_parts[row]);
   });
 }
 
 /* CHANNELS is that of the first plane; a plane after a one-channel plane may have two. */
-template <int BYTES, int CHANNELS, int TAPS>
+template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS = false>
 __global__
 __launch_bounds__(THREADS) void warp_kernel(const __grid_constant__ Planes<Warp> planes) {
   extern __shared__ __align__(CIF_PATCH_HEADER_BYTES) uint8_t shared[];
@@ -164,16 +179,17 @@ __launch_bounds__(THREADS) void warp_kernel(const __grid_constant__ Planes<Warp>
   int block_row = blockIdx.y;
   const Warp &warp = planes.find(block_row);
   if (CHANNELS == 1 && warp.layout.channels == 2)
-    warp_tile<BYTES, 2, TAPS>(warp, shared, row_parts, block_row);
+    warp_tile<BYTES, 2, TAPS, false>(warp, shared, row_parts, block_row);
   else
-    warp_tile<BYTES, CHANNELS, TAPS>(warp, shared, row_parts, block_row);
+    warp_tile<BYTES, CHANNELS, TAPS, WEIGHS>(warp, shared, row_parts, block_row);
 }
 
-/* For pixels so far from square that a tile's patch would not fit: a thread for each target pixel.
- */
+/* For pixels so far from square that a tile's patch would not fit, and to weigh by a plane of
+ * alpha: a thread for each target pixel. */
 struct GeneralWarp {
   CifPass pass;
-  CifRows source, target;
+  CifPictures pictures;
+  CifRows target;
 };
 
 constexpr int GENERAL_SIDE = 16;
@@ -186,40 +202,31 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
   CifLayout layout = pass.target.layout;
   int x = blockIdx.x * GENERAL_SIDE + threadIdx.x, y = block_row * GENERAL_SIDE + threadIdx.y;
   int column = x - pass.window.x, row = y - pass.window.y;
-  auto position = [&](CifWarpAxis axis) {
-    return cif_warp_column_part(axis, column) + cif_warp_row_part(axis, row);
-  };
-  int64_t from_x = position(pass.warp.x), from_y = position(pass.warp.y);
+  CifWarpSite site = cif_warp_site(&pass, column, row);
   await_previous_kernel();
   if (x >= pass.target.width || y >= pass.target.height)
     return;
+  bool is_inside = unsigned(column) < unsigned(pass.window.width) &&
+                   unsigned(row) < unsigned(pass.window.height);
+  uint8_t pixel[4];
   for (int channel = 0; channel < layout.channels; channel++) {
     auto tap = [&](int i, int j) {
-      i += cif_warp_first_tap(from_x, TAPS);
-      j += cif_warp_first_tap(from_y, TAPS);
-      if (unsigned(i) >= unsigned(pass.picture.width) ||
-          unsigned(j) >= unsigned(pass.picture.height))
-        return pass.fill[channel];
-      const uint8_t *sample = warp.source.data + (pass.picture.y + j) * warp.source.stride +
-                              ((pass.picture.x + i) * layout.channels + channel) * layout.bytes;
-      return cif_negate(layout, pass.pivot[channel], cif_sample_load(layout, sample));
+      return cif_picture_value(&pass, warp.pictures, site.x + i, site.y + j, channel);
     };
-    int value = pass.fill[channel];
-    if (unsigned(column) < unsigned(pass.window.width) &&
-        unsigned(row) < unsigned(pass.window.height))
-      value = interpolate<TAPS>(layout, from_x & (CIF_POSITION_ONE - 1),
-                                from_y & (CIF_POSITION_ONE - 1), tap);
-    cif_sample_store(layout,
-                     warp.target.data + y * warp.target.stride +
-                         (x * layout.channels + channel) * layout.bytes,
-                     value);
+    cif_sample_store(layout, pixel + channel * layout.bytes,
+                     is_inside ? interpolate<TAPS>(layout, site.fraction_x, site.fraction_y, tap)
+                               : pass.fill[channel]);
   }
+  if (is_inside && pass.weighs)
+    cif_weigh_warped_pixel(&pass, warp.pictures, site, pixel);
+  for (int i = 0; i < cif_pixel_bytes(layout); i++)
+    cif_rows_from(warp.target, layout, x, y).data[i] = pixel[i];
 }
 
 template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
   Planes<GeneralWarp> planes;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++)
-    planes.cover({*work->pass, work->source, work->target},
+    planes.cover({*work->pass, cif_pictures_of(work->pass, work->sources), work->target},
                  cif_divide_up(work->pass->target.width, GENERAL_SIDE), work->top, work->bottom,
                  GENERAL_SIDE);
   return start(launch, general_warp_kernel<TAPS>, dim3(GENERAL_SIDE, GENERAL_SIDE), planes);
@@ -238,7 +245,7 @@ Warp describe(const CifWork &work) {
                          pass.target.layout.depth, 0, false};
   Warp warp = {
       {},          Picture(work), Target(work), Fill(as_values, pass.fill), pass.target.layout,
-      pass.warp.x, pass.warp.y};
+      pass.warp.x, pass.warp.y,   Alpha(pass)};
   warp.x.origin -= pass.window.y * warp.x.per_row;
   warp.y.origin -= pass.window.y * warp.y.per_row;
   return warp;
@@ -255,7 +262,7 @@ template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
         (cif_divide_up(span, CHUNK_BYTES) | 1) * CHUNK_BYTES; /* odd, to spread over the banks */
     int rows = patch_span(warp.y, width, TAPS);
     if (pitch > CIF_MAX_PATCH_PITCH || rows > MAX_PATCH_ROWS || pitch * rows > MAX_PATCH_BYTES ||
-        launch->gpu->general_only)
+        work->pass->n_sources > 1 || launch->gpu->general_only)
       return launch_general<TAPS>(launch);
     if (cudaError_t status = warp.source.describe(launch->gpu, warp.picture, pitch, rows))
       return status;
@@ -264,10 +271,11 @@ template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
                  TILE_ROWS);
   }
   CifLayout layout = planes.at[0].layout;
-  auto kernel = layout.bytes == 2      ? warp_kernel<2, 1, TAPS>
-                : layout.channels == 4 ? warp_kernel<1, 4, TAPS>
-                : layout.channels == 3 ? warp_kernel<1, 3, TAPS>
-                                       : warp_kernel<1, 1, TAPS>;
+  auto kernel = launch->works->pass->weighs ? warp_kernel<1, 4, TAPS, (TAPS > 1)>
+                : layout.bytes == 2         ? warp_kernel<2, 1, TAPS>
+                : layout.channels == 4      ? warp_kernel<1, 4, TAPS>
+                : layout.channels == 3      ? warp_kernel<1, 3, TAPS>
+                                            : warp_kernel<1, 1, TAPS>;
   return start(launch, kernel, THREADS, planes,
                CIF_PATCH_HEADER_BYTES + patch_bytes +
                    CHUNK_BYTES /* weigh_row() reads whole words */);

@@ -1,6 +1,6 @@
 /* Times the kernels on frames that are already on the GPU, beside NPP and a plain copy.
  *
- *   bench-kernels [table] [conversions] [pairs] [sweep]
+ *   bench-kernels [table] [conversions] [alpha] [pairs] [sweep]
  *   bench-kernels FORMAT WIDTH HEIGHT PROPERTIES [OUT_WIDTH OUT_HEIGHT] */
 #include "peer-npp.h"
 
@@ -273,6 +273,32 @@ static void print_formats(const Row *rows, gsize count) {
   }
 }
 
+static void print_alpha_rows(const Row *rows, gsize count) {
+  static const char *const formats[] = {"RGBx", "RGBA", "RGBA,translucent=true"};
+  for (const Row *row = rows; row < rows + count; row++) {
+    if (!strstr(row->work.properties, "blur") && !strstr(row->work.properties, "scale") &&
+        !strstr(row->work.properties, "angle"))
+      continue;
+    double times[G_N_ELEMENTS(formats)];
+    printf("| %s |", row->name);
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+      Work work = row->work;
+      work.format = formats[i];
+      g_auto(Bench) bench = bench_new(work);
+      times[i] = print_ours(&bench);
+    }
+    printf(" %.2f | %.2f |\n", times[1] / times[0], times[2] / times[1]);
+  }
+}
+
+static void print_alpha(void) {
+  static const char *const columns[] = {"Work",        "RGBx, µs",      "Opaque RGBA",
+                                        "Translucent", "Opaque / RGBx", "Translucent / opaque"};
+  print_header("Weighting by alpha", columns, G_N_ELEMENTS(columns));
+  print_alpha_rows(TABLE, G_N_ELEMENTS(TABLE));
+  print_alpha_rows(VARIANTS, G_N_ELEMENTS(VARIANTS));
+}
+
 static void print_many_boxes(void) {
   static const char *const styles[] = {"fill", "blur"};
   static const int counts[] = {200, 10000};
@@ -382,6 +408,8 @@ int main(int argc, char **argv) {
   }
   if (argc == 1 || g_strv_contains(words, "conversions"))
     print_conversions(UHD);
+  if (argc == 1 || g_strv_contains(words, "alpha"))
+    print_alpha();
   if (g_strv_contains(words, "pairs")) {
     print_conversions(3839, 2161);
     print_pairs();

@@ -88,13 +88,19 @@ size_t frame_bytes(const CifVideo *video) {
   return bytes;
 }
 
-static GstBuffer *noise_new(gsize size) {
+static GstBuffer *noise_new(const CifVideo *video, bool is_translucent) {
+  const CifFormat *format = &video->format;
+  gsize size = video->info.size;
+  bool is_opaque =
+      !is_translucent && format->has_alpha && format->n_planes == 1 && format->depth == 8;
+  guint64 alpha =
+      is_opaque ? 0xff000000ffULL << 8 * cif_format_find(format, CIF_COMPONENT_ALPHA).channel : 0;
   guint64 state = 0x9e3779b97f4a7c15, *words = g_new(guint64, size / 8 + 1);
   for (gsize i = 0; i <= size / 8; i++) {
     state ^= state << 13;
     state ^= state >> 7;
     state ^= state << 17;
-    words[i] = state;
+    words[i] = state | alpha;
   }
   return gst_buffer_new_wrapped(words, size);
 }
@@ -130,7 +136,7 @@ Prepared work_prepare(Work work) {
       video_of(work_output_caps(work, geometry.output.width, geometry.output.height, FALSE));
   prepared.plan = cif_plan_new(&prepared.settings, &geometry, boxes->len > 0, false);
   prepared.boxes = (CifBoxes){g_memdup2(boxes->data, boxes->len * sizeof(CifRect)), boxes->len};
-  prepared.noise = noise_new(prepared.input.info.size);
+  prepared.noise = noise_new(&prepared.input, strstr(work.format, "translucent=true"));
   prepared.expected = run_on_cpu(&prepared);
   return prepared;
 }

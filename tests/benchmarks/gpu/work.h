@@ -9,7 +9,8 @@
 #define FHD 1920, 1080
 
 typedef struct {
-  /* "NV12", or "NV12>RGB" for a conversion. More fields of the caps may follow each name. */
+  /* "NV12", or "NV12>RGB" for a conversion. More fields of the caps may follow each name.
+   * Four-byte pixels are opaque, unless one of them is "translucent=true". */
   const char *format;
   int width, height;
   const char *properties;    /* of cudaimgfilter, as in a launch line */
