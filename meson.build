@@ -24,6 +24,7 @@ subdir('core')
 subdir('cpu')
 subdir('cuda')
 subdir('gst')
+subdir('tools')
 subdir('pipelines')
 subdir('tests')
 
@@ -31,4 +32,5 @@ summary({
   'CUDA back end': cudart_dep.found(),
   'CUDA memory on pads': gst_cuda_dep.found(),
   'Analytics detections': gst_analytics_dep.found(),
+  'The cudaimg command': vips_dep.found(),
 }, bool_yn: true)

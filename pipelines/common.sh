@@ -1,4 +1,4 @@
-# What the scripts in this directory share: help, finding the plugin, reading and writing files.
+# What the scripts in this directory share: help, and running this checkout's cudaimg or plugin.
 # shellcheck shell=bash disable=SC2034,SC2054 # the scripts use the arrays; caps have commas
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -18,6 +18,13 @@ parse_help() {
   (($# > $1)) || { echo "$help" >&2 && exit 2; }
 }
 
+cudaimg() {
+  [[ -x $build/tools/cudaimg ]] || die "cudaimg is not built yet; run $root/pipelines/demo first"
+  exec "$build/tools/cudaimg" "$@"
+}
+
+# The rest is for the scripts that run gst-launch-1.0.
+
 # Sets `properties` to the NAME=VALUE arguments. gst-launch-1.0 takes each name once; the last wins.
 merge_properties() {
   local -A by_name=()
@@ -34,15 +41,6 @@ open_input() {
   [[ -f $1 && -r $1 ]] || die "cannot read $1: no such file"
   input=$1
   exec 3<"$input"
-  # videoconvert works only on the few formats that the filter lacks, such as palettes and 4:1:1.
-  decode=(filesrc location=/dev/fd/3 ! decodebin name=decoder ! videoconvert)
-}
-
-# Sets `streams` to a description of the input's streams.
-probe_input() {
-  command -v gst-discoverer-1.0 >/dev/null || die "gst-discoverer-1.0 is missing; run scripts/setup"
-  streams=$(LC_ALL=C gst-discoverer-1.0 --verbose --timeout=60 /dev/fd/3 2>&1) || true
-  [[ $streams == *' Width: '* ]] || die "cannot decode a picture from $input"
 }
 
 # Sets `encode`, which follows a cudaimgfilter, from the extension. The file gets its name only in keep_output.
@@ -60,31 +58,13 @@ open_output() {
     # pnmenc writes 16-bit samples in the right byte order only from GRAY16_LE.
     *.pgm) encode=("${still[@]}" ! 'video/x-raw,format={GRAY8,GRAY16_LE}' ! pnmenc) ;;
     *.rgb) encode=(capsfilter caps=video/x-raw,format=RGB) ;;
-    *.mp4 | *.mov) encode=("${h264[@]}" ! mp4mux name=muxer) ;;
-    *.mkv) encode=("${h264[@]}" ! matroskamux name=muxer) ;;
+    *.mp4 | *.mov) encode=("${h264[@]}" ! mp4mux) ;;
+    *.mkv) encode=("${h264[@]}" ! matroskamux) ;;
     *) die "$output must end in .png, .jpg, .pgm, .rgb, .mp4, .mov or .mkv" ;;
   esac
   encode+=(! filesink location=/dev/fd/4)
   partial=$(dirname -- "$output")/.cudaimgfilter-$$.part
   { exec 4>"$partial"; } 2>/dev/null || die "cannot write $output"
-}
-
-# Sets `audio` to a branch that takes a sound track, if there is one, to the output's muxer.
-route_audio() {
-  # Sound piles up while the video encoder looks ahead.
-  local to_muxer=(queue max-size-buffers=0 max-size-time=0 ! muxer.)
-  if [[ $streams != *': audio/'* ]]; then
-    audio=()
-  elif [[ ${encode[*]} != *name=muxer* ]]; then
-    # A stream that nothing takes can, now and then, make decodebin fail or never reach the end.
-    audio=(decoder. ! audio/x-raw ! fakesink async=false)
-  elif [[ $streams =~ ': audio/mpeg,'[^$'\n']*'mpegversion=(int)4' ]]; then
-    decode=(filesrc location=/dev/fd/3
-      ! decodebin name=decoder 'caps=video/x-raw(ANY);audio/mpeg,mpegversion=4' ! videoconvert)
-    audio=(decoder. ! aacparse ! "${to_muxer[@]}")
-  else
-    audio=(decoder. ! audioconvert ! audioresample ! avenc_aac ! "${to_muxer[@]}")
-  fi
 }
 
 keep_output() {

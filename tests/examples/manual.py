@@ -17,7 +17,7 @@ class Commands(Case):
     def check(self, language, code):
         if re.search("nvh264dec|CUDAMemory|gpu-decode", code):
             self.need_gpu()
-        self.need_stock_elements(code + (" x264enc" if re.search(r"pipelines/.*\.mp4", code) else ""))
+        self.need_stock_elements(code + (" x264enc" if re.search(r"(pipelines/|cudaimg ).*\.mp4", code) else ""))
         for name in SAMPLES.keys() & set(re.findall(r"\w+\.\w+", code)):
             self.sample(name)
         if language == "python":
@@ -27,7 +27,8 @@ class Commands(Case):
         os.symlink(ROOT / "pipelines", self.directory / "pipelines")
         os.symlink(os.environ["BUILD_DIR"], self.directory / "build")
         code = code.replace("pipelines/webcam", f"pipelines/webcam --device {os.devnull}")
-        log = self.call("bash", "-euo", "pipefail", "-c", code)
+        path = f"{self.directory}/build/tools:{self.environment['PATH']}"
+        log = self.call("bash", "-euo", "pipefail", "-c", code, PATH=path)
         self.assertNotIn("does nothing without", log)
         if "autovideosink" in code:
             self.assertGreater(self.displayed.stat().st_size, 0)
@@ -43,7 +44,7 @@ def add_commands():
     for page in PAGES:
         text = page.read_text()
         for block in CODE_BLOCK.finditer(text):
-            if block[1] == "python" or re.search(r"gst-(launch|inspect)-1\.0|^pipelines/", block[2], re.M):
+            if block[1] == "python" or re.search(r"gst-(launch|inspect)-1\.0|^(pipelines/|cudaimg )", block[2], re.M):
                 add_command(page, text, block.start(), block[1], block[2])
     for script in (ROOT / "pipelines").iterdir():
         text = script.read_text() if script.is_file() else ""

@@ -1,5 +1,6 @@
 # gst-launch-1.0 cannot load a plugin that was built with a sanitizer.
-if get_option('b_sanitize') != 'none' or not find_program('gst-launch-1.0', required: false).found()
+if (get_option('b_sanitize') != 'none' or not vips_dep.found()
+    or not find_program('gst-launch-1.0', required: false).found())
   subdir_done()
 endif
 
@@ -11,5 +12,5 @@ foreach name : ['scripts', 'manual']
       'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
       'GST_REGISTRY': meson.current_build_dir() / name + '-registry.bin',
     },
-    depends: [plugin, live_preview], suite: 'examples', timeout: 900, protocol: 'tap')
+    depends: [plugin, tool, live_preview], suite: 'examples', timeout: 900, protocol: 'tap')
 endforeach

@@ -86,7 +86,7 @@ class Manners(ScriptCase):
         (self.directory / "notes.txt").write_text("no picture here")
         for name in ["notes.txt", self.sample("sound.ogg")]:
             self.assertIn("cannot decode", self.script("picture", name, "a.png", status=1))
-        self.assertIn("must end in", self.script("picture", "notes.txt", "a.gif", status=1))
+        self.assertIn("must end in", self.script("picture", "notes.txt", "a.doc", status=1))
         self.assertIn("cannot write", self.script("picture", "notes.txt", "no/a.png", status=1))
 
 
@@ -127,17 +127,16 @@ class Videos(ScriptCase):
         got_width, got_height, data = self.pixels(name)
         self.assertEqual((got_width, got_height, len(data)), (width, height, frames * width * height * 4))
 
-    def test_aac_is_copied_and_progress_shown(self):
-        log = self.script("video", self.sample("aac.mp4"), "out.mp4", "op=scale", "scale-factor=0.5")
-        self.assertRegex(log, r"progress \(.*seconds")
+    def test_aac_is_copied(self):
+        self.script("video", self.sample("aac.mp4"), "out.mp4", "op=scale", "scale-factor=0.5")
         self.assert_video("out.mp4", 160, 90)
         sound = "qtdemux ! audio/mpeg"
         self.assertEqual(self.decode("out.mp4", sound)[0], self.decode("aac.mp4", sound)[0])
 
     def test_other_sound_is_encoded(self):
-        self.script("video", self.sample("vorbis.mkv"), "out.mkv", "op=negate")
-        self.assert_video("out.mkv", 320, 180)
-        self.assertTrue(any(self.decode("out.mkv", "matroskademux ! audio/mpeg ! decodebin")[0]))
+        self.script("video", self.sample("vorbis.mkv"), "out.mp4", "op=negate")
+        self.assert_video("out.mp4", 320, 180)
+        self.assertTrue(any(self.decode("out.mp4", "qtdemux ! audio/mpeg ! decodebin")[0]))
 
     def test_a_silent_phone_clip_comes_out_upright(self):
         self.script("video", self.sample("phone.mp4"), "out.mp4")
@@ -204,8 +203,7 @@ class Demo(ScriptCase):
         if not succeeds(ROOT / "scripts/setup", "--check"):
             self.skipTest("the demo would install packages")
         log = self.script("demo", *arguments)
-        self.assertRegex(log, r"Back end: +(cpu|cuda)")
-        self.assertRegex(log, r"Frame rate: [1-9]\d* frames a second")
+        self.assertRegex(log, r"[\d.]+ a second; .*back end (cpu|cuda)")
         self.assertIn(str(BUILD / result), log)
         shutil.copy(BUILD / result, self.directory)
         return self.pixels(result)[:2]

@@ -27,7 +27,7 @@ SAMPLES = {
     "clip.mp4": f"{H264} ! mp4mux",
     "aac.mp4": f"{AUDIO} ! avenc_aac ! queue ! mux. {H264} ! mp4mux name=mux",
     "vorbis.mkv": f"{AUDIO} ! vorbisenc ! queue ! mux. {H264} ! matroskamux name=mux",
-    "street.mp4": f"{H264} ! mp4mux",
+    "street.mp4": f"{H264} ! mp4mux".replace("width=320,height=180", "width=640,height=480"),
     "phone.mp4": f"{H264} ! mp4mux",
     "interlaced.mkv": f"{VIDEO},format=I420 ! interlace field-pattern=2:2 ! x264enc interlaced=true"
     " ! h264parse ! matroskamux",

@@ -1,0 +1,286 @@
+"""Videos come out as a player shows them, with their other tracks kept or named.
+
+Where GStreamer has no H.264, as conda-forge's has not, most tests use VP9 and WebM instead.
+"""
+
+import re
+import struct
+import subprocess
+
+import numpy as np
+from harness import CUDAIMG, ToolCase, has_h264, noise
+from PIL import Image
+from support import TIMEOUT, has_element, main
+
+CODEC, OUT = ("libx264 -preset veryfast", "out.mp4") if has_h264() else ("libvpx-vp9 -cpu-used 8", "out.webm")
+BT709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709"
+SOUND = "-f lavfi -i sine=d=0.4:r=48000"
+BOX = ["op=redact", "regions=<<8,4,16,8>>"]
+
+
+def flat(colour, size="64x48", then="null"):
+    """Ten frames."""
+    return f"-f lavfi -i color={colour}:s={size}:d=0.4,format=rgb24,{then}"
+
+
+class VideoCase(ToolCase):
+    def need(self, *elements):
+        for name in elements:
+            if not has_element(name):
+                self.skipTest(f"no {name}")
+
+    def encode(self, line, name):
+        self.ffmpeg(f"{line} -c:v {CODEC} -pix_fmt yuv420p {name}")
+        return name
+
+    def streams(self, name, kind):
+        return [stream for stream in self.probe(name)["streams"] if stream["codec_type"] == kind]
+
+    def frames(self, name):
+        (video,) = self.streams(name, "video")
+        data = self.ffmpeg(f"-i {name} -fps_mode passthrough -sws_flags accurate_rnd+full_chroma_int"
+                           " -f rawvideo -pix_fmt rgb24 -")
+        return np.frombuffer(data, np.uint8).reshape(-1, video["height"], video["width"], 3)
+
+    def assert_flat(self, source, colour, tolerance=2):
+        self.cudaimg(source, OUT)
+        self.assert_near(self.frames(OUT), colour, tolerance + 1)
+        self.cudaimg(source, "out.rgb")
+        self.assert_near(np.frombuffer(self.read("out.rgb"), np.uint8).reshape(-1, 3), colour, tolerance)
+
+
+class Levels(VideoCase):
+    def test_raw_grey(self):
+        self.ffmpeg(f"{flat('0xe0e0e0')} -c:v rawvideo -pix_fmt gray in.avi")
+        self.assert_flat("in.avi", 224, 0)
+
+    def test_lossless_grey(self):
+        self.need("avdec_ffv1")
+        for layout, sample, value in [("gray", b"\xe0", 224), ("gray16le", b"\xe0\xe0", 224 * 257)]:
+            self.ffmpeg(f"-f rawvideo -pix_fmt {layout} -s 64x48 -i - -c:v ffv1 in.mkv", sample * 64 * 48 * 2)
+            self.assert_flat("in.mkv", 224, 0)
+            self.assertIn("frames after the first", self.cudaimg("in.mkv", "out.png"))
+            self.assert_near(self.picture("out.png"), np.full((48, 64), value))
+
+    def test_full_range_in_any_container(self):
+        self.need("avdec_h264", "avdec_h265", "x264enc")
+        source = flat("0x1060e0", then="scale=out_range=pc:out_color_matrix=bt709,format=yuv420p")
+        for codec, names in [("libx264", ["in.mp4", "in.mov", "in.mkv", "in.ts"]),
+                             ("libx265 -x265-params log-level=none", ["in.mp4"])]:
+            for name in names:
+                with self.subTest(codec=codec, name=name):
+                    self.ffmpeg(f"{source} -c:v {codec} -color_range pc {BT709} {name}")
+                    self.assert_flat(name, (16, 96, 224))
+
+    def test_either_range_and_matrix(self):
+        for levels, matrix in [("pc", "bt709"), ("tv", "bt709"), ("pc", "smpte170m")]:
+            with self.subTest(levels=levels, matrix=matrix):
+                source = flat("0x1060e0", then=f"scale=out_range={levels}:out_color_matrix={matrix},format=yuv420p")
+                self.encode(f"{source} -color_range {levels} {BT709} -colorspace {matrix}", "in.mp4")
+                self.assert_flat("in.mp4", (16, 96, 224))
+
+    def test_hdr_becomes_sdr(self):
+        # 20 nits is below the knee, so it comes out as 255 * (20 / 203) ** (1 / 2.4).
+        for transfer, luma in [("smpte2084", 377), ("arib-std-b67", 360)]:
+            with self.subTest(transfer):
+                frame = np.repeat([luma, 512], [64 * 48, 64 * 24]).astype("<u2").tobytes()
+                self.ffmpeg(f"-f rawvideo -pix_fmt yuv420p10le -s 64x48 -i - -c:v {CODEC} -color_range tv"
+                            f" -colorspace bt2020nc -color_primaries bt2020 -color_trc {transfer} in.mkv", frame * 2)
+                self.assertIn("HDR", self.cudaimg("in.mkv", OUT))
+                (video,) = self.streams(OUT, "video")
+                self.assertEqual((video["color_transfer"], video["color_primaries"]), ("bt709", "bt709"))
+                self.assert_flat("in.mkv", 97)
+
+
+class Shapes(VideoCase):
+    def assert_box_is_hidden(self, name, shape):
+        self.cudaimg(name, OUT, *BOX)
+        expected = np.full(shape, 255)
+        expected[:, 4:12, 8:24] = 0
+        self.assert_near(self.frames(OUT)[..., 1], expected, 40)
+
+    def test_boxes_are_as_shown_in_anamorphic_video(self):
+        for ratio, width in [("2/1", 128), ("3/4", 48)]:
+            self.assert_box_is_hidden(self.encode(flat("white", then=f"setsar={ratio}"), "in.mkv"), (10, 48, width))
+
+    def test_phone_clips_are_upright(self):
+        data = bytearray(self.read(self.encode(flat("white", then="drawbox=0:0:32:16:black:fill"), "in.mp4")))
+        one = 1 << 16
+        for a, b, c, d in [(0, one, -one, 0), (-one, 0, 0, -one), (0, -one, one, 0)]:
+            struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
+            self.cudaimg(self.write("in.mp4", data), OUT, *BOX)
+            shown = self.ffmpeg("-i in.mp4 -f rawvideo -pix_fmt rgb24 -")
+            expected = np.frombuffer(shown, np.uint8).reshape(10, 48 if a else 64, -1, 3).copy()
+            expected[:, 4:12, 8:24] = 0
+            self.assert_near(self.frames(OUT), expected, 40)
+
+    def test_a_clip_that_changes_size_keeps_its_first(self):
+        suffix = "ts" if has_h264() else "mkv"
+        for i, size in enumerate(["64x48", "1024x768", "32x24"]):
+            self.encode(flat("white", size), f"{i}.{suffix}")
+        self.write("list", "".join(f"file {i}.{suffix}\n" for i in range(3)).encode())
+        self.ffmpeg(f"-f concat -i list -c copy in.{suffix}")
+        self.assert_box_is_hidden(f"in.{suffix}", (30, 48, 64))
+        if has_h264():
+            self.cudaimg("in.ts", "out.mkv")
+            self.assert_near(self.frames("out.mkv"), np.full((30, 48, 64, 3), 255), 2)
+
+    def test_interlaced_video_gives_a_frame_for_each_field(self):
+        self.need("avdec_h264", "avdec_prores")
+        fields = flat("black", then="geq=r=255*mod(Y\\,2):g=255*mod(Y\\,2):b=255*mod(Y\\,2),setfield=tff")
+        for codec in ["libx264 -pix_fmt yuv420p", "prores_ks -pix_fmt yuv422p10le"]:
+            with self.subTest(codec):
+                self.ffmpeg(f"{fields} -flags +ildct+ilme -top 1 -field_order tt -c:v {codec} in.mov")
+                self.cudaimg("in.mov", "out.rgb", "--size=32x24")
+                frames = np.frombuffer(self.read("out.rgb"), np.uint8).reshape(-1, 24, 32, 3)
+                self.assert_near(frames[:, 12, 16, 1], [0, 255] * 10, 12)
+
+    def test_any_side(self):
+        self.encode(flat("white"), "in.mkv")
+        for side in [299, 518]:
+            for output in ["out.rgb", OUT]:
+                self.cudaimg("in.mkv", output, f"--size={side}x{side}", "fill-color=0xff727272")
+            raw = np.frombuffer(self.read("out.rgb"), np.uint8).reshape(10, side, side, 3)
+            self.assert_near(raw[:, 0], 114)
+            self.assert_near(raw[:, side // 2], 255, 1)
+            self.assertEqual(self.frames(OUT).shape, raw.shape)
+
+    def test_odd_sides_lose_a_line_by_name(self):
+        self.encode(flat("white"), "in.mkv")
+        self.assertRegex(self.cudaimg("in.mkv", OUT, "op=crop", "crop-left=1", "crop-top=3"), "column.*row")
+        self.assertEqual(self.frames(OUT).shape, (10, 44, 62, 3))
+
+    def test_a_box_that_misses_is_an_error(self):
+        self.refuses("off the 64x48 frame", self.encode(flat("white"), "in.mkv"), OUT, "op=redact",
+                     "regions=<<64,0,8,8>>")
+
+    def test_a_huge_frame_is_refused_before_decoding(self):
+        self.ffmpeg(f"{flat('white', '32770x2')} -frames:v 1 -c:v rawvideo -pix_fmt gray in.avi")
+        self.refuses("the limit is", "in.avi", OUT)
+
+
+class Tracks(VideoCase):
+    TEXT = "Tom & Jerry's SECRET"
+
+    def encode_with_everything(self, name, tracks):
+        self.write("a.srt", f"1\n00:00:00,100 --> 00:00:00,300\n{self.TEXT}\n".encode())
+        self.write("tags", b";FFMETADATA1\ntitle=SECRET\ncomment=SECRET\nlocation=+48.8577+002.2950/\n"
+                   b"creation_time=2020-02-03T04:05:06Z\n"
+                   b"[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=4\ntitle=SECRET\n")
+        Image.fromarray(noise(16, 16, 3)).save("cover.jpg")
+        cover = ("-map 4 -c:v:1 copy -disposition:v:1 attached_pic -map_chapters -1" if name.endswith("mp4")
+                 else "-attach cover.jpg -metadata:s:t mimetype=image/jpeg")
+        self.ffmpeg(f"{flat('white')} {SOUND} -i a.srt -i tags -i cover.jpg -map 0 -map 1 -map 1 -map 2"
+                    f" -map_metadata 3 -metadata:s:a:1 language=fra -c:v {CODEC} -pix_fmt:v:0 yuv420p"
+                    f" {tracks} {cover} {name}")
+        return name
+
+    def sources(self):
+        sound = "aac" if has_h264() else "libopus"
+        yield self.encode_with_everything("in.mp4", f"-c:a {sound} -c:s mov_text")
+        yield self.encode_with_everything("in.mkv", f"-c:a {sound} -c:s srt")
+
+    def test_everything_is_kept_or_named(self):
+        for source in self.sources():
+            for output in ["out.mp4", "out.mov", "out.mkv"] if has_h264() else [OUT]:
+                with self.subTest(source=source, output=output):
+                    dropped, result = self.cudaimg(source, output, "op=negate"), self.probe(output)
+                    tags = {key.lower(): value for key, value in result["format"]["tags"].items()}
+                    sounds = [stream for stream in result["streams"] if stream["codec_type"] == "audio"]
+                    self.assertEqual(len(sounds), 2)
+                    self.assertIn(sounds[1]["tags"]["language"], ["fra", "fre", "fr"])
+                    # Packets that an edit list cuts may go.
+                    before, after = [self.ffmpeg(f"-i {name} -map a:1 -c copy -f data -") for name in (source, output)]
+                    self.assertTrue(after in before and len(after) > 0.85 * len(before))
+                    if output.endswith("webm"):
+                        self.assertIn("subtitles", dropped)
+                    else:
+                        self.assertRegex(self.ffmpeg(f"-i {output} -f srt -").decode(),
+                                         rf"\A1\n00:00:00,1\d\d --> 00:00:00,3\d\d\n(<.*>)?{self.TEXT}")
+                    self.assertRegex(dropped, "cover picture|attachment")
+                    if source == "in.mkv":  # qtdemux 1.28 does not see FFmpeg's location
+                        self.assertIn("LOCATION", dropped)
+                    for name, is_kept in [("title", tags.get("title") == "SECRET"),
+                                          ("comment", "SECRET" in (tags.get("comment"), tags.get("comments"))),
+                                          ("creation date", "2020-02-03" in tags.get("creation_time", "")),
+                                          ("chapters", source == "in.mp4" or bool(result["chapters"]))]:
+                        self.assertNotEqual(is_kept, name in re.split("[:,] ", dropped.lower()), (name, dropped, tags))
+
+    def assert_no_secret(self, source, output):
+        dropped = self.cudaimg(source, output, *BOX)
+        for secret in [b"SECRET", b"48.85", b"2020-02", self.read("cover.jpg")[-40:]]:
+            self.assertNotIn(secret, self.read(output))
+        result = self.probe(output)
+        self.assertNotRegex(str(result), "2020-02|'location")
+        return dropped, [stream["codec_type"] for stream in result["streams"]]
+
+    def test_redaction_keeps_only_picture_and_sound(self):
+        for source in self.sources():
+            for output in ["out.mp4", "out.mkv"] if has_h264() else [OUT]:
+                with self.subTest(source=source, output=output):
+                    dropped, kinds = self.assert_no_secret(source, output)
+                    self.assertIn("subtitles", dropped)
+                    self.assertEqual(kinds, ["video", "audio", "audio"])
+
+    def test_redaction_drops_comments_inside_sound_and_other_videos(self):
+        Image.fromarray(noise(16, 16, 3)).save("cover.jpg")
+        self.ffmpeg(f"{flat('red', '32x24')} {flat('white')} {SOUND} -map 0 -map 1 -map 2 -c:a libvorbis"
+                    f" -c:v {CODEC} -pix_fmt yuv420p -write_crc32 0 in.mkv")
+        self.write("in.mkv", self.read("in.mkv").replace(b"encoder=Lavc", b"title=SECRET"))
+        self.assertIn(b"SECRET", self.read("in.mkv"))
+        output = "out.mkv" if has_h264() else OUT
+        dropped, kinds = self.assert_no_secret("in.mkv", output)
+        self.assertIn("another video track", dropped)
+        self.assertEqual((kinds, self.frames(output).shape), (["video", "audio"], (10, 48, 64, 3)))
+
+    def test_surround_pcm_keeps_each_channel(self):
+        levels = "|".join(f"{(i + 1) / 10}*sin(500*t)" for i in range(6))
+        self.ffmpeg(f"{flat('white')} -f lavfi -i aevalsrc={levels}:c=5.1:d=0.4:s=48000 -c:v mjpeg"
+                    " -c:a pcm_s16le in.mov")
+        for output in ["out.mp4", "out.mov", "out.mkv", "out.webm"] if has_h264() else [OUT]:
+            with self.subTest(output):
+                self.cudaimg("in.mov", output)
+                sound = np.frombuffer(self.ffmpeg(f"-i {output} -f f32le -"), "<f4").reshape(-1, 6)
+                self.assert_near(100 * 2**0.5 * sound[4000:14000].std(axis=0), range(10, 70, 10), 3)
+
+    def test_sound_of_other_containers(self):
+        self.need("x264enc", "avenc_aac", "avdec_h264")
+        for name, codec, expected in [("in.ts", "aac", "aac"), ("in.ts", "ac3", "ac3"),
+                                      ("in.avi", "libmp3lame", "mp3"), ("in.mkv", "flac", "aac")]:
+            with self.subTest(name=name, codec=codec):
+                self.cudaimg(self.encode(f"{flat('white')} {SOUND} -c:a {codec}", name), "out.mp4")
+                (sound,) = self.streams("out.mp4", "audio")
+                self.assertEqual((sound["codec_name"], len(self.frames("out.mp4"))), (expected, 10))
+                self.assertAlmostEqual(float(sound["duration"]), 0.4, delta=0.07)
+
+    def test_sound_is_named_where_it_cannot_go(self):
+        self.encode(f"{flat('white')} {SOUND} -c:a libopus", "in.mkv")
+        for output in ["out.rgb", "out.jpg"]:
+            self.assertIn("sound", self.cudaimg("in.mkv", output))
+
+    def test_a_missing_decoder_is_named(self):
+        self.encode(f"{flat('white')} {SOUND} -c:a libopus", "in.mkv")
+        self.environment["GST_PLUGIN_FEATURE_RANK"] = ",".join(
+            f"{name}:0" for name in "avdec_h264 openh264dec nvh264dec nvh264sldec vp9dec avdec_vp9 nvvp9dec".split())
+        self.refuses("no decoder for (H.264|VP9)", "in.mkv", "out.rgb")
+
+    def test_half_a_file_is_refused_or_named(self):
+        for name, options in [("in.mp4", ""), ("fast.mp4", "-movflags faststart"), ("in.mkv", "")]:
+            with self.subTest(name):
+                data = self.read(self.encode(f"-f lavfi -i testsrc2=s=64x48:d=8 -g 10 {options}", name))
+                self.write(name, data[: len(data) // 2])
+                result = subprocess.run([CUDAIMG, name, "out.rgb"], capture_output=True, text=True, timeout=TIMEOUT)
+                self.assertRegex(result.stderr, "cannot decode" if result.returncode else r"Dropped: .*the last \d")
+
+
+class Gpu(VideoCase):
+    def test_the_hardware_decoder_gives_the_cpus_bytes(self):
+        self.need_gpu()
+        self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=1 -c:v libx264 -pix_fmt yuv420p in.mp4")
+        self.assertRegex(self.call(CUDAIMG, "in.mp4", "gpu.rgb", "op=blur", "backend=cuda"), "decoder nv.*cuda")
+        self.cudaimg("in.mp4", "cpu.rgb", "op=blur", "backend=cpu")
+        self.assertEqual(self.read("gpu.rgb"), self.read("cpu.rgb"))
+
+
+if __name__ == "__main__":
+    main()

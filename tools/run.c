@@ -1,0 +1,86 @@
+#include "tools/run.h"
+
+#include "tools/filter.h"
+#include "tools/report.h"
+#include "tools/video/reader.h"
+
+static gboolean comes_from(GstMessage *message, GstElement *element) {
+  return element && gst_object_has_as_ancestor(message->src, GST_OBJECT(element));
+}
+
+G_NORETURN static void fail_with(const Job *job, GstMessage *message) {
+  GError *error;
+  char *details;
+  gst_message_parse_error(message, &error, &details);
+  if (comes_from(message, job->filter))
+    fail("%s", error->message);
+  if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND))
+    fail("cannot decode %s: it is not a picture or a video of a known kind", job->options.input);
+  if (g_error_matches(error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN) ||
+      g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND))
+    video_reader_fail_without_picture(job);
+  /* Stock messages are often generic. The first line of the details is a place in the source. */
+  const char *cause = details ? strchr(details, '\n') : NULL;
+  gboolean is_writing = error->domain == GST_RESOURCE_ERROR
+                            ? error->code != GST_RESOURCE_ERROR_READ
+                            : comes_from(message, job->writer) || comes_from(message, job->muxer);
+  fail("cannot %s %s: %s%s", is_writing ? "write" : "decode",
+       is_writing ? job->options.output : job->options.input, error->message, cause ? cause : "");
+}
+
+/* What the element only warns of, such as a box that misses, would spoil a file. */
+static void judge_warning(const Job *job, GstMessage *message, char **why_cpu) {
+  g_autoptr(GError) warning = NULL;
+  gst_message_parse_warning(message, &warning, NULL);
+  if (!comes_from(message, job->filter)) {
+    if (g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE))
+      report_dropped("data that could not be decoded");
+  } else if (!g_error_matches(warning, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND)) {
+    fail("%s", warning->message);
+  } else if (!*why_cpu) {
+    *why_cpu = g_strdup_printf(" (%s)", warning->message);
+  }
+}
+
+/* One picture may take any time. */
+static void tick(Job *job, double seconds) {
+  if (!progress_tick(&job->progress, seconds) && !job->picture)
+    fail("cannot decode %s: nothing has come out of it for %d seconds", job->options.input,
+         PROGRESS_STALL_SECONDS);
+}
+
+static char *describe(const Job *job, double seconds, const char *why_cpu) {
+  int n_frames = format_has_frames(&job->format) ? job->progress.n_frames : 1;
+  return g_strdup_printf(
+      "%d frame%s, %.1f a second; %s%s%sback end %s%s", n_frames, n_frames == 1 ? "" : "s",
+      n_frames / seconds, job->decoder ? "decoder " : "", job->decoder ? job->decoder : "",
+      job->decoder ? "; " : "", filter_backend_name(job, "active-backend"), why_cpu ? why_cpu : "");
+}
+
+char *run_pipeline(Job *job) {
+  const GstMessageType endings = GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION;
+  g_autoptr(GstBus) bus = gst_element_get_bus(job->pipeline);
+  g_autoptr(GTimer) timer = g_timer_new();
+  g_autofree char *why_cpu = NULL;
+
+  gst_element_set_state(job->pipeline, GST_STATE_PLAYING);
+  for (gboolean has_ended = FALSE; !has_ended;) {
+    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
+        bus, PROGRESS_TICK, endings | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+    if (!message)
+      tick(job, g_timer_elapsed(timer, NULL));
+    else if (message->type == GST_MESSAGE_ERROR)
+      fail_with(job, message);
+    else if (message->type == GST_MESSAGE_WARNING)
+      judge_warning(job, message, &why_cpu);
+    else
+      has_ended = TRUE;
+  }
+  if (g_atomic_int_get(&job->progress.n_frames) == 0)
+    fail("cannot decode %s: no frame came out of it", job->options.input);
+  if (format_has_frames(&job->format))
+    progress_report_missing_end(&job->progress);
+  char *description = describe(job, g_timer_elapsed(timer, NULL), why_cpu);
+  gst_element_set_state(job->pipeline, GST_STATE_NULL);
+  return description;
+}

@@ -1,0 +1,55 @@
+#include "tools/video/colorimetry.h"
+
+#include "tools/elements.h"
+
+#include <gst/video/video.h>
+
+static GstVideoColorimetry colorimetry_of(const GstCaps *caps) {
+  GstVideoColorimetry colorimetry = {0};
+  const char *text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
+  if (text)
+    gst_video_colorimetry_from_string(&colorimetry, text);
+  return colorimetry;
+}
+
+static GstPadProbeReturn set_aside(GstPad *pad, GstPadProbeInfo *info, gpointer container) {
+  GstCaps *caps = probed_caps(info);
+  if (!caps)
+    return GST_PAD_PROBE_OK;
+  *(GstVideoColorimetry *)container = colorimetry_of(caps);
+  caps = gst_caps_copy(caps);
+  gst_structure_remove_field(gst_caps_get_structure(caps, 0), "colorimetry");
+  replace_probed_caps(info, caps);
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn fill_in(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
+  const GstVideoColorimetry *container = data;
+  GstCaps *caps = probed_caps(info);
+  if (!caps)
+    return GST_PAD_PROBE_OK;
+  GstVideoColorimetry merged = colorimetry_of(caps);
+  /* Limited is the default anyway, and a decoder may yet find that it is wrong. */
+  if (!merged.range && container->range == GST_VIDEO_COLOR_RANGE_0_255)
+    merged.range = container->range;
+  merged.matrix = container->matrix ? container->matrix : merged.matrix;
+  merged.transfer = container->transfer ? container->transfer : merged.transfer;
+  merged.primaries = container->primaries ? container->primaries : merged.primaries;
+  g_autofree char *text = gst_video_colorimetry_to_string(&merged);
+  if (text) {
+    caps = gst_caps_copy(caps);
+    gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, text, NULL);
+    replace_probed_caps(info, caps);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+void colorimetry_take_range_from(GstElement *parser) {
+  if (parser->numsinkpads != 1 || parser->numsrcpads != 1)
+    return;
+  GstVideoColorimetry *container = g_new0(GstVideoColorimetry, 1);
+  gst_pad_add_probe(parser->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, set_aside,
+                    container, g_free);
+  gst_pad_add_probe(parser->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, fill_in, container,
+                    NULL);
+}

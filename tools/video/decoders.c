@@ -1,0 +1,62 @@
+/* decodebin's signals use GValueArray. */
+#define GLIB_DISABLE_DEPRECATION_WARNINGS
+
+#include "tools/video/decoders.h"
+
+#include "tools/filter.h"
+#include "tools/report.h"
+#include "tools/video/streams.h"
+
+#include <math.h>
+
+gboolean decoders_want_gpu(const Job *job, GstPad *pad, const GstCaps *caps) {
+  StreamSize size = stream_size(caps);
+  int rate_n = 0, rate_d = 1;
+  gint64 duration;
+  gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &rate_n, &rate_d);
+  double rate = rate_n > 0 ? (double)rate_n / rate_d : 30, n_frames = INFINITY;
+  if (!format_has_frames(&job->format))
+    n_frames = 1;
+  else if (gst_pad_query_duration(pad, GST_FORMAT_TIME, &duration) && duration > 0)
+    n_frames = rate * (double)duration / GST_SECOND;
+  return filter_wants_gpu(job, n_frames * size.width * size.height);
+}
+
+gboolean decoders_is_for_video(GstElementFactory *factory) {
+  return gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER |
+                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO |
+                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_IMAGE);
+}
+
+static gboolean is_of_class(GstElementFactory *factory, const char *word) {
+  return strstr(gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_KLASS), word) !=
+         NULL;
+}
+
+/* Parsers stay ahead of all decoders. */
+static int turn_of(GstElementFactory *factory, gboolean wants_hardware) {
+  if (!decoders_is_for_video(factory))
+    return 0;
+  return is_of_class(factory, "Hardware") == wants_hardware ? 1 : 2;
+}
+
+static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories,
+                         Job *job) {
+  gboolean wants_hardware = stream_kind(caps) == STREAM_VIDEO && decoders_want_gpu(job, pad, caps);
+  GValueArray *sorted = g_value_array_new(factories->n_values);
+  for (int turn = 0; turn <= 2; turn++) {
+    for (guint i = 0; i < factories->n_values; i++) {
+      GstElementFactory *factory = g_value_get_object(&factories->values[i]);
+      /* These would open whatever files and addresses the input names. */
+      if (is_of_class(factory, "Adaptive") || is_of_class(factory, "Network"))
+        fail("cannot decode %s: it is a playlist, not a video", job->options.input);
+      if (turn_of(factory, wants_hardware) == turn)
+        g_value_array_append(sorted, &factories->values[i]);
+    }
+  }
+  return sorted;
+}
+
+void decoders_choose_for(Job *job, GstElement *decodebin) {
+  g_signal_connect(decodebin, "autoplug-sort", G_CALLBACK(sort), job);
+}

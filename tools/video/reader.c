@@ -1,0 +1,106 @@
+#include "tools/video/reader.h"
+
+#include "tools/elements.h"
+#include "tools/filter.h"
+#include "tools/report.h"
+#include "tools/video/colorimetry.h"
+#include "tools/video/decoders.h"
+#include "tools/video/streams.h"
+#include "tools/video/tags.h"
+#include "tools/video/tracks.h"
+
+/* deinterlace would pass a decoder's GPU memory through untouched. videoconvert works only on
+ * formats that the next elements lack, such as palettes and, when interlaced, 10 bits. */
+#define PROGRESSIVE                                                                                \
+  "capsfilter caps=video/x-raw ! videoconvert dither=none ! deinterlace mode=auto-strict"
+
+static void note_video_codec(Job *job, const GstCaps *caps) {
+  char *codec = stream_codec(caps);
+  if (!g_atomic_pointer_compare_and_exchange(&job->video_codec, NULL, codec))
+    g_free(codec);
+}
+
+static gboolean wants_decoding(GstElement *decoder, GstPad *pad, GstCaps *caps, Job *job) {
+  StreamSize size = stream_size(caps);
+  check_frame_size(job->options.input, size.width, size.height, 1);
+  /* The other streams may be exposed before unknown-type tells of this one. */
+  if (size.width > 0)
+    note_video_codec(job, caps);
+  return !track_is_ready(job, caps);
+}
+
+static void note_undecodable(GstElement *decoder, GstPad *pad, GstCaps *caps, Job *job) {
+  g_autofree char *codec = stream_codec(caps);
+  StreamKind kind = stream_kind(caps);
+  if (kind == STREAM_VIDEO)
+    note_video_codec(job, caps);
+  report_dropped("%s (%s, which has no decoder)", stream_kind_name(kind), codec);
+}
+
+static void note_element(GstBin *decoder, GstBin *parent, GstElement *element, Job *job) {
+  GstElementFactory *factory = gst_element_get_factory(element);
+  if (factory && decoders_is_for_video(factory))
+    job->decoder = GST_OBJECT_NAME(factory);
+  else if (factory &&
+           gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
+                                                         GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO))
+    colorimetry_take_range_from(element);
+}
+
+static GstPad *largest_video(GList *pads) {
+  GstPad *largest = NULL;
+  int most_pixels = 0;
+  for (GList *link = pads; link; link = link->next) {
+    g_autoptr(GstCaps) caps = stream_caps(link->data);
+    StreamSize size = stream_size(caps);
+    if (stream_kind(caps) == STREAM_VIDEO && (!largest || size.width * size.height > most_pixels)) {
+      largest = link->data;
+      most_pixels = size.width * size.height;
+    }
+  }
+  return largest;
+}
+
+static void connect_video(Job *job, GstPad *pad) {
+  g_autoptr(GstCaps) caps = stream_caps(pad);
+  GstElement *bin = add_bin(job->pipeline, PROGRESSIVE);
+  filter_start(job, pad_named(bin, "src"), decoders_want_gpu(job, pad, caps));
+  gst_element_sync_state_with_parent(bin);
+  link_pads(pad, pad_named(bin, "sink"));
+}
+
+/* No data flows until this returns, so the muxer has all its pads before it starts. */
+static void connect_streams(GstElement *decoder, Job *job) {
+  if (gst_pad_is_linked(pad_named(job->filter, "sink")))
+    fail("cannot decode %s: other streams replace its first ones part-way", job->options.input);
+  GstPad *video = largest_video(decoder->srcpads);
+  if (!video)
+    video_reader_fail_without_picture(job);
+  for (GList *link = decoder->srcpads; link; link = link->next) {
+    GstPad *pad = link->data;
+    progress_follow(&job->progress, pad);
+    tags_filter(job, pad);
+    if (pad == video)
+      connect_video(job, pad);
+    else
+      track_connect(job, pad);
+  }
+}
+
+void video_reader_fail_without_picture(const Job *job) {
+  if (job->video_codec)
+    fail("cannot decode %s: GStreamer has no decoder for %s", job->options.input, job->video_codec);
+  fail("cannot decode %s: it holds no picture or video", job->options.input);
+}
+
+void video_reader_add(Job *job) {
+  GstElement *source = add_element(job->pipeline, "filesrc"),
+             *decoder = add_element(job->pipeline, "decodebin");
+  g_object_set(source, "location", job->options.input, NULL);
+  gst_element_link(source, decoder);
+  g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(wants_decoding), job);
+  g_signal_connect(decoder, "unknown-type", G_CALLBACK(note_undecodable), job);
+  g_signal_connect(decoder, "deep-element-added", G_CALLBACK(note_element), job);
+  g_signal_connect(decoder, "no-more-pads", G_CALLBACK(connect_streams), job);
+  decoders_choose_for(job, decoder);
+}
