@@ -36,3 +36,11 @@ foreach name, sources : programs
   test(name, program, env: test_env, depends: plugin, suite: 'elements', timeout: 0,
     protocol: 'tap')
 endforeach
+
+neighbours = executable('elements-neighbours', 'neighbours.c', dependencies: test_support_dep)
+xvfb_run = find_program('xvfb-run', required: false)
+# GStreamer leaks a tracer's factory, which LeakSanitizer would report.
+tracers = get_option('b_sanitize') == 'none' ? ['GST_TRACERS=leaks'] : []
+test('neighbours', find_program('env'),
+  args: tracers + (xvfb_run.found() ? [xvfb_run.full_path(), '-a'] : ['DISPLAY=']) + [neighbours],
+  env: test_env, depends: plugin, suite: 'elements', timeout: 0, protocol: 'tap')

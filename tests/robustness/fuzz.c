@@ -1,4 +1,7 @@
-/* A libFuzzer target: its bytes choose caps, properties, metas and buffers for the CPU back end. */
+/* A libFuzzer target: its bytes choose caps, queries, properties, metas and buffers for the CPU
+ * back end. */
+#include "fuzz.h"
+
 #include "gst/common/video.h"
 #include "support/ledger.h"
 #include "tests/support/rig.h"
@@ -7,6 +10,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#if WITH_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
 /* Larger frames take the out-of-memory path, which keeps each run short. */
 enum { MAX_ALLOCATION = 1 << 20, MAX_INPUT_BYTES = 1 << 17, MAX_STEPS = 24 };
 
@@ -14,6 +21,7 @@ typedef struct {
   const guint8 *next, *end;
   Rig *rig;
   GstVideoInfo video; /* of the latest caps that were valid */
+  GstBuffer *mask;    /* that all segmentation results share, so that its count shows a leak */
 } Fuzz;
 
 static guint8 take_byte(Fuzz *fuzz) {
@@ -159,6 +167,42 @@ static void take_format(Fuzz *fuzz, GstCaps *caps) {
     take_bayer_format(fuzz, caps);
 }
 
+/* Whatever a neighbour may put in a query: fixed or not, with any features, of any kind. */
+static GstCaps *take_any_caps(Fuzz *fuzz) {
+  static const char *const odd[] = {
+      "ANY",
+      "EMPTY",
+      "audio/x-raw",
+      "video/x-raw",
+      "video/x-bayer",
+      "video/x-raw(ANY)",
+      "video/x-raw,format={NV12,RGB16},width=[1,9],height={2,4},pixel-aspect-ratio=[0/1,9/1]",
+      "video/x-raw,format=7,width=wide,height=1.5,framerate=30,colorimetry=3,interlace-mode=1",
+      "video/x-raw,format=NV12,width=[2,64,2],height=48",
+      "video/x-raw,colorimetry={bt709,nonsense},chroma-site={jpeg,dv}",
+      "video/x-raw,format=DMA_DRM,drm-format=NV12,width=8,height=8"};
+  static const char *const features[] = {"memory:CUDAMemory",
+                                         "memory:GLMemory",
+                                         "ANY",
+                                         "format:Interlaced",
+                                         "meta:GstVideoOverlayComposition",
+                                         "memory:SystemMemory,meta:GstVideoOverlayComposition",
+                                         "memory:CUDAMemory,meta:GstVideoOverlayComposition"};
+  guint8 kind = take_byte(fuzz);
+  if (kind < 64)
+    return gst_caps_from_string(TAKE_ONE(fuzz, odd));
+  GstCaps *caps = take_caps(fuzz, take_byte(fuzz) | (kind & 1 ? 3 : 0));
+  if (kind & 2)
+    take_format(fuzz, caps);
+  else
+    gst_caps_set_simple(
+        caps, "format", G_TYPE_STRING,
+        gst_video_format_to_string(1 + take_byte(fuzz) % GST_VIDEO_FORMAT_NV12_10BE_8L128), NULL);
+  if (kind & 4)
+    gst_caps_set_features(caps, 0, gst_caps_features_from_string(TAKE_ONE(fuzz, features)));
+  return kind < 240 ? caps : gst_caps_merge(caps, gst_caps_from_string(TAKE_ONE(fuzz, odd)));
+}
+
 static void change_input(Fuzz *fuzz) {
   guint8 fields = take_byte(fuzz);
   g_autoptr(GstCaps) caps = take_caps(fuzz, fields == 255 ? take_byte(fuzz) : fields | 3);
@@ -180,6 +224,64 @@ static void change_output(Fuzz *fuzz) {
     gst_caps_append(all, caps);
   }
   gst_harness_set_sink_caps(fuzz->rig->harness, all);
+}
+
+static void confuse_output(Fuzz *fuzz) {
+  gst_harness_set_sink_caps(fuzz->rig->harness, take_any_caps(fuzz));
+}
+
+#if WITH_ANALYTICS
+static gboolean refuse(GstBuffer *output, GstAnalyticsMtd *result, GstBuffer *input, GQuark type,
+                       gpointer data) {
+  return FALSE;
+}
+
+static void take_result(Fuzz *fuzz, GstAnalyticsRelationMeta *results) {
+  static const GstAnalyticsMtdImpl stubborn = {.name = "stubborn", .mtd_meta_transform = refuse};
+  GQuark label = g_quark_from_static_string("face");
+  GstAnalyticsMtd added;
+  int box[4];
+  FOR_EACH (number, box)
+    *number = take_int(fuzz);
+  switch (take_byte(fuzz) % 6) {
+  case 0:
+    gst_analytics_relation_meta_add_one_cls_mtd(results, 1, label, &added);
+    break;
+  case 1:
+    gst_analytics_relation_meta_add_mtd(results, &stubborn, take_byte(fuzz), &added);
+    break;
+#if GST_CHECK_VERSION(1, 26, 0)
+  case 2:
+    gst_analytics_relation_meta_add_segmentation_mtd(
+        results, gst_buffer_ref(fuzz->mask), GST_SEGMENTATION_TYPE_INSTANCE, 1, (guint[]){1},
+        box[0], box[1], box[2], box[3], &added);
+    break;
+  case 3:
+    gst_analytics_relation_meta_add_oriented_od_mtd(results, label, box[0], box[1], box[2], box[3],
+                                                    (float)take_double(fuzz), 1, &added);
+    break;
+#endif
+  default:
+    gst_analytics_relation_meta_add_od_mtd(results, label, box[0], box[1], box[2], box[3], 1,
+                                           &added);
+  }
+  gst_analytics_relation_meta_set_relation(results, GST_ANALYTICS_REL_TYPE_RELATE_TO, added.id,
+                                           take_byte(fuzz) % (added.id + 1));
+}
+#endif
+
+/* A copy leaves the results that refuse it with no kind. */
+static GstBuffer *take_analytics(Fuzz *fuzz, GstBuffer *buffer) {
+#if WITH_ANALYTICS
+  GstAnalyticsRelationMeta *results = gst_buffer_add_analytics_relation_meta(buffer);
+  for (int i = take_byte(fuzz) % 8; i > 0; i--)
+    take_result(fuzz, results);
+  if (take_byte(fuzz) % 2) {
+    g_autoptr(GstBuffer) original = buffer;
+    return gst_buffer_copy(original);
+  }
+#endif
+  return buffer;
 }
 
 static void take_video_meta(Fuzz *fuzz, GstBuffer *buffer) {
@@ -228,6 +330,8 @@ static GstBuffer *take_buffer(Fuzz *fuzz) {
   }
   if (kinds & 64)
     GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  if (kinds & 128)
+    buffer = take_analytics(fuzz, buffer);
   take_metas(fuzz, buffer, kinds);
   return buffer;
 }
@@ -282,31 +386,56 @@ static void ask(Fuzz *fuzz) {
   gst_harness_push_upstream_event(harness, gst_navigation_event_new_mouse_move(x, y, 0));
 }
 
+static void ask_with_caps(Fuzz *fuzz) {
+  guint8 kind = take_byte(fuzz);
+  GstHarness *harness = fuzz->rig->harness;
+  GstPad *pad = kind & 1 ? harness->srcpad : harness->sinkpad;
+  g_autoptr(GstCaps) caps = take_any_caps(fuzz);
+  g_autoptr(GstCaps) answer = gst_pad_peer_query_caps(pad, caps);
+  if (gst_caps_is_fixed(caps))
+    gst_pad_peer_query_accept_caps(pad, caps);
+  g_autoptr(GstQuery) query = gst_query_new_allocation(kind < 250 ? caps : NULL, kind & 2);
+  if (gst_pad_peer_query(harness->srcpad, query) && gst_query_get_n_allocation_pools(query) > 0) {
+    guint size = 0;
+    gst_query_parse_nth_allocation_pool(query, 0, NULL, &size, NULL, NULL);
+    g_assert_cmpuint(size, >, 0);
+  }
+}
+
 /* GObject refuses a value outside a property's range with a warning; any other is a finding. */
 static void judge_log(const char *domain, GLogLevelFlags level, const char *text, gpointer unused) {
   if (level <= G_LOG_LEVEL_WARNING && !strstr(text, "invalid or out of range for property"))
     test_fail("%s: %s", domain, text);
 }
 
+void fuzz_prepare(void) {
+  g_log_set_always_fatal(G_LOG_LEVEL_ERROR);
+  g_log_set_default_handler(judge_log, NULL);
+  ledger_limit_allocations(MAX_ALLOCATION);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   gst_init(NULL, NULL);
-  g_log_set_default_handler(judge_log, NULL);
-  ledger_limit_allocations(MAX_ALLOCATION);
+  fuzz_prepare();
   return 0;
 }
 
 int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
   static void (*const steps[])(Fuzz *) = {
-      push_frame,      push_frame,   change_property, change_property, change_property,
-      change_property, change_input, change_output,   flush,           ask,
-      tag_or_end};
+      push_frame,      push_frame,    change_property, change_property, change_property,
+      change_property, change_input,  change_output,   flush,           ask,
+      tag_or_end,      ask_with_caps, confuse_output};
   Fuzz fuzz = {data, data + size, .rig = rig_new("max-in-flight=1 n-threads=1")};
+  fuzz.mask = gst_buffer_new_and_alloc(4);
+  gst_buffer_add_video_meta(fuzz.mask, 0, GST_VIDEO_FORMAT_GRAY8, 4, 1);
   g_object_set(fuzz.rig->filter, "op", take_byte(&fuzz), NULL);
   change_input(&fuzz);
   for (int i = 0; i < MAX_STEPS && fuzz.next < fuzz.end; i++)
     TAKE_ONE(&fuzz, steps)(&fuzz);
   push_frame(&fuzz);
   rig_free(fuzz.rig);
+  g_assert_cmpint(GST_MINI_OBJECT_REFCOUNT_VALUE(fuzz.mask), ==, 1);
+  gst_buffer_unref(fuzz.mask);
   return 0;
 }

@@ -1,4 +1,5 @@
 /* Sharing a process with an application: its processor time, its CUDA contexts and its kernels. */
+#include "core/workers.h"
 #include "support/ledger.h"
 #include "tests/support/pipeline.h"
 #include "tests/support/reference.h"
@@ -36,7 +37,17 @@ TEST(a_live_stream_leaves_the_processor_idle) {
   g_assert_cmpint(ledger_read(COUNT_SPINNING_WAITS), ==, spins);
 }
 
+enum { N_TOGETHER = 3 };
+
+/* Ends only if that many threads are alive to take a task each. */
+static void meet(int task, int worker, void *n_arrived) {
+  g_atomic_int_inc((gint *)n_arrived);
+  while (g_atomic_int_get((gint *)n_arrived) < N_TOGETHER)
+    g_usleep(100);
+}
+
 static void blur_with_workers(const Image *input, const Image *expected) {
+  cif_workers_run(N_TOGETHER, N_TOGETHER, meet, &(gint){0});
   g_autoptr(Rig) rig = rig_new("op=blur n-threads=4");
   for (int i = 0; i < 20; i++) {
     g_autoptr(Image) output = rig_filter(rig, input);
@@ -46,14 +57,12 @@ static void blur_with_workers(const Image *input, const Image *expected) {
 
 /* As Python's multiprocessing does. CUDA itself cannot be used after a fork. */
 CPU_TEST(a_forked_child_can_filter_too) {
-  enum { CHILD_SECONDS = 100 };
   g_autoptr(Image) input = image_new_noise("GRAY8", 640, 480, 1);
   g_autoptr(Image) expected = reference_filter(input, NULL, "op=blur", NULL);
   blur_with_workers(input, expected);
   pid_t child = fork();
   if (child == 0) {
-    signal(SIGALRM, SIG_DFL);
-    alarm(CHILD_SECONDS); /* or one that hangs would outlive the test */
+    test_note("in the child"); /* which needs a timeout of its own */
     blur_with_workers(input, expected);
     _exit(0);
   }

@@ -8,8 +8,10 @@ programs = {
   'limits': ['limits.c'],
   'manners': ['manners.c'],
   'threads': ['threads.c'],
+  'noise': ['noise.c', 'fuzz.c'],
 }
 program_args = ['-DCLIP_PATH="@0@"'.format(meson.current_source_dir() / '../elements/data/clip.h264')]
+program_args += '-DWITH_ANALYTICS=@0@'.format(gst_analytics_dep.found().to_int())
 if cudart_dep.found()
   busy_kernel = custom_target('busy-kernel.o',
     input: 'busy-kernel.cu',
@@ -35,5 +37,5 @@ benchmark('growth', executable('robustness-growth', 'growth.c', dependencies: li
   env: test_env, timeout: 0, protocol: 'tap')
 
 # It links only with clang; scripts/sanitize builds it.
-executable('robustness-fuzz', 'fuzz.c',
+executable('robustness-fuzz', 'fuzz.c', c_args: program_args,
   link_args: '-fsanitize=fuzzer', dependencies: linked_dep, build_by_default: false)
