@@ -161,14 +161,9 @@ static gboolean move_result(CifMetaMove *move, GstAnalyticsMtd *result,
          add_transformed(move, result, move->output, to, moved);
 }
 
-/* A pool's buffer keeps this meta, emptied, and readers look at the first only. */
-static GstAnalyticsRelationMeta *results_of(GstBuffer *buffer) {
-  GstAnalyticsRelationMeta *kept = gst_buffer_get_analytics_relation_meta(buffer);
-  return kept ? kept : gst_buffer_add_analytics_relation_meta(buffer);
-}
-
 void cif_analytics_move(CifMetaMove *move, GstMeta *meta) {
-  GstAnalyticsRelationMeta *from = (GstAnalyticsRelationMeta *)meta, *to = results_of(move->output);
+  GstAnalyticsRelationMeta *from = (GstAnalyticsRelationMeta *)meta;
+  GstAnalyticsRelationMeta *to = gst_buffer_add_analytics_relation_meta(move->output);
   typedef struct {
     guint from, to;
   } Ids;
