@@ -391,7 +391,7 @@ static void ask_with_caps(Fuzz *fuzz) {
   GstHarness *harness = fuzz->rig->harness;
   GstPad *pad = kind & 1 ? harness->srcpad : harness->sinkpad;
   g_autoptr(GstCaps) caps = take_any_caps(fuzz);
-  g_autoptr(GstCaps) answer = gst_pad_peer_query_caps(pad, caps);
+  gst_caps_unref(gst_pad_peer_query_caps(pad, caps));
   if (gst_caps_is_fixed(caps))
     gst_pad_peer_query_accept_caps(pad, caps);
   g_autoptr(GstQuery) query = gst_query_new_allocation(kind < 250 ? caps : NULL, kind & 2);
