@@ -41,6 +41,7 @@ neighbours = executable('elements-neighbours', 'neighbours.c', dependencies: tes
 xvfb_run = find_program('xvfb-run', required: false)
 # GStreamer leaks a tracer's factory, which LeakSanitizer would report.
 tracers = get_option('b_sanitize') == 'none' ? ['GST_TRACERS=leaks'] : []
-test('neighbours', find_program('env'),
-  args: tracers + (xvfb_run.found() ? [xvfb_run.full_path(), '-a'] : ['DISPLAY=']) + [neighbours],
+# A server that resets after each client refuses the next for a moment.
+display = xvfb_run.found() ? [xvfb_run.full_path(), '-a', '-s', '-noreset'] : ['DISPLAY=']
+test('neighbours', find_program('env'), args: tracers + display + [neighbours],
   env: test_env, depends: plugin, suite: 'elements', timeout: 0, protocol: 'tap')
