@@ -1,5 +1,8 @@
 plugin_args = ['-DPACKAGE="@0@"'.format(meson.project_name()),
   '-DVERSION="@0@"'.format(meson.project_version())]
+if gst_analytics_dep.found()
+  plugin_args += '-DHAVE_ANALYTICS'
+endif
 
 # Tests that link the elements into a program of their own use this too.
 elements_deps = [core_dep, cpu_dep, cuda_dep, gst_base_dep, gst_analytics_dep]
@@ -7,7 +10,7 @@ elements = static_library('elements',
   'common/caps.c', 'common/engine.c', 'common/frame-allocator.c', 'common/frame-queue.c',
   'common/frames.c', 'common/metas.c', 'common/pools.c',
   'common/properties.c', 'common/redactor.c', 'common/stand-in.c', 'common/video.c',
-  gst_analytics_dep.found() ? 'common/analytics.c' : 'common/analytics-absent.c',
+  'common/analytics.c',
   gst_cuda_dep.found() ? 'common/interop.c' : 'common/interop-absent.c',
   'common/transform/allocation.c', 'common/transform/delivery.c', 'common/transform/events.c',
   'common/transform/negotiation.c', 'common/transform/streaming.c', 'common/transform/tags.c',

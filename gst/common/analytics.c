@@ -1,5 +1,7 @@
 #include "gst/common/analytics.h"
 
+#ifdef HAVE_ANALYTICS
+
 #include <gst/analytics/analytics.h>
 #include <math.h>
 
@@ -185,3 +187,17 @@ void cif_analytics_copy(GstBuffer *output, GstBuffer *input, GstMeta *meta) {
   cif_analytics_move(
       &(CifMetaMove){input, output, .type = _gst_meta_transform_copy, .data.copy.size = -1}, meta);
 }
+
+#else
+
+gboolean cif_is_analytics_meta(const GstMeta *meta) {
+  return FALSE;
+}
+
+void cif_analytics_collect_boxes(GstMeta *meta, const GArray *labels, GArray *boxes) {}
+
+void cif_analytics_move(CifMetaMove *move, GstMeta *meta) {}
+
+void cif_analytics_copy(GstBuffer *output, GstBuffer *input, GstMeta *meta) {}
+
+#endif
