@@ -9,8 +9,9 @@ enum { CIF_MAX_IN_FLIGHT = 16, CIF_MAX_JOBS = CIF_MAX_IN_FLIGHT + 1 };
 /* A mapped frame. Only the bytes of its CifFrameSize may be touched, at any alignment. */
 typedef struct {
   CifRows planes[CIF_MAX_PLANES];
-  bool on_device; /* the planes are GPU memory */
-  void *stream;   /* the CUDA stream that orders all use of that memory, or NULL */
+  bool on_device;              /* the planes are GPU memory */
+  void *stream;                /* the CUDA stream that orders all use of that memory, or NULL */
+  GstMiniObject *stream_owner; /* the stream lasts as long as this */
 } CifFrame;
 
 /* In the pixels of the input. Any part of a box may be off the frame. */

@@ -20,7 +20,7 @@ void *cif_pinned_alloc(CifContext *context, size_t size) {
   g_assert_not_reached();
 }
 
-void cif_pinned_free(CifContext *context, void *memory) {
+void cif_pinned_free(CifContext *context, void *memory, size_t size) {
   g_assert_not_reached();
 }
 

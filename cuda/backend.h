@@ -15,7 +15,7 @@ void cif_context_unref(CifContext *context);
 
 /* Page-locked host memory that any context can copy from at full speed; NULL if none is left. */
 void *cif_pinned_alloc(CifContext *context, size_t size);
-void cif_pinned_free(CifContext *context, void *memory);
+void cif_pinned_free(CifContext *context, void *memory, size_t size);
 
 /* `n_threads`, as for cif_workers_count(), copy frames that are not pinned. */
 CifBackend *cif_cuda_backend_new(CifContext *context, guint n_threads);

@@ -55,12 +55,12 @@ if nvcc.found()
 
   cuda_sources = files(
     'kernels/separable/choice.c', 'kernels/separable/matrices.c',
-    'runtime/context.c', 'runtime/streams.c', 'runtime/transfer.c',
+    'runtime/context.c', 'runtime/memory.c', 'runtime/streams.c', 'runtime/transfer.c',
     'schedule/backend.c', 'schedule/boxes.c', 'schedule/hand-over.c', 'schedule/portions.c',
     'schedule/program.c', 'schedule/route.c', 'schedule/sender.c', 'schedule/slot.c',
     'schedule/tables.c')
   kernels = [
-    'mandelbrot', 'stats',
+    'copy', 'mandelbrot', 'stats',
     'common/capabilities',
     'convert/convert',
     'move/move',

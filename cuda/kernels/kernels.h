@@ -20,7 +20,6 @@ enum { CIF_ROW_ALIGNMENT = 16 };
 typedef struct {
   int multiprocessors;
   int shared_bytes_per_block, shared_bytes_per_multiprocessor;
-  bool has_mma;      /* 8-bit matrix products and asynchronous copies: sm_80 */
   bool is_hopper;    /* or later: kernels start early, and have a tensor memory accelerator */
   bool general_only; /* use no tiled kernel where there is a general one */
   __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
@@ -91,6 +90,10 @@ cudaError_t cif_launch_general_separable(const CifLaunch *launch);
  * that hold their own. The passes take turns with `between`. */
 size_t cif_weighing_between_bytes(const CifPass *pass);
 cudaError_t cif_launch_weighing(const CifLaunch *launch);
+
+/* Unlike the others, this takes rows that start on any multiple of 4, and touches no padding. */
+cudaError_t cif_launch_copy(const CifGpu *gpu, cudaStream_t stream, CifRows to, CifRows from,
+                            int row_bytes, int rows);
 
 /* Adds to `stats`, which start as zeros; there, `min` counts down from the largest sample value. */
 cudaError_t cif_launch_stats(const CifGpu *gpu, cudaStream_t stream, const CifRows *planes,

@@ -45,11 +45,20 @@ static gboolean check_driver(CUresult result, const char *action, GError **error
   return cif_cuda_check((cudaError_t)result, action, error);
 }
 
+static _Thread_local CUcontext pushed;
+
 gboolean cif_context_push(CifContext *context, GError **error) {
-  return check_driver(driver.push(context->handle), "enter its context", error);
+  gboolean is_in = check_driver(driver.push(context->handle), "enter its context", error);
+  pushed = is_in ? context->handle : NULL;
+  return is_in;
+}
+
+CUcontext cif_context_pushed(void) {
+  return pushed;
 }
 
 void cif_context_pop(void) {
+  pushed = NULL;
   driver.pop(&(CUcontext){NULL});
 }
 
@@ -110,20 +119,4 @@ static void clear_context(gpointer context) {
 
 void cif_context_unref(CifContext *context) {
   g_atomic_rc_box_release_full(context, clear_context);
-}
-
-void *cif_pinned_alloc(CifContext *context, size_t size) {
-  void *memory = NULL;
-  if (!cif_context_push(context, NULL))
-    return NULL;
-  cudaError_t status = cudaHostAlloc(&memory, size, cudaHostAllocPortable);
-  cif_context_pop();
-  return status == cudaSuccess ? memory : NULL;
-}
-
-void cif_pinned_free(CifContext *context, void *memory) {
-  if (!cif_context_push(context, NULL))
-    return;
-  cudaFreeHost(memory);
-  cif_context_pop();
 }

@@ -19,5 +19,8 @@ CifContext *cif_context_new_wrapped(CUcontext handle, int device, GstObject *wra
 gboolean cif_context_push(CifContext *context, GError **error);
 void cif_context_pop(void);
 
+/* This thread's, between those two; they do not nest. */
+CUcontext cif_context_pushed(void);
+
 /* TRUE for cudaSuccess; otherwise sets an error that says what could not be done, and why. */
 gboolean cif_cuda_check(cudaError_t status, const char *action, GError **error);

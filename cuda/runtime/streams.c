@@ -1,7 +1,8 @@
 #include "cuda/runtime/streams.h"
 
-gboolean cif_stream_open(cudaStream_t *stream, GError **error) {
-  return *stream || cif_cuda_check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking),
+gboolean cif_stream_open(cudaStream_t *stream, bool is_urgent, GError **error) {
+  return *stream || cif_cuda_check(cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking,
+                                                                is_urgent ? -1 : 0),
                                    "create a stream", error);
 }
 

@@ -4,7 +4,7 @@
 #include "cuda/runtime/context.h"
 
 /* These do nothing if it is already open, or closed. */
-gboolean cif_stream_open(cudaStream_t *stream, GError **error);
+gboolean cif_stream_open(cudaStream_t *stream, bool is_urgent, GError **error);
 void cif_stream_close(cudaStream_t stream);
 
 /* A thread that waits for an event that `sleeps` leaves its core to others. */

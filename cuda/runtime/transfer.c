@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/workers.h"
+#include "cuda/runtime/memory.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -10,15 +11,13 @@
 void cif_block_clear(CifBlock *block) {
   if (block->kind == CIF_BLOCK_PAGEABLE)
     g_free(block->data);
-  else if (block->kind == CIF_BLOCK_PINNED)
-    cudaFreeHost(block->data);
   else if (block->data)
-    cudaFree(block->data);
+    cif_memory_give_back(block->kind == CIF_BLOCK_PINNED ? CIF_MEMORY_PINNED : CIF_MEMORY_DEVICE,
+                         block->size, block->data);
   *block = (CifBlock){0};
 }
 
-/* Empties a block and returns its next size. Freeing waits for the whole device, so a block that
- * has had to grow once gets room to spare. */
+/* Empties a block and returns its next size. One that has had to grow gets room to spare. */
 static size_t regrow(CifBlock *block, size_t size) {
   size_t roomy = MAX(size, block->size + block->size / 2);
   cif_block_clear(block);
@@ -29,9 +28,13 @@ gboolean cif_block_reserve_device(CifBlock *block, size_t size, cudaStream_t str
                                   GError **error) {
   if (size <= block->size)
     return TRUE;
+  /* An earlier job on the stream may be using it. */
+  if (block->data && !cif_cuda_check(cudaStreamSynchronize(stream), "finish a frame", error))
+    return FALSE;
   size = regrow(block, size);
   void *data = NULL;
-  if (!cif_cuda_check(cudaMalloc(&data, size), "allocate GPU memory", error))
+  if (!cif_cuda_check(cif_memory_take(CIF_MEMORY_DEVICE, size, &data), "allocate GPU memory",
+                      error))
     return FALSE;
   *block = (CifBlock){data, size, CIF_BLOCK_DEVICE};
   return cif_cuda_check(cudaMemsetAsync(data, 0, size, stream), "clear GPU memory", error);
@@ -51,7 +54,7 @@ gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error) {
     return TRUE;
   size = regrow(block, size);
   void *data = NULL;
-  if (cudaHostAlloc(&data, size, cudaHostAllocPortable) != cudaSuccess)
+  if (cif_memory_take(CIF_MEMORY_PINNED, size, &data) != cudaSuccess)
     return allocate_pageable(block, size, error);
   *block = (CifBlock){data, size, CIF_BLOCK_PINNED};
   return TRUE;
@@ -116,7 +119,7 @@ bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size) {
 }
 
 cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
-                                 cudaStream_t stream) {
+                                 const CifGpu *by_kernel, cudaStream_t stream) {
   cudaError_t status = cudaSuccess;
   for (int i = 0; i < size->n_planes && status == cudaSuccess;) {
     CifRows target = to->planes[i], source = from->planes[i];
@@ -128,14 +131,16 @@ cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const
            from->planes[i].stride == size->planes[i].row_bytes;
          i++)
       bytes += (size_t)size->planes[i].row_bytes * size->planes[i].rows;
-    if (bytes > 0) {
-      status = cudaMemcpyAsync(target.data, source.data, bytes, cudaMemcpyDefault, stream);
-    } else {
-      status = cudaMemcpy2DAsync(target.data, target.stride, source.data, source.stride,
-                                 size->planes[i].row_bytes, size->planes[i].rows, cudaMemcpyDefault,
-                                 stream);
-      i++;
-    }
+    size_t row_bytes = bytes > 0 ? bytes : (size_t)size->planes[i].row_bytes;
+    int rows = bytes > 0 ? 1 : size->planes[i++].rows;
+    if (by_kernel &&
+        ((uintptr_t)target.data | (uintptr_t)source.data | target.stride | source.stride) % 4 == 0)
+      status = cif_launch_copy(by_kernel, stream, target, source, (int)row_bytes, rows);
+    else if (rows == 1)
+      status = cudaMemcpyAsync(target.data, source.data, row_bytes, cudaMemcpyDefault, stream);
+    else
+      status = cudaMemcpy2DAsync(target.data, target.stride, source.data, source.stride, row_bytes,
+                                 rows, cudaMemcpyDefault, stream);
   }
   return status;
 }

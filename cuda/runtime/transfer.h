@@ -37,8 +37,9 @@ bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size);
 /* Whether the GPU's copy engines can reach a frame: device or pinned memory, stored top down. */
 bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size);
 
+/* By a copy engine, unless it is given a GPU and a kernel can take the rows. */
 cudaError_t cif_frame_copy_async(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
-                                 cudaStream_t stream);
+                                 const CifGpu *by_kernel, cudaStream_t stream);
 
 /* A rectangle in each plane of a frame, with x and width in bytes. */
 typedef struct {

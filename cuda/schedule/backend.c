@@ -14,6 +14,8 @@
 #include "cuda/backend.h"
 
 #include "core/workers.h"
+#include "cuda/runtime/memory.h"
+#include "cuda/runtime/streams.h"
 #include "cuda/schedule/hand-over.h"
 
 typedef struct {
@@ -42,9 +44,11 @@ static gboolean start_in_slot(Backend *self, CifJob *job, GError **error) {
   while (g_atomic_int_get(&self->is_busy[index]))
     index++;
   CifSlot *slot = &self->slots[index];
-  if (!cif_slot_open(slot, error))
+  bool is_urgent = cif_sender_is_urgent(&self->sender);
+  if (!cif_slot_open(slot, error) ||
+      (is_urgent && !cif_stream_open(&self->sender.urgent, true, error)))
     return FALSE;
-  cudaStream_t stream = slot->stream;
+  cudaStream_t stream = is_urgent ? self->sender.urgent : slot->stream;
   if (!cif_sender_send(&self->sender, slot, job, turn_of(self, job), &stream, error) ||
       !cif_cuda_check(cudaEventRecord(slot->done, stream), "finish a frame", error)) {
     cif_sender_abandon(&self->sender, slot);
@@ -100,6 +104,8 @@ static void free_backend(CifBackend *backend) {
     cif_context_pop();
   }
   cif_sender_clear(&self->sender);
+  cif_hand_over_clear(&self->hand_over);
+  cif_memory_leave(self->context);
   cif_context_unref(self->context);
   g_free(self);
 }
@@ -108,6 +114,7 @@ CifBackend *cif_cuda_backend_new(CifContext *context, guint n_threads) {
   Backend *self = g_new0(Backend, 1);
   self->interface = (CifBackend){submit, wait, free_backend};
   self->context = cif_context_ref(context);
+  cif_memory_join(context);
   self->sender = (CifSender){
       .gpu = context->gpu, .n_threads = cif_workers_count(n_threads), .n_busy = &self->n_busy};
   self->sender.gpu.general_only = g_strcmp0(g_getenv("CUDAIMGFILTER_KERNELS"), "general") == 0;

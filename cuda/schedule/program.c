@@ -131,6 +131,17 @@ static void find_input(CifProgram *program) {
     note_reads(program, &plan->measured_planes[plan->measured[i].plane], 1);
 }
 
+static double cost_of(const CifPass *pass) {
+  enum { TAPS_A_COPY = 32 };
+  double bytes =
+      (double)cif_row_bytes(pass->source.layout, pass->picture.width) * pass->picture.height +
+      (double)cif_row_bytes(pass->target.layout, pass->target.width) * pass->target.height;
+  if (pass->kind == CIF_PASS_SEPARABLE)
+    return bytes * (1 + (double)(pass->separable.across->count + pass->separable.down->count) /
+                            TAPS_A_COPY);
+  return pass->kind == CIF_PASS_MANDELBROT ? bytes * pass->mandelbrot.view.max_iterations : bytes;
+}
+
 CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   CifProgram *program = g_new(CifProgram, 1);
   *program = (CifProgram){.plan = cif_plan_ref(plan),
@@ -139,6 +150,8 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   if (!take_shortcut(program, gpu))
     follow_plan(program);
   find_input(program);
+  for (guint i = 0; i < program->n_passes; i++)
+    program->cost += cost_of(&program->passes[i]);
   for (guint i = 0; i < program->steps->len; i++) {
     prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
     add_weighing(program->steps, i);

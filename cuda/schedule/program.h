@@ -11,6 +11,7 @@ typedef struct {
   CifFrameSize input; /* the plan's, but empty in the planes that nothing reads */
   GArray *steps;
   GByteArray *tables;
+  double cost; /* roughly, the bytes that a copy would move in its time */
   size_t scratch_bytes;
   size_t between_offset; /* of the filters' intermediate rows, after the passes' planes and a
                             CifMark */

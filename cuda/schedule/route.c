@@ -10,7 +10,9 @@ bool cif_route_can_cross_bus(const CifFrame *frame, const CifFrameSize *size) {
 }
 
 gboolean cif_route_find(CifRoute *route, const CifFrame *frame, const CifFrameSize *size,
-                        bool over_bus, cudaStream_t stream, GError **error) {
+                        bool over_bus, const CifGpu *by_kernel, cudaStream_t stream,
+                        GError **error) {
+  route->by_kernel = by_kernel;
   route->size = *size;
   route->own = route->for_copies = route->for_kernels = *frame;
   route->is_copied =
@@ -22,6 +24,8 @@ gboolean cif_route_find(CifRoute *route, const CifFrame *frame, const CifFrameSi
   if (!cif_block_reserve_device(&route->device, bytes, stream, error) ||
       (route->is_staged && !cif_block_reserve_host(&route->staging, bytes, error)))
     return FALSE;
+  if (route->is_staged && route->staging.kind != CIF_BLOCK_PINNED)
+    route->by_kernel = NULL;
   cif_frame_lay_out(&route->for_kernels, size, route->device.data);
   if (route->is_staged)
     cif_frame_lay_out(&route->for_copies, size, route->staging.data);
@@ -35,7 +39,8 @@ static cudaError_t copy_area(const CifRoute *route, CifFrame to, CifFrame from, 
     if (route->is_staged && area.planes[i].width == route->size.planes[i].row_bytes)
       area.planes[i].width = (int)route->for_copies.planes[i].stride;
   CifFrameSize cropped = cif_frame_crop(&to, &from, &area);
-  return route->is_copied ? cif_frame_copy_async(&to, &from, &cropped, stream) : cudaSuccess;
+  return route->is_copied ? cif_frame_copy_async(&to, &from, &cropped, route->by_kernel, stream)
+                          : cudaSuccess;
 }
 
 void cif_route_stage(const CifRoute *route, int n_threads) {

@@ -12,13 +12,15 @@ typedef struct {
   CifFrame own, for_kernels;
   CifFrame for_copies; /* the caller's own, or the staged one */
   bool is_copied, is_staged;
+  const CifGpu *by_kernel; /* as in cif_frame_copy_async() */
 } CifRoute;
 
 /* Whether kernels can use a frame in host memory where it is. */
 bool cif_route_can_cross_bus(const CifFrame *frame, const CifFrameSize *size);
 
 gboolean cif_route_find(CifRoute *route, const CifFrame *frame, const CifFrameSize *size,
-                        bool over_bus, cudaStream_t stream, GError **error);
+                        bool over_bus, const CifGpu *by_kernel, cudaStream_t stream,
+                        GError **error);
 
 /* The steps of an input, then those of an output. Each does nothing if the route lacks it. */
 void cif_route_stage(const CifRoute *route, int n_threads);

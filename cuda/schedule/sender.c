@@ -25,6 +25,11 @@ static bool runs_over_bus(const CifSender *self, const CifJob *job) {
          cif_route_can_cross_bus(&job->output, &job->plan->output);
 }
 
+bool cif_sender_is_urgent(const CifSender *self) {
+  return is_alone(self) && cif_frame_bytes(&self->program->input) <= CIF_SMALL_FRAME_BYTES &&
+         cif_frame_bytes(&self->program->plan->output) <= CIF_SMALL_FRAME_BYTES;
+}
+
 /* Workers are worth waking for a small frame only if there is a backlog. */
 static int staging_threads(const CifSender *self) {
   bool is_small = cif_frame_bytes(&self->program->input) <= CIF_SMALL_FRAME_BYTES;
@@ -69,8 +74,8 @@ static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, bo
                      : job->input.on_device ? CIF_TRIP_BACK
                                             : CIF_TRIP_BOTH_WAYS);
   if (portions.overlap) {
-    if (!cif_stream_open(&self->lone_kernels, error) ||
-        !cif_stream_open(&self->lone_downloads, error))
+    if (!cif_stream_open(&self->lone_kernels, false, error) ||
+        !cif_stream_open(&self->lone_downloads, false, error))
       return FALSE;
     streams = (Streams){*stream, self->lone_kernels, self->lone_downloads};
   }
@@ -82,25 +87,29 @@ gboolean cif_sender_send(CifSender *self, CifSlot *slot, const CifJob *job, cuda
                          cudaStream_t *stream, GError **error) {
   bool over_bus = runs_over_bus(self, job);
   cudaStream_t first = *stream;
+  const CifGpu *by_kernel = first == self->urgent ? &self->gpu : NULL;
   /* Copies from ordinary memory come first, since they may block behind a stream that waits. */
   return cif_slot_load(slot, self->program, first, error) &&
          cif_boxes_upload(&self->box_tables, &slot->boxes, job->plan, job->boxes, first, error) &&
          (!turn || cif_cuda_check(cudaStreamWaitEvent(first, turn, 0), "order streams", error)) &&
          cif_streams_order(slot->order, job->input.stream, first, error) &&
          cif_streams_order(slot->order, job->output.stream, first, error) &&
-         cif_route_find(&slot->input, &job->input, &self->program->input, over_bus, first, error) &&
-         cif_route_find(&slot->output, &job->output, &job->plan->output, over_bus, first, error) &&
+         cif_route_find(&slot->input, &job->input, &self->program->input, over_bus, by_kernel,
+                        first, error) &&
+         cif_route_find(&slot->output, &job->output, &job->plan->output, over_bus, by_kernel, first,
+                        error) &&
          send_frame(self, slot, job, over_bus, stream, error);
 }
 
 void cif_sender_abandon(const CifSender *self, const CifSlot *slot) {
-  cudaStream_t streams[] = {slot->stream, self->lone_kernels, self->lone_downloads};
+  cudaStream_t streams[] = {slot->stream, self->urgent, self->lone_kernels, self->lone_downloads};
   for (gsize i = 0; i < G_N_ELEMENTS(streams); i++)
     if (streams[i])
       cudaStreamSynchronize(streams[i]);
 }
 
 void cif_sender_close(CifSender *self) {
+  cif_stream_close(self->urgent);
   cif_stream_close(self->lone_kernels);
   cif_stream_close(self->lone_downloads);
 }

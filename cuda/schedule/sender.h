@@ -14,10 +14,16 @@ typedef struct {
 
   /* For a frame in portions, whose own stream takes the uploads. */
   cudaStream_t lone_kernels, lone_downloads;
+
+  cudaStream_t urgent; /* its frames are copied by kernels */
 } CifSender;
 
 /* Before each job. This needs no context. */
 gboolean cif_sender_adopt(CifSender *sender, CifPlan *plan, GError **error);
+
+/* Whether the next job is small and alone, as a camera's frame is. It should then go on `urgent`,
+ * and so ahead of other elements' large frames. */
+bool cif_sender_is_urgent(const CifSender *sender);
 
 /* Starts the job on `*stream`, which becomes the stream on which it ends. Its frames stay untouched
  * until `turn`, if that is not NULL. */

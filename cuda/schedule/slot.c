@@ -5,7 +5,7 @@
 gboolean cif_slot_open(CifSlot *slot, GError **error) {
   return cif_event_open(&slot->done, true, error) &&
          cif_event_open(&slot->nearly_done, true, error) &&
-         cif_event_open(&slot->order, false, error) && cif_stream_open(&slot->stream, error);
+         cif_event_open(&slot->order, false, error) && cif_stream_open(&slot->stream, false, error);
 }
 
 void cif_slot_close(CifSlot *slot) {

@@ -38,7 +38,7 @@ static void unpin_oldest_spare(CifFrameAllocator *self) {
   Block *block = g_queue_pop_head(&self->spare);
   self->pinned_blocks--;
   self->pinned_bytes -= block->size;
-  cif_pinned_free(self->context, block->data);
+  cif_pinned_free(self->context, block->data, block->size);
   g_free(block);
 }
 

@@ -121,8 +121,7 @@ gboolean cif_mapping_begin(CifMapping *mapping, CifFrame *frame, GstBuffer *buff
   *frame = (CifFrame){0};
   if (!cif_placement_find(&placement, buffer, video, error))
     return FALSE;
-  frame->on_device =
-      context && cif_interop_is_on_device(buffer, context, &device_flag, &frame->stream);
+  frame->on_device = context && cif_interop_is_on_device(buffer, context, &device_flag, frame);
 
   for (int i = 0; i < video->size.n_planes; i++) {
     gint64 start, end;

@@ -18,7 +18,7 @@ CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, in
 }
 
 gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
-                                  void **stream) {
+                                  CifFrame *frame) {
   return FALSE;
 }
 

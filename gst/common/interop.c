@@ -139,13 +139,15 @@ static void finish_upload(GstCudaMemory *memory, CifContext *context, cudaStream
 }
 
 gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
-                                  void **stream) {
+                                  CifFrame *frame) {
   GstCudaMemory *memory = cuda_memory_of(buffer);
   if (!memory || !is_same_context(memory->context, context))
     return FALSE;
   *flag = GST_MAP_CUDA;
-  *stream = HAS_STREAMS ? gst_cuda_stream_get_handle(gst_cuda_memory_get_stream(memory)) : NULL;
-  finish_upload(memory, context, *stream);
+  GstCudaStream *stream = HAS_STREAMS ? gst_cuda_memory_get_stream(memory) : NULL;
+  frame->stream = stream ? gst_cuda_stream_get_handle(stream) : NULL;
+  frame->stream_owner = GST_MINI_OBJECT_CAST(stream);
+  finish_upload(memory, context, frame->stream);
   return TRUE;
 }
 

@@ -367,7 +367,7 @@ static gboolean stop(GstBaseSrc *base) {
   int *flag = g_steal_pointer(&self->is_abandoned);
   GST_OBJECT_UNLOCK(self);
   if (flag && self->engine.context)
-    cif_pinned_free(self->engine.context, flag);
+    cif_pinned_free(self->engine.context, flag, sizeof *flag);
   else
     g_free(flag);
   cif_engine_stop(&self->engine);

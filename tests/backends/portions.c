@@ -76,8 +76,7 @@ static size_t copy_area(CifFrame to, CifFrame from, const CifArea *area) {
 static CifPortions portions_of(CifPlan *plan) {
   static const CifGpu gpu = {.multiprocessors = 100,
                              .shared_bytes_per_block = 99 << 10,
-                             .shared_bytes_per_multiprocessor = 100 << 10,
-                             .has_mma = true};
+                             .shared_bytes_per_multiprocessor = 100 << 10};
   CifProgram *program = cif_program_new(plan, &gpu);
   CifPortions portions;
   cif_portions_cut(&portions, program, CIF_TRIP_BOTH_WAYS);

@@ -57,6 +57,7 @@ static void run_filters(void) {
   /* Boxes that wait for each other, and one that is large enough to go in bands. */
   job_check(JOB("RGBA", 139, 71,
                 "op=redact redact-style=blur regions=\"<<5,3,20,9>,<0,0,130,70>,<9,9,40,40>>\""));
+  job_check(JOB("Y444", 139, 71, "op=blur", .offered_pool = TRUE, .own_output = TRUE));
   /* A lone frame in pinned memory is read and written over the bus. */
   job_check(JOB("GRAY8", 128, 33, "op=negate", .offered_pool = TRUE, .own_output = TRUE));
 }

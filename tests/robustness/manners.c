@@ -98,7 +98,7 @@ CUDA_TEST(frames_do_not_wait_for_the_applications_kernel) {
   int *release = NULL;
   cudaStream_t streams[2] = {cudaStreamLegacy};
   g_assert_cmpint(cudaHostAlloc((void **)&release, sizeof *release, cudaHostAllocMapped), ==, 0);
-  g_assert_cmpint(cudaStreamCreateWithFlags(&streams[1], cudaStreamDefault), ==, 0);
+  g_assert_cmpint(cudaStreamCreateWithPriority(&streams[1], cudaStreamDefault, 0), ==, 0);
   FOR_EACH (stream, streams) {
     test_note("a kernel on %s stream", stream == streams ? "the default" : "another");
     gint64 waits = ledger_read(COUNT_DEVICE_WAITS), allocations = ledger_read(COUNT_ALLOCATIONS);
@@ -115,6 +115,32 @@ CUDA_TEST(frames_do_not_wait_for_the_applications_kernel) {
   cudaStreamDestroy(streams[1]);
   cudaFreeHost(release);
   gst_buffer_pool_set_active(pool, FALSE);
+}
+
+static void live_and_resize(void) {
+  g_autoptr(Rig) rig = rig_new(CHAIN " angle=10");
+  for (int width = 96; width <= 192; width += 96) {
+    g_autoptr(Image) input = image_new_noise("NV12", width, 64, 1);
+    rig_set_caps(rig, input, NULL);
+    g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
+    animate(rig, pool, input);
+    gst_buffer_pool_set_active(pool, FALSE);
+  }
+}
+
+CUDA_TEST(beside_another_stream_starting_resizing_and_stopping_wait_for_nothing) {
+  gint64 pinned = ledger_read(HELD_PINNED_BYTES), device = ledger_read(HELD_DEVICE_BYTES);
+  g_autoptr(Rig) neighbour = rig_new("op=negate");
+  gint64 waits = ledger_read(COUNT_DEVICE_WAITS);
+  live_and_resize();
+  gint64 kept = ledger_read(HELD_DEVICE_BYTES);
+  for (int i = 0; i < 3; i++)
+    live_and_resize();
+  g_assert_cmpint(ledger_read(COUNT_DEVICE_WAITS), ==, waits);
+  g_assert_cmpint(ledger_read(HELD_DEVICE_BYTES), ==, kept);
+  g_clear_pointer(&neighbour, rig_free);
+  g_assert_cmpint(ledger_read(HELD_PINNED_BYTES), ==, pinned);
+  g_assert_cmpint(ledger_read(HELD_DEVICE_BYTES), ==, device);
 }
 
 static gpointer driver_function(const char *name) {

@@ -136,7 +136,7 @@ static CifLauncher choose(Separables *separables, GByteArray *tables) {
 
 CifLauncher cif_choose_mma_kernel(CifWork *works, int n_works, const CifGpu *gpu,
                                   GByteArray *tables) {
-  bool may_suit = gpu->has_mma && !gpu->general_only;
-  return may_suit ? choose(&(Separables){.gpu = gpu, .works = works, .count = n_works}, tables)
-                  : NULL;
+  return gpu->general_only
+             ? NULL
+             : choose(&(Separables){.gpu = gpu, .works = works, .count = n_works}, tables);
 }

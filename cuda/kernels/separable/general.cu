@@ -1,4 +1,4 @@
-/* The separable filter for any device and any number of taps: one kernel across, into 32-bit rows,
+/* The separable filter for any number of taps: one kernel across, into 32-bit rows,
  * and one down. */
 #include "cuda/kernels/separable/taps.cuh"
 

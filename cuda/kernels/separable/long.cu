@@ -18,8 +18,6 @@ struct Separable {
   int team;              /* warps that share the steps of a tile: 1, or all of a block */
 };
 
-#if __CUDA_ARCH__ >= 800
-
 /* This thread's first digit of a step of one of the strip's tiles; the next is 32 chunks on. */
 template <int BYTES> DEVICE Chunk *between_at(const Separable &separable, int tile, int step) {
   return separable.between + (tile * separable.mma.tiling.row_steps + step) * (BYTES + 1) * 32 +
@@ -172,15 +170,12 @@ DEVICE void filter_down(const Separable &separable, int block_row) {
       });
 }
 
-#endif
-
 /* Warps are short-lived and mostly wait for memory, so as many are resident as registers allow. */
 template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool IS_DOWN, Round ROUND,
           int RESIDENT = (DIGITS == 3 || ROUND == Round::TIMES_ALPHA ? 4 : 6) -
                          (IS_DOWN ? 1 : SHARERS<GROUPING>)>
 __global__ __launch_bounds__(THREADS, RESIDENT) void long_filter_kernel(
     const __grid_constant__ Planes<Separable> planes) {
-#if __CUDA_ARCH__ >= 800
   auto filter = [&](const Separable &separable, int block_row) {
     if constexpr (IS_DOWN)
       filter_down<BYTES, DIGITS, GROUPING, ROUND == Round::TIMES_ALPHA>(separable, block_row);
@@ -195,7 +190,6 @@ __global__ __launch_bounds__(THREADS, RESIDENT) void long_filter_kernel(
     for (; block_row < planes.grid.y; block_row += gridDim.y)
       filter(planes.at[0], block_row);
   }
-#endif
 }
 
 template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, Round ROUND>

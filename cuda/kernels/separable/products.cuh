@@ -49,8 +49,6 @@ enum class Round { PLAIN, SURVEY, TIMES_ALPHA };
 template <CifMmaGrouping GROUPING> constexpr int TILES = CIF_MMA_WARP_TILES(GROUPING);
 template <CifMmaGrouping GROUPING> constexpr int SHARERS = CIF_MMA_SHARERS(GROUPING);
 
-#if __CUDA_ARCH__ >= 800
-
 constexpr int TILE = CIF_MMA_TILE, STEP = CIF_MMA_STEP;
 
 /* A thread reads from this many rows of a slice, 8 rows apart. */
@@ -94,6 +92,29 @@ template <class Load, class Use> DEVICE void for_steps(int step, int end, Load l
  * four rows of slice s in the thread's column c. A value takes one byte more than a sample. */
 template <int BYTES> struct Between { Chunk digits[BYTES + 1]; };
 
+/* Adds taps (16 x 32) x values (32 x 8). Turing takes a quarter of that at a time. */
+static DEVICE void multiply(int *to, const uint32_t *by, const uint32_t *values, bool is_signed) {
+#if __CUDA_ARCH__ >= 800
+#define MULTIPLY(type)                                                                             \
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8." type ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "       \
+      "{%8,%9}, {%0,%1,%2,%3};"                                                                    \
+      : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])                                         \
+      : "r"(by[0]), "r"(by[1]), "r"(by[2]), "r"(by[3]), "r"(values[0]), "r"(values[1]))
+#else
+#define MULTIPLY(type)                                                                             \
+  for (int i = 0; i < 4; i++)                                                                      \
+  asm("mma.sync.aligned.m8n8k16.row.col.s32.s8." type ".s32 {%0,%1}, {%2}, {%3}, {%0,%1};"         \
+      : "+r"(to[i % 2 * 2]), "+r"(to[i % 2 * 2 + 1])                                               \
+      : "r"(by[i]), "r"(values[i / 2]))
+#endif
+  if (is_signed) {
+    MULTIPLY("s8");
+  } else {
+    MULTIPLY("u8");
+  }
+#undef MULTIPLY
+}
+
 /* A 16 x 8 piece of a product of numbers in base 256: a thread's four sums for each place value. */
 template <int PLACES, int DROPPED> class Piece {
   int sums[PLACES][4] = {};
@@ -115,21 +136,9 @@ public:
   /* Adds taps (16 x 32) x one digit of the values (32 x 8). */
   template <int DIGITS>
   DEVICE void add(const Taps<DIGITS> &taps, int place, const uint32_t *values, bool is_signed) {
-#define MULTIPLY(type)                                                                             \
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8." type ".s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, "       \
-      "{%8,%9}, {%0,%1,%2,%3};"                                                                    \
-      : "+r"(to[0]), "+r"(to[1]), "+r"(to[2]), "+r"(to[3])                                         \
-      : "r"(by[0]), "r"(by[1]), "r"(by[2]), "r"(by[3]), "r"(values[0]), "r"(values[1]))
 #pragma unroll
-    for (int digit = 0; digit < DIGITS; digit++) {
-      int *to = sums[place + digit];
-      const uint32_t *by = taps.digits[digit].at;
-      if (is_signed)
-        MULTIPLY("s8");
-      else
-        MULTIPLY("u8");
-    }
-#undef MULTIPLY
+    for (int digit = 0; digit < DIGITS; digit++)
+      multiply(sums[place + digit], taps.digits[digit].at, values, is_signed);
   }
 
   /* A sum without its lowest `shift` bits. Dropping whole places first keeps it within 32. */
@@ -300,5 +309,3 @@ public:
     return finished;
   }
 };
-
-#endif

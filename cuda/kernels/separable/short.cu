@@ -17,8 +17,6 @@ struct Separable {
   int first_tile, end_tile, run_tiles; /* down, of this launch */
 };
 
-#if __CUDA_ARCH__ >= 800
-
 constexpr int STAGES = CIF_MMA_STAGES;
 
 /* A warp's columns. */
@@ -245,14 +243,11 @@ DEVICE uint32_t walk_down(const Separable &separable, const Patches &stages, Tur
   return common;
 }
 
-#endif
-
 template <bool WEIGHS, int BYTES, int DIGITS, CifMmaGrouping GROUPING, int ACROSS_STEPS,
           int DOWN_STEPS, int WARPS, int RESIDENT>
 __global__
 __launch_bounds__(32 * WARPS,
                   RESIDENT) void short_kernel(const __grid_constant__ Planes<Separable> planes) {
-#if __CUDA_ARCH__ >= 800
   static_assert(WARPS * TILES<GROUPING> <= CIF_MMA_MAX_STRIP);
   extern __shared__ __align__(CIF_PATCH_HEADER_BYTES) uint8_t shared[];
   int block_row = blockIdx.y;
@@ -267,7 +262,6 @@ __launch_bounds__(32 * WARPS,
     if (__syncthreads_or(!separable.mma.alpha.is_opaque(common)))
       walk_down<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS, Round::TIMES_ALPHA>(
           separable, stages, turn, block_row);
-#endif
 }
 
 #define PLAIN(...) short_kernel<false, __VA_ARGS__>

@@ -1,4 +1,4 @@
-/* Turns a filter's plain results into weighted ones, for any device and layout. One kernel surveys
+/* Turns a filter's plain results into weighted ones, for any taps and layout. One kernel surveys
  * alpha. Those across and down end at once if it is opaque. */
 #include "core/plan/samples.h"
 #include "cuda/kernels/common/planes.cuh"

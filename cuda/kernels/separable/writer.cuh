@@ -3,8 +3,6 @@
 
 #include "cuda/kernels/separable/products.cuh"
 
-#if __CUDA_ARCH__ >= 800
-
 template <int BYTES, CifMmaGrouping GROUPING> class Writer {
   static constexpr int WORDS = TILES<GROUPING> * BYTES;
   using Row = Words<WORDS>;
@@ -122,5 +120,3 @@ public:
     }
   }
 };
-
-#endif

@@ -114,7 +114,7 @@ static void transfer(GstBuffer *buffer, const CifVideo *video, const CifFrame *d
   CifFrame host;
   g_assert_true(cif_mapping_begin(&mapping, &host, buffer, video,
                                   uploads ? GST_MAP_READ : GST_MAP_WRITE, NULL, NULL));
-  CHECK(cif_frame_copy_async(uploads ? device : &host, uploads ? &host : device, &video->size,
+  CHECK(cif_frame_copy_async(uploads ? device : &host, uploads ? &host : device, &video->size, NULL,
                              stream));
   CHECK(cudaStreamSynchronize(stream));
   cif_mapping_end(&mapping);

@@ -13,7 +13,7 @@ executable('bench-kernels', 'kernels.c', 'peer-npp.c',
   link_with: [benchmark_support, elements],
   dependencies: [benchmark_deps, has_npp ? npp_deps : []])
 
-executable('bench-pipelines', 'pipelines.c', 'rig.c',
+executable('bench-pipelines', 'neighbours.c', 'pipelines.c', 'rig.c',
   c_args: gst_cuda_dep.found() ? '-DHAVE_CUDA_MEMORY' : [],
   link_with: [benchmark_support, elements],
   dependencies: benchmark_deps)

@@ -1,6 +1,7 @@
 /* Times whole pipelines beside the bus ceiling and GStreamer's own CUDA elements.
  *
  *   bench-pipelines [SECTION ...]     with no section, all but `formats` */
+#include "neighbours.h"
 #include "rig.h"
 
 #include <stdio.h>
@@ -355,10 +356,10 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } sections[] = {
-      {"pool", time_pool},    {"formats", time_formats},         {"feeds", time_feeds},
-      {"peers", time_peers},  {"conversions", time_conversions}, {"animations", time_animations},
-      {"live", time_live},    {"cameras", time_cameras},         {"crossover", time_crossover},
-      {"source", time_source}};
+      {"pool", time_pool},     {"formats", time_formats},         {"feeds", time_feeds},
+      {"peers", time_peers},   {"conversions", time_conversions}, {"animations", time_animations},
+      {"live", time_live},     {"cameras", time_cameras},         {"crossover", time_crossover},
+      {"source", time_source}, {"neighbours", time_neighbours}};
   benchmark_init();
   for (gsize i = 0; i < G_N_ELEMENTS(sections); i++)
     if (argc == 1 ? sections[i].run != time_formats

@@ -3,14 +3,14 @@ ledger_sources = ['late-cpu.c', 'ledger.c', 'linked.c', 'usage.c', 'wrap-glib.c'
 
 if cudart_dep.found()
   runtime_calls = [
-    'cudaDeviceGetAttribute', 'cudaDeviceSynchronize', 'cudaEventCreateWithFlags',
+    'cudaDeviceGetAttribute', 'cudaEventCreateWithFlags',
     'cudaEventDestroy', 'cudaEventRecord', 'cudaEventSynchronize', 'cudaFree', 'cudaFreeHost',
     'cudaFuncGetAttributes', 'cudaFuncSetAttribute', 'cudaGetDeviceCount', 'cudaHostAlloc',
     'cudaLaunchKernelExC', 'cudaMalloc', 'cudaMemcpy2DAsync', 'cudaMemcpyAsync', 'cudaMemsetAsync',
-    'cudaPointerGetAttributes', 'cudaStreamCreateWithFlags', 'cudaStreamDestroy',
+    'cudaPointerGetAttributes', 'cudaStreamCreateWithPriority', 'cudaStreamDestroy',
     'cudaStreamSynchronize', 'cudaStreamWaitEvent',
   ]
-  wrapped += runtime_calls + ['__cudaRegisterFunction', 'g_module_symbol']
+  wrapped += runtime_calls + ['__cudaRegisterFunction', 'cif_launch_copy', 'g_module_symbol']
   ledger_sources += ['wrap-driver.c', 'wrap-runtime.c']
   test('every-call-is-wrapped', find_program('unwrapped-calls'),
     args: [meson.project_source_root() / 'cuda', runtime_calls], suite: 'robustness',

@@ -3,7 +3,7 @@
 
 #include "ledger.h"
 
-#include <cuda_runtime_api.h>
+#include "cuda/kernels/kernels.h"
 
 #define WRAP(name, ...)                                                                            \
   __typeof__(name) __real_##name;                                                                  \
@@ -66,8 +66,9 @@ WRAP(cudaFreeHost, void *memory) {
   return EVEN_IF_IT_FAILS(__real_cudaFreeHost(memory));
 }
 
-WRAP(cudaStreamCreateWithFlags, cudaStream_t *stream, unsigned flags) {
-  cudaError_t status = UNLESS_IT_FAILS(__real_cudaStreamCreateWithFlags(stream, flags));
+WRAP(cudaStreamCreateWithPriority, cudaStream_t *stream, unsigned flags, int priority) {
+  cudaError_t status =
+      UNLESS_IT_FAILS(__real_cudaStreamCreateWithPriority(stream, flags, priority));
   if (status == cudaSuccess)
     ledger_hold(HELD_HANDLES, *stream, 1);
   return status;
@@ -123,11 +124,6 @@ WRAP(cudaStreamSynchronize, cudaStream_t stream) {
   return EVEN_IF_IT_FAILS(__real_cudaStreamSynchronize(stream));
 }
 
-WRAP(cudaDeviceSynchronize, void) {
-  ledger_add(COUNT_DEVICE_WAITS, 1);
-  return EVEN_IF_IT_FAILS(__real_cudaDeviceSynchronize());
-}
-
 /* Work. */
 
 static gboolean is_on_device(const void *pointer) {
@@ -152,6 +148,12 @@ WRAP(cudaMemcpy2DAsync, void *to, size_t to_stride, const void *from, size_t fro
   count_copy(to, from, row_bytes * rows);
   return UNLESS_IT_FAILS(
       __real_cudaMemcpy2DAsync(to, to_stride, from, from_stride, row_bytes, rows, kind, stream));
+}
+
+WRAP(cif_launch_copy, const CifGpu *gpu, cudaStream_t stream, CifRows to, CifRows from,
+     int row_bytes, int rows) {
+  count_copy(to.data, from.data, (size_t)row_bytes * rows);
+  return __real_cif_launch_copy(gpu, stream, to, from, row_bytes, rows);
 }
 
 WRAP(cudaMemsetAsync, void *memory, int value, size_t bytes, cudaStream_t stream) {

@@ -1,0 +1,4 @@
+/* Times a live stream beside others in the same process. */
+#pragma once
+
+void time_neighbours(void);
