@@ -142,6 +142,11 @@ static GParamSpec *new_boxes(const CifParameter *p) {
 }
 
 static gboolean parse_number(const GValue *value, double *number) {
+  /* A transformation takes ten times as long. */
+  if (G_VALUE_TYPE(value) == G_TYPE_INT) {
+    *number = g_value_get_int(value);
+    return TRUE;
+  }
   GValue as_double = G_VALUE_INIT;
   g_value_init(&as_double, G_TYPE_DOUBLE);
   if (!g_value_transform(value, &as_double))

@@ -43,11 +43,11 @@ static ExactTaps exact_new(int length, int count) {
 }
 
 /* Gives `entry` a new row of zeros. */
-static double *add_row(ExactTaps *exact, int entry) {
+CIF_INLINE double *add_row(ExactTaps *exact, int entry) {
   CifTaps *taps = exact->taps;
   size_t count = taps->count, used = taps->n_rows * count;
   if (taps->n_rows == exact->room) {
-    exact->room = MIN(8 * exact->room + 1, taps->length);
+    exact->room = MIN(64 * exact->room + 1, taps->length);
     exact->weights = g_renew(double, exact->weights, exact->room *count);
     memset(exact->weights + used, 0, (exact->room * count - used) * sizeof(double));
   }
@@ -55,12 +55,23 @@ static double *add_row(ExactTaps *exact, int entry) {
   return exact->weights + used;
 }
 
-static void normalise(double *weights, int count) {
-  double sum = 0;
-  for (int k = 0; k < count; k++)
-    sum += weights[k];
-  for (int k = 0; k < count; k++)
-    weights[k] /= sum;
+/* An animated view has a row for every column, mostly of 2, 4 or 6 taps. Loops over so few cost
+ * more than their work, so this calls an inline `function` with such a count as a constant. */
+#define WITH_COUNT(count, function, ...)                                                           \
+  ((count) == 2   ? function(2, __VA_ARGS__)                                                       \
+   : (count) == 4 ? function(4, __VA_ARGS__)                                                       \
+   : (count) == 6 ? function(6, __VA_ARGS__)                                                       \
+                  : function(count, __VA_ARGS__))
+
+CIF_INLINE void normalise(int count, double *weights, int n_rows) {
+  for (double *row = weights; row < weights + (size_t)n_rows * count; row += count) {
+    double sum = 0;
+    for (int k = 0; k < count; k++)
+      sum += row[k];
+    double scale = 1 / sum;
+    for (int k = 0; k < count; k++)
+      row[k] *= scale;
+  }
 }
 
 static ExactTaps exact_blur(CifAxis axis) {
@@ -68,7 +79,7 @@ static ExactTaps exact_blur(CifAxis axis) {
   g_autofree double *bell = g_new(double, span);
   for (int k = 0; k < span; k++)
     bell[k] = exp(-0.5 * pow((k - radius) / axis.sigma, 2));
-  normalise(bell, span);
+  normalise(span, bell, 1);
 
   ExactTaps exact = exact_new(length, MIN(span, length));
   CifTaps *taps = exact.taps;
@@ -108,7 +119,7 @@ typedef struct {
 
 /* Sines are most of the time of an animated view's plan. So each of pi x / 3 comes from the one
  * before by a rotation, and gives that of pi x by the formula for a triple angle. */
-static void weigh_lanczos(const Kernel *kernel, double start, double *weights, int count) {
+CIF_INLINE void weigh_lanczos(int count, const Kernel *kernel, double start, double *weights) {
   double sine = sin(G_PI / 3 * start), cosine = cos(G_PI / 3 * start);
   for (int k = 0; k < count; k++) {
     double angle = G_PI * (start + k * kernel->spacing), square = sine * sine;
@@ -120,9 +131,9 @@ static void weigh_lanczos(const Kernel *kernel, double start, double *weights, i
 }
 
 /* For distances within the kernel's support. */
-static void weigh(const Kernel *kernel, double start, double *weights, int count) {
+CIF_INLINE void weigh(int count, const Kernel *kernel, double start, double *weights) {
   if (kernel->interpolation == CIF_INTERPOLATION_LANCZOS) {
-    weigh_lanczos(kernel, start, weights, count);
+    weigh_lanczos(count, kernel, start, weights);
     return;
   }
   for (int k = 0; k < count; k++) {
@@ -185,6 +196,7 @@ static ExactTaps exact_resample(CifAxis axis) {
   gint64 period = axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit);
   double spacing = (double)axis.unit / (double)MAX(axis.step, axis.unit);
   Kernel kernel = {axis.interpolation, spacing, sin(G_PI / 3 * spacing), cos(G_PI / 3 * spacing)};
+  double per_unit = 1 / (double)axis.unit;
   ExactTaps exact = exact_new(axis.length, count);
   CifTaps *taps = exact.taps;
   for (int i = 0; i < axis.length; i++) {
@@ -195,18 +207,17 @@ static ExactTaps exact_resample(CifAxis axis) {
       taps->row[i] = taps->row[i - period];
       continue;
     }
-    double centre = (double)(axis.start + i * axis.step) / (double)axis.unit;
+    double centre = (double)(axis.start + i * axis.step) * per_unit;
     double *row = add_row(&exact, i);
     int low = MAX(reach.low, 0), high = MIN(reach.high, source_length);
     /* Flipped chroma can leave a site a whole sample from the nearest, where every weight is 0. */
     if (MAX(0.5 - centre, centre - (source_length - 0.5)) * spacing >= 1)
       row[centre < 0 ? 0 : count - 1] = 1;
     else
-      weigh(&kernel, (low + 0.5 - centre) * spacing, row + low - first, high - low);
+      WITH_COUNT(high - low, weigh, &kernel, (low + 0.5 - centre) * spacing, row + low - first);
   }
   /* Not in the loop above, where its wide loads would wait for the narrow stores. */
-  for (int row = 0; row < taps->n_rows; row++)
-    normalise(exact.weights + (size_t)row * count, count);
+  WITH_COUNT(count, normalise, exact.weights, taps->n_rows);
   return exact;
 }
 
@@ -217,36 +228,37 @@ static ExactTaps exact_taps(CifAxis axis) {
                                                          : exact_resample(axis);
 }
 
-/* floor(value + 0.5), which is slow without SSE4. */
-static gint64 nearest_integer(double value) {
-  gint64 truncated = (gint64)(value + 0.5);
-  return truncated - ((double)truncated > value + 0.5);
-}
+/* Adding this leaves a double no fraction bits. It is far quicker than rint() without SSE4. */
+#define ROUNDER 0x1.8p52
 
 /* Rounds along each row's running sum, so that the taps add up exactly and errors cancel. */
-static CifTapQuality quantise(ExactTaps exact, int bits) {
-  size_t count = exact.taps->count, total = exact.taps->n_rows * count;
-  int32_t *rounded = exact.taps->weights = g_renew(int32_t, exact.taps->weights, total);
-  exact.taps->bits = bits;
+CIF_INLINE CifTapQuality quantise_rows(int count, const double *weights, int n_rows, int bits,
+                                       int32_t *rounded) {
   double one = 1 << bits, least = 1 / one;
   CifTapQuality worst = {0};
-  for (size_t start = 0; start < total; start += count) {
-    double running = 0, error = 0, gain = 0;
-    gint64 given = 0;
+  for (size_t start = 0; start < (size_t)n_rows * count; start += count) {
+    double running = 0, given = 0, error = 0, gain = 0, peak = 0;
     for (size_t k = start; k < start + count; k++) {
-      double weight = exact.weights[k];
-      running += weight;
-      gint64 due = nearest_integer(running * one);
+      running += weights[k];
+      double due = running * one + ROUNDER - ROUNDER;
       rounded[k] = (int32_t)(due - given);
+      error += fabs((due - given) * least - weights[k]);
       given = due;
-      error += fabs(rounded[k] * least - weight);
-      gain += fabs(weight);
-      worst.peak = MAX(worst.peak, fabs(weight));
+      gain += fabs(weights[k]);
+      peak = MAX(peak, fabs(weights[k]));
     }
-    worst.error = MAX(worst.error, error);
-    worst.gain = MAX(worst.gain, gain);
+    worst = (CifTapQuality){.error = MAX(worst.error, error),
+                            .gain = MAX(worst.gain, gain),
+                            .peak = MAX(worst.peak, peak)};
   }
   return worst;
+}
+
+static CifTapQuality quantise(ExactTaps exact, int bits) {
+  CifTaps *taps = exact.taps;
+  taps->weights = g_renew(int32_t, taps->weights, (size_t)taps->n_rows * taps->count);
+  taps->bits = bits;
+  return WITH_COUNT(taps->count, quantise_rows, exact.weights, taps->n_rows, bits, taps->weights);
 }
 
 /* Tap errors sum to zero, so they act on a sample's distance from mid-grey. */

@@ -200,8 +200,9 @@ typedef struct {
 
 typedef struct {
   GByteArray *tables;
-  GHashTable *offsets;      /* of each pattern's fragments; NULL if the taps never repeat */
-  uint16_t of_sample[STEP]; /* fragment_byte() is that of the output plus that of the sample */
+  GHashTable *offsets; /* of each pattern's fragments; NULL if the taps never repeat */
+  uint16_t of_output[TILE],
+      of_sample[STEP]; /* fragment_byte() is that of the output plus that of the sample */
   Pattern latest;
   int latest_offset;
   bool is_across;
@@ -220,15 +221,15 @@ static unsigned fragment_byte(bool is_across, unsigned output, unsigned sample) 
   return lane * 16 + word * 4 + k % 4;
 }
 
-static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) {
-  /* Stores of bytes would have these read again. */
-  int digits = fragments->digits, gain = 1 << (8 + fragments->extra_bits);
+CIF_INLINE size_t add_digits(int digits, int extra_bits, const Fragments *fragments,
+                             const Pattern *pattern) {
+  int gain = 1 << (8 + extra_bits);
   size_t step_bytes = (size_t)digits * CIF_MMA_FRAGMENT_BYTES;
   size_t offset = cif_tables_add(fragments->tables, NULL, pattern->steps * step_bytes);
   uint8_t *data = fragments->tables->data + offset;
   for (int output = 0; output < TILE; output++) {
     Sum sum = pattern->sums[output];
-    uint8_t *row = data + fragment_byte(fragments->is_across, output, 0);
+    uint8_t *row = data + fragments->of_output[output];
     for (int k = 0; k < sum.count; k++) {
       unsigned sample = sum.first + k * sum.spacing;
       int weight = (int)((int64_t)sum.weights[k] * gain >> 8);
@@ -238,6 +239,13 @@ static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) 
     }
   }
   return offset;
+}
+
+/* The usual taps are compiled for, since an animated view lays them out for every frame. */
+static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) {
+  return fragments->digits == 2 && fragments->extra_bits == 0
+             ? add_digits(2, 0, fragments, pattern)
+             : add_digits(fragments->digits, fragments->extra_bits, fragments, pattern);
 }
 
 static guint hash_pattern(gconstpointer key) {
@@ -307,6 +315,8 @@ static size_t add_tiles(const CifMatrices *self, const CifMmaTiling *tiling, boo
                          .is_across = is_across,
                          .digits = digits,
                          .extra_bits = cif_mma_tap_bits(digits, taps) - taps->bits};
+  for (int output = 0; output < TILE; output++)
+    fragments.of_output[output] = (uint16_t)fragment_byte(is_across, output, 0);
   for (int sample = 0; sample < STEP; sample++)
     fragments.of_sample[sample] = (uint16_t)fragment_byte(is_across, 0, sample);
   g_autofree CifMmaTile *tiles = g_new(CifMmaTile, count);
