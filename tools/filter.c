@@ -22,9 +22,14 @@ static GstVideoOrientationMethod orientation_at(GstPad *pad) {
   return orientation;
 }
 
-/* With video-direction=auto, the element negotiates only when this frame reaches it. */
+/* With video-direction=auto, the element negotiates only when the first frame reaches it, or an
+ * event in its place, such as the gap of a video that starts late. */
 static GstPadProbeReturn fix_caps(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
   Job *job = data;
+  if (GST_IS_EVENT(info->data))
+    return GST_EVENT_IS_SERIALIZED(info->data) && !GST_EVENT_IS_STICKY(info->data)
+               ? GST_PAD_PROBE_DROP
+               : GST_PAD_PROBE_OK;
   g_autoptr(GstCaps) input = gst_pad_get_current_caps(pad);
   g_autoptr(GstCaps) shown = frame_caps_as_shown(input, orientation_at(pad));
   g_autoptr(GstCaps) wanted = frame_caps_for_output(job, input);
@@ -41,7 +46,9 @@ void filter_add(Job *job) {
   job->element = child_named(job->filter, "element");
   gst_element_set_locked_state(job->filter, TRUE);
   settings_apply(job);
-  gst_pad_add_probe(pad_named(job->filter, "sink"), GST_PAD_PROBE_TYPE_BUFFER, fix_caps, job, NULL);
+  gst_pad_add_probe(pad_named(job->filter, "sink"),
+                    GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, fix_caps, job,
+                    NULL);
   progress_count_frames(&job->progress, pad_named(job->filter, "sink"),
                         pad_named(job->filter, "src"));
 }

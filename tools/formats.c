@@ -6,8 +6,9 @@
 #define JPEG KIND_PICTURE, TRAIT_GREY | TRAIT_COLOUR | TRAIT_PROFILE, .encoder = ".jpg[Q=92]"
 #define TIFF KIND_PICTURE, ANY_PICTURE, .encoder = ".tif[compression=deflate]"
 
-/* Both encoders aim at a quality, not at these bit rates. */
-#define H264 "x264enc speed-preset=veryfast pass=qual quantizer=20 bitrate=100000"
+/* Both encoders aim at a quality, not at these bit rates. With B-frames and an uneven frame
+ * rate, mp4mux ends its edit list before the last frame. */
+#define H264 "x264enc speed-preset=veryfast pass=qual quantizer=20 bitrate=100000 bframes=0"
 #define VP9                                                                                        \
   "vp9enc deadline=1 cpu-used=6 row-mt=true threads=8 end-usage=cq cq-level=20 "                   \
   "max-quantizer=24 target-bitrate=20000000"

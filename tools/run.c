@@ -35,6 +35,9 @@ static void judge_warning(const Job *job, GstMessage *message, char **why_cpu) {
   if (!comes_from(message, job->filter)) {
     if (g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE))
       report_dropped("data that could not be decoded");
+    /* videoconvert's word for a frame that it could not read, and sends on unwritten. */
+    if (g_error_matches(warning, GST_CORE_ERROR, GST_CORE_ERROR_NOT_IMPLEMENTED))
+      fail("cannot decode %s: a frame is incomplete, or lacks its palette", job->options.input);
   } else if (!g_error_matches(warning, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND)) {
     fail("%s", warning->message);
   } else if (!*why_cpu) {

@@ -82,7 +82,7 @@ class Inputs(MannersCase):
                             ("not a regular file", "."), ("not a regular file", "pipe"),
                             ("not a picture or a video", self.write("zeros.mp4", bytes(5000))),
                             ("text file", self.write("notes.txt", b"No picture here.\n" * 9)),
-                            ("holds no picture", "sound.wav"), ("playlist", self.write("a.m3u8", playlist))]:
+                            ("finds no picture", "sound.wav"), ("playlist", self.write("a.m3u8", playlist))]:
             with self.subTest(name):
                 self.refuses(cause, name, "out.webm")
 

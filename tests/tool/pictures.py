@@ -139,6 +139,17 @@ class Samples(ToolCase):
             self.assertIn("CMYK", self.cudaimg("in.jpg", "out.png"))
             self.assert_near(self.picture("out.png"), colour, 25)
 
+    def test_bmp(self):
+        for mode in ["RGB", "P", "L", "1"]:
+            Image.fromarray(noise(41, 63, 3)).convert(mode).save("in.bmp")
+            self.cudaimg("in.bmp", "out.png")
+            self.assert_near(self.picture("out.png").convert("RGB"), self.picture("in.bmp").convert("RGB"))
+
+    def test_other_formats_are_refused(self):
+        for name in ["in.ico", "in.pdf"]:
+            Image.new("RGB", (16, 16)).save(name)
+            self.refuses("(is not among the formats|no decoder for ICO)", name, "out.png")
+
     def test_other_samples_are_refused(self):
         Image.new("F", (4, 4)).save("in.tif")
         self.refuses("of type float", "in.tif", "out.png")
@@ -249,7 +260,8 @@ class Pages(ToolCase):
         self.assertEqual(times.split(), ["0", "100", "400"])
 
     def test_a_picture_is_the_first_and_the_rest_are_named(self):
-        for name, rest in [("in.gif", "frames after the first"), ("in.tif", "other pages")]:
+        for name, rest in [("in.gif", "frames after the first"), ("in.png", "frames after the first"),
+                           ("in.tif", "other pages")]:
             self.save_three(name)
             self.assertIn(rest, self.cudaimg(name, "out.png"))
             self.assert_near(self.picture("out.png").convert("L"), np.full((16, 16), 40))

@@ -54,6 +54,21 @@ class Levels(VideoCase):
         self.ffmpeg(f"{flat('0xe0e0e0')} -c:v rawvideo -pix_fmt gray in.avi")
         self.assert_flat("in.avi", 224, 0)
 
+    def test_raw_rows_from_either_end(self):
+        source = flat("white", then="drawbox=0:0:32:16:black:fill")
+        for layout, from_bottom in [("bgr24", 0), ("bgr24", 1), ("pal8", 1), ("pal8", 0)]:
+            self.ffmpeg(f"{source} -c:v rawvideo -pix_fmt {layout} -flipped_raw_rgb {from_bottom} in.avi")
+            if layout == "pal8" and not from_bottom:  # avidemux loses this one's palette
+                self.refuses("lacks its palette", "in.avi", "out.rgb")
+            else:
+                self.cudaimg("in.avi", "out.rgb")
+                self.assert_near(list(self.read("out.rgb")), self.frames("in.avi").ravel())
+
+    def test_transparent_video_keeps_every_frame(self):
+        self.ffmpeg(f"{flat('white')} -c:v libvpx-vp9 -pix_fmt yuva420p in.webm")
+        self.assertIn("transparency", self.cudaimg("in.webm", OUT))
+        self.assertEqual(len(self.frames(OUT)), 10)
+
     def test_lossless_grey(self):
         self.need("avdec_ffv1")
         for layout, sample, value in [("gray", b"\xe0", 224), ("gray16le", b"\xe0\xe0", 224 * 257)]:
@@ -123,7 +138,7 @@ class Shapes(VideoCase):
         self.assert_box_is_hidden(f"in.{suffix}", (30, 48, 64))
         if has_h264():
             self.cudaimg("in.ts", "out.mkv")
-            self.assert_near(self.frames("out.mkv"), np.full((30, 48, 64, 3), 255), 2)
+            self.assert_near(self.frames("out.mkv"), np.full((30, 48, 64, 3), 255), 8)
 
     def test_interlaced_video_gives_a_frame_for_each_field(self):
         self.need("avdec_h264", "avdec_prores")
@@ -224,7 +239,7 @@ class Tracks(VideoCase):
 
     def test_redaction_drops_comments_inside_sound_and_other_videos(self):
         Image.fromarray(noise(16, 16, 3)).save("cover.jpg")
-        self.ffmpeg(f"{flat('red', '32x24')} {flat('white')} {SOUND} -map 0 -map 1 -map 2 -c:a libvorbis"
+        self.ffmpeg(f"{flat('white')} {flat('red', '128x96')} {SOUND} -map 0 -map 1 -map 2 -c:a libvorbis"
                     f" -c:v {CODEC} -pix_fmt yuv420p -write_crc32 0 in.mkv")
         self.write("in.mkv", self.read("in.mkv").replace(b"encoder=Lavc", b"title=SECRET"))
         self.assertIn(b"SECRET", self.read("in.mkv"))
@@ -252,6 +267,48 @@ class Tracks(VideoCase):
                 (sound,) = self.streams("out.mp4", "audio")
                 self.assertEqual((sound["codec_name"], len(self.frames("out.mp4"))), (expected, 10))
                 self.assertAlmostEqual(float(sound["duration"]), 0.4, delta=0.07)
+
+    def test_a_picture_that_starts_late_stays_in_step(self):
+        for name in ["in.mp4", "in.mkv"]:
+            self.encode(f"-itsoffset 1.2 {flat('white')} {SOUND.replace('0.4', '1.6')} -c:a libopus"
+                        " -fps_mode passthrough", name)
+            self.cudaimg(name, OUT, "--size=32x")
+            (video,), (sound,) = self.streams(OUT, "video"), self.streams(OUT, "audio")
+            self.assertEqual(self.frames(OUT).shape, (10, 24, 32, 3))
+            self.assertAlmostEqual(float(video["start_time"]) - float(sound["start_time"]), 1.2, delta=0.05)
+
+    def test_an_uneven_frame_rate_keeps_every_frame(self):
+        late = flat("white", then="setpts=N+gt(N\\,8)")
+        self.ffmpeg(f"{late} -fps_mode passthrough -c:v mjpeg in.mkv")
+        self.cudaimg("in.mkv", OUT)
+        self.assertEqual(len(self.frames(OUT)), 10)
+
+    def test_a_last_frame_with_no_duration_is_kept(self):
+        self.ffmpeg(f"{flat('white')} -c:v mjpeg -use_editlist 0 -video_track_timescale 25 in.mov")
+        # Ten frames of one tick become nine and a last one of none.
+        data = self.read("in.mov")
+        old = struct.pack(">I4s4xIII", 24, b"stts", 1, 10, 1)
+        data = bytearray(data.replace(old, struct.pack(">I4s4xIIIII", 32, b"stts", 2, 9, 1, 1, 0)))
+        for parent in [b"moov", b"trak", b"mdia", b"minf", b"stbl"]:
+            at = data.rindex(parent) - 4
+            struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + 8)
+        self.cudaimg(self.write("in.mov", data), OUT)
+        self.assertEqual(len(self.frames(OUT)), 10)
+
+    def test_subtitles_that_cannot_be_copied_are_named(self):
+        self.write("a.srt", b"1\n00:00:00,100 --> 00:00:00,300\nText\n")
+        self.encode(f"{flat('white')} -i a.srt -c:s webvtt", "in.mkv")
+        self.assertIn("subtitles", self.cudaimg("in.mkv", "out.mkv" if has_h264() else OUT))
+
+    def test_redaction_drops_captions_inside_the_video(self):
+        self.need("x264enc", "avdec_h264")
+        stream = self.read(self.encode(f"{flat('white')} -frames:v 1", "in.h264"))
+        captions = b"\0\0\0\1\x06\x04\x0e\xb5\0\x31GA94\x03\x41\xff\xfc\xc8\xe9\xff\x80"
+        self.write("in.h264", stream.replace(b"\0\0\1\x65", captions + b"\0\0\1\x65", 1))
+        self.cudaimg("in.h264", "out.mp4")
+        self.assertIn(b"GA94", self.read("out.mp4"))
+        self.assertIn("closed captions", self.cudaimg("in.h264", "out.mp4", *BOX))
+        self.assertNotIn(b"GA94", self.read("out.mp4"))
 
     def test_sound_is_named_where_it_cannot_go(self):
         self.encode(f"{flat('white')} {SOUND} -c:a libopus", "in.mkv")

@@ -2,32 +2,11 @@
 
 #include "tools/picture/library.h"
 #include "tools/picture/netpbm.h"
+#include "tools/picture/open.h"
 #include "tools/report.h"
 
 #define APPLY(job, ...)                                                                            \
   library_check(TRANSFORM(&(job)->picture, __VA_ARGS__), "decode", (job)->options.input)
-
-static VipsImage *open_source(const Job *job, VipsSource *source, const char *options) {
-  vips_error_clear();
-  VipsImage *image = vips_image_new_from_source(source, options, "access", VIPS_ACCESS_SEQUENTIAL,
-                                                "fail_on", VIPS_FAIL_ON_ERROR, NULL);
-  library_check(!image, "decode", job->options.input);
-  return image;
-}
-
-static VipsImage *open_with_library(const Job *job) {
-  AUTO_UNREF VipsSource *source = vips_source_new_from_descriptor(job->source);
-  if (!vips_foreign_find_load_source(source))
-    return NULL;
-  AUTO_UNREF VipsImage *first = open_source(job, source, "");
-  if (int_field(first, VIPS_META_N_PAGES, 1) > 1) {
-    gboolean is_animation = has_field(first, "delay");
-    if (is_animation && format_has_frames(&job->format))
-      return open_source(job, source, "n=-1");
-    report_dropped(is_animation ? "frames after the first" : "other pages");
-  }
-  return g_steal_pointer(&first);
-}
 
 static gboolean is_deep(const VipsImage *image) {
   return image->BandFmt == VIPS_FORMAT_USHORT;
@@ -110,9 +89,7 @@ static void stretch_level(const Job *job, const char *property) {
 }
 
 gboolean picture_load(Job *job) {
-  job->picture = netpbm_read(job->source, job->options.input);
-  if (!job->picture)
-    job->picture = open_with_library(job);
+  job->picture = picture_open(job);
   if (!job->picture)
     return FALSE;
   make_plain(job);

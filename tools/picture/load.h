@@ -1,4 +1,4 @@
-/* Opens a picture. Its pixels are decoded only when they are read. */
+/* Brings a picture into a form that the element takes and that suits the output. */
 #pragma once
 
 #include "tools/job.h"

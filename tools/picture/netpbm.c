@@ -88,7 +88,7 @@ static guint read_sample(Reader *reader, gsize y, gsize i) {
   const guint8 *row = reader->at + y * stored_row_size(reader);
   if (reader->is_bitmap)
     return !(row[i / 8] & 0x80 >> i % 8);
-  return reader->maximum > G_MAXUINT8 ? GST_READ_UINT16_BE(row + 2 * i) : row[i];
+  return reader->maximum > G_MAXUINT8 ? row[2 * i] << 8 | row[2 * i + 1] : row[i];
 }
 
 static VipsImage *read_samples(Reader *reader) {

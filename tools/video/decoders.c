@@ -40,6 +40,19 @@ static int turn_of(GstElementFactory *factory, gboolean wants_hardware) {
   return is_of_class(factory, "Hardware") == wants_hardware ? 1 : 2;
 }
 
+/* These can lose the last frame, and no output of several frames holds alpha. */
+static gboolean decodes_unwanted_alpha(const Job *job, GstElementFactory *factory,
+                                       const GstCaps *caps) {
+  gboolean has_alpha = FALSE;
+  if (!format_has_frames(&job->format) ||
+      !g_str_has_suffix(GST_OBJECT_NAME(factory), "alphadecodebin"))
+    return FALSE;
+  if (gst_structure_get_boolean(gst_caps_get_structure(caps, 0), "codec-alpha", &has_alpha) &&
+      has_alpha)
+    report_dropped("transparency");
+  return TRUE;
+}
+
 static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories,
                          Job *job) {
   gboolean wants_hardware = stream_kind(caps) == STREAM_VIDEO && decoders_want_gpu(job, pad, caps);
@@ -50,7 +63,7 @@ static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GVal
       /* These would open whatever files and addresses the input names. */
       if (is_of_class(factory, "Adaptive") || is_of_class(factory, "Network"))
         fail("cannot decode %s: it is a playlist, not a video", job->options.input);
-      if (turn_of(factory, wants_hardware) == turn)
+      if (turn_of(factory, wants_hardware) == turn && !decodes_unwanted_alpha(job, factory, caps))
         g_value_array_append(sorted, &factories->values[i]);
     }
   }

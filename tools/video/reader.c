@@ -47,23 +47,35 @@ static void note_element(GstBin *decoder, GstBin *parent, GstElement *element, J
     colorimetry_take_range_from(element);
 }
 
-static GstPad *largest_video(GList *pads) {
-  GstPad *largest = NULL;
-  int most_pixels = 0;
-  for (GList *link = pads; link; link = link->next) {
+/* As in players, the first that is not switched off. A later one may be a larger still. */
+static GstPad *main_video(GList *pads) {
+  GstPad *chosen = NULL;
+  for (GList *link = g_list_last(pads); link; link = link->prev) {
     g_autoptr(GstCaps) caps = stream_caps(link->data);
-    StreamSize size = stream_size(caps);
-    if (stream_kind(caps) == STREAM_VIDEO && (!largest || size.width * size.height > most_pixels)) {
-      largest = link->data;
-      most_pixels = size.width * size.height;
-    }
+    if (stream_kind(caps) == STREAM_VIDEO && !(chosen && stream_is_switched_off(link->data)))
+      chosen = link->data;
   }
-  return largest;
+  return chosen;
+}
+
+/* avidemux gives a negative ratio where rows are stored from the top. */
+static GstPadProbeReturn mend_aspect(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  GstCaps *caps = probed_caps(info);
+  int n, d;
+  if (caps &&
+      gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "pixel-aspect-ratio", &n, &d) &&
+      n <= 0) {
+    caps = gst_caps_copy(caps);
+    gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, n ? -n : d, d, NULL);
+    replace_probed_caps(info, caps);
+  }
+  return GST_PAD_PROBE_OK;
 }
 
 static void connect_video(Job *job, GstPad *pad) {
   g_autoptr(GstCaps) caps = stream_caps(pad);
   GstElement *bin = add_bin(job->pipeline, PROGRESSIVE);
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, mend_aspect, NULL, NULL);
   filter_start(job, pad_named(bin, "src"), decoders_want_gpu(job, pad, caps));
   gst_element_sync_state_with_parent(bin);
   link_pads(pad, pad_named(bin, "sink"));
@@ -73,7 +85,7 @@ static void connect_video(Job *job, GstPad *pad) {
 static void connect_streams(GstElement *decoder, Job *job) {
   if (gst_pad_is_linked(pad_named(job->filter, "sink")))
     fail("cannot decode %s: other streams replace its first ones part-way", job->options.input);
-  GstPad *video = largest_video(decoder->srcpads);
+  GstPad *video = main_video(decoder->srcpads);
   if (!video)
     video_reader_fail_without_picture(job);
   for (GList *link = decoder->srcpads; link; link = link->next) {
@@ -90,7 +102,7 @@ static void connect_streams(GstElement *decoder, Job *job) {
 void video_reader_fail_without_picture(const Job *job) {
   if (job->video_codec)
     fail("cannot decode %s: GStreamer has no decoder for %s", job->options.input, job->video_codec);
-  fail("cannot decode %s: it holds no picture or video", job->options.input);
+  fail("cannot decode %s: GStreamer finds no picture or video in it", job->options.input);
 }
 
 void video_reader_add(Job *job) {

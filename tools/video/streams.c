@@ -15,6 +15,14 @@ GstSegment stream_segment(GstPad *pad) {
   return segment;
 }
 
+gboolean stream_is_switched_off(GstPad *pad) {
+  GstStreamFlags flags = GST_STREAM_FLAG_NONE;
+  g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_STREAM_START, 0);
+  if (event)
+    gst_event_parse_stream_flags(event, &flags);
+  return (flags & GST_STREAM_FLAG_UNSELECT) != 0;
+}
+
 StreamKind stream_kind(const GstCaps *caps) {
   static const struct {
     const char *prefix;

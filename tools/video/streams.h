@@ -15,6 +15,8 @@ GstCaps *stream_caps(GstPad *pad);
 /* Its format is undefined if the pad has none. */
 GstSegment stream_segment(GstPad *pad);
 
+gboolean stream_is_switched_off(GstPad *pad);
+
 StreamKind stream_kind(const GstCaps *caps);
 const char *stream_kind_name(StreamKind kind);
 StreamSize stream_size(const GstCaps *caps);

@@ -9,11 +9,11 @@ static const char *const ALWAYS_KEPT[] = {GST_TAG_IMAGE_ORIENTATION, GST_TAG_LAN
 static const char *const TEXTS[] = {GST_TAG_TITLE, GST_TAG_ARTIST,    GST_TAG_COMMENT,
                                     GST_TAG_GENRE, GST_TAG_COPYRIGHT, NULL};
 
-/* They describe the old encoding, so nobody misses them. Comments' keys are in upper case. */
+/* They describe the old encoding, so nobody misses them. */
 static const char *const TECHNICAL =
-    "codec|bitrate|^encoder|^container-|^has-crc|^channel-mode|^serial|^application-name|^duration|"
-    "^private-|^(DURATION|ENCODER|HANDLER_NAME|VENDOR_ID|BPS|NUMBER_OF_|_STATISTICS_)|"
-    "^(MAJOR_BRAND|MINOR_VERSION|COMPATIBLE_BRANDS)";
+    "codec|bitrate|^(encoder|container-|has-crc|channel-mode|serial|application-name|duration|"
+    "private-|mxf-|handler_name|vendor_id|bps|number_of_|_statistics_|language|major_brand|"
+    "minor_version|compatible_brands|waveformat)";
 
 static gboolean is_kept(const Job *job, const char *tag) {
   return g_strv_contains(ALWAYS_KEPT, tag) ||
@@ -37,11 +37,13 @@ static const char *describe(const char *tag) {
     return "location";
   if (g_str_equal(tag, GST_TAG_IMAGE) || g_str_equal(tag, GST_TAG_PREVIEW_IMAGE))
     return "cover picture";
-  return g_str_equal(tag, GST_TAG_DATE_TIME) ? "creation date" : tag;
+  return g_str_equal(tag, GST_TAG_DATE_TIME) || !g_ascii_strcasecmp(tag, "creation_time")
+             ? "creation date"
+             : tag;
 }
 
 static void report_unless_technical(const char *name) {
-  if (!g_regex_match_simple(TECHNICAL, name, 0, 0))
+  if (!g_regex_match_simple(TECHNICAL, name, G_REGEX_CASELESS, 0))
     report_dropped("%s", describe(name));
 }
 

@@ -30,6 +30,9 @@ static gboolean can_copy(const Job *job, const GstCaps *caps) {
     return FALSE;
   g_autoptr(GstCaps) offered = gst_caps_copy_nth(caps, 0);
   GstStructure *structure = gst_caps_get_structure(offered, 0);
+  /* Matroska lists these, but cannot name their codec. */
+  if (gst_structure_has_name(structure, "application/x-subtitle-unknown"))
+    return FALSE;
   /* The headers of Vorbis, Opus and FLAC can hold comments and a cover. */
   if (job->redacts && gst_structure_has_field(structure, "streamheader"))
     return FALSE;

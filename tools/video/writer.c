@@ -9,6 +9,16 @@ static GstPadProbeReturn keep_first_caps(GstPad *pad, GstPadProbeInfo *info, gpo
   return probed_caps(info) && gst_pad_has_current_caps(pad) ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
 }
 
+/* Some cameras give the last frame no duration, and an MP4's edit list would then leave it out. */
+static GstPadProbeReturn give_duration(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  const GstBuffer *frame = info->data;
+  if (!GST_BUFFER_DURATION_IS_VALID(frame) || frame->duration < GST_MSECOND) {
+    info->data = gst_buffer_make_writable(info->data);
+    GST_BUFFER_DURATION(info->data) = GST_SECOND / 30;
+  }
+  return GST_PAD_PROBE_OK;
+}
+
 /* Cutting a line off keeps the others sharp, as scaling would not. */
 static GstPadProbeReturn trim_odd_sides(GstPad *pad, GstPadProbeInfo *info, gpointer trimmer) {
   GstVideoInfo video;
@@ -59,6 +69,9 @@ void video_writer_add(Job *job) {
                     child_named(job->writer, "trimmer"), NULL);
   if (job->redacts)
     gst_pad_add_probe(frames, GST_PAD_PROBE_TYPE_BUFFER, remove_captions, NULL, NULL);
+
+  gst_pad_add_probe(pad_named(job->writer, "src"), GST_PAD_PROBE_TYPE_BUFFER, give_duration, NULL,
+                    NULL);
 
   job->muxer = add_element(job->pipeline, job->format.muxer);
   GstElement *file = add_element(job->pipeline, "filesink");
