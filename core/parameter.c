@@ -137,7 +137,7 @@ static void write_label(gconstpointer field, GValue *value) {
 const CifParameterKind CIF_LABEL = {new_label, read_label, write_label};
 
 /* With a type for its elements, GLib would drop a wrong value and frames would go unredacted. */
-static GParamSpec *new_boxes(const CifParameter *p) {
+static GParamSpec *new_array(const CifParameter *p) {
   return gst_param_spec_array(p->name, p->nick, p->blurb, NULL, LIVE);
 }
 
@@ -154,6 +154,26 @@ static gboolean parse_number(const GValue *value, double *number) {
   *number = g_value_get_double(&as_double);
   return isfinite(*number);
 }
+
+static void read_numbers(gpointer field, const GValue *value) {
+  CifNumbers numbers = {.count = gst_value_array_get_size(value)};
+  for (guint i = 0; i < numbers.count; i++)
+    if (i == CIF_MAX_NUMBERS || !parse_number(gst_value_array_get_value(value, i), &numbers.at[i]))
+      numbers = (CifNumbers){.count = -1};
+  *(CifNumbers *)field = numbers;
+}
+
+static void write_numbers(gconstpointer field, GValue *value) {
+  const CifNumbers *numbers = field;
+  GValue number = G_VALUE_INIT;
+  g_value_init(&number, G_TYPE_DOUBLE);
+  for (int i = 0; i < numbers->count; i++) {
+    g_value_set_double(&number, numbers->at[i]);
+    gst_value_array_append_value(value, &number);
+  }
+}
+
+const CifParameterKind CIF_NUMBERS = {new_array, read_numbers, write_numbers};
 
 /* Detectors give fractions, which are rounded outwards. */
 static void cover(double start, double length, int *whole_start, int *whole_length) {
@@ -206,4 +226,4 @@ static void write_boxes(gconstpointer field, GValue *value) {
   }
 }
 
-const CifParameterKind CIF_BOXES = {new_boxes, read_boxes, write_boxes};
+const CifParameterKind CIF_BOXES = {new_array, read_boxes, write_boxes};

@@ -22,8 +22,34 @@ typedef enum { CIF_CANVAS_AUTO, CIF_CANVAS_KEEP, CIF_CANVAS_EXPAND } CifCanvas;
 
 typedef enum { CIF_REDACT_FILL, CIF_REDACT_BLUR } CifRedactStyle;
 
+enum { CIF_MAX_NUMBERS = 8 };
+
+/* A list as the user gave it. Whoever uses it checks it, and names the property in the error. */
+typedef struct {
+  double at[CIF_MAX_NUMBERS];
+  gint64 count; /* -1 if they were too many, or not all finite numbers */
+} CifNumbers;
+
+typedef enum { CIF_TYPE_FLOAT32, CIF_TYPE_FLOAT16, CIF_TYPE_UINT8 } CifTensorType;
+
+typedef enum { CIF_LAYOUT_NCHW, CIF_LAYOUT_NHWC } CifTensorLayout;
+
+typedef enum { CIF_COLOR_RGB, CIF_COLOR_BGR, CIF_COLOR_GRAY } CifTensorColor;
+
+typedef enum { CIF_SOURCE_FRAME, CIF_SOURCE_REGIONS } CifTensorSource;
+
+typedef struct {
+  CifNumbers mean, std;
+  int width, height;
+  CifTensorType type;
+  CifTensorLayout layout;
+  CifTensorColor color;
+  CifTensorSource source;
+} CifTensorSettings;
+
 /* It has no padding, so memcmp() tells whether anything changed. */
 typedef struct {
+  CifTensorSettings tensor;
   double sigma;
   double angle; /* degrees, clockwise */
   double scale_factor;

@@ -84,7 +84,8 @@ static CifRect of_pass(const CifPass *pass, int source, CifRect part) {
 }
 
 CifRect cif_pass_footprint(const CifPass *pass, int source, CifRect part) {
-  CifRect window = pass->window, picture = pass->pictures[source];
+  CifRect window = pass->kind == CIF_PASS_TENSOR ? pass->tensor.shown : pass->window;
+  CifRect picture = pass->pictures[source];
   part = cif_rect_intersect(part, window);
   if (part.width == 0)
     return part;

@@ -75,7 +75,12 @@ typedef enum {
   CIF_PASS_CONVERT,
   CIF_PASS_MANDELBROT,
   CIF_PASS_REDACT,
+  CIF_PASS_TENSOR,
+  CIF_PASS_ITEMS,
 } CifPassKind;
+
+typedef struct CifTensor CifTensor;     /* see core/math/tensor.h */
+typedef struct CifItemRule CifItemRule; /* see core/tensor/items.h */
 
 enum { CIF_MAX_BOX_CELLS = 4 }; /* along a side of a redacted box */
 
@@ -159,6 +164,15 @@ typedef struct {
     struct {
       CifBoxAxis x, y;
     } redact;
+
+    /* The target stands for one item of a tensor, and the window is all of it. A tensor pass puts
+     * the pictures at `shown`. An items pass makes an item of each of the job's boxes, by `rule`.
+     */
+    struct {
+      const CifTensor *values;
+      CifRect shown;
+      const CifItemRule *rule;
+    } tensor;
   };
 } CifPass;
 

@@ -29,8 +29,8 @@ static void print_conversion(GString *text, const CifConversion *conversion) {
 }
 
 static void print_pass(GString *text, const CifPass *pass) {
-  static const char *const kinds[] = {"move",    "separable",  "warp",
-                                      "convert", "mandelbrot", "redact"};
+  static const char *const kinds[] = {"move",       "separable", "warp",   "convert",
+                                      "mandelbrot", "redact",    "tensor", "items"};
   g_string_append(text, kinds[pass->kind]);
   for (int i = 0; i < pass->n_sources; i++) {
     print_surface(text, pass->sources[i]);
@@ -39,7 +39,9 @@ static void print_pass(GString *text, const CifPass *pass) {
   g_string_append(text, " ->");
   for (int i = 0; i < pass->n_targets; i++)
     print_surface(text, pass->targets[i]);
-  print_rect(text, pass->kind == CIF_PASS_CONVERT ? pass->conversion->mixes->window : pass->window);
+  print_rect(text, pass->kind == CIF_PASS_CONVERT  ? pass->conversion->mixes->window
+                   : pass->kind == CIF_PASS_TENSOR ? pass->tensor.shown
+                                                   : pass->window);
   g_string_append_printf(
       text, "%s%s%s%s%s", pass->negates ? " negate" : "", pass->weighs ? " weighted" : "",
       pass->orientation.transpose ? " transpose" : "", pass->orientation.flip_x ? " flip-x" : "",

@@ -15,6 +15,6 @@
 #endif
 
 extern const CifKernel ISA(move), ISA(transpose), ISA(border), ISA(separable), ISA(warp),
-    ISA(convert), ISA(mandelbrot);
+    ISA(convert), ISA(mandelbrot), ISA(tensor);
 
 void ISA(measure)(const CifComponent *component, CifRows rows, int count, CifComponentStats *stats);

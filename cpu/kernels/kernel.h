@@ -38,8 +38,8 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  const CifKernel *passes[CIF_PASS_MANDELBROT + 1]; /* by CifPassKind */
-  const CifKernel *transpose;                       /* for the moves that do */
+  const CifKernel *passes[CIF_PASS_TENSOR + 1]; /* by CifPassKind */
+  const CifKernel *transpose;                   /* for the moves that do */
 
   /* Writes the fill around the window. Its tiles and `target` count from the surface's corner. */
   const CifKernel *border;

@@ -42,7 +42,7 @@ typedef struct {
   int top, bottom;            /* the first target's rows to make; a kernel may make more, or all */
   CifMmaTiling tiling;        /* for the tensor-core filters */
   CifTapOffsets across, down; /* for the general filter, and for weighing */
-  size_t table;               /* the offset of its palette or its light */
+  size_t table;               /* the offset of its palette, its light or its tensor's numbers */
 } CifWork;
 
 /* A flag in device memory. It needs no clearing, since each frame has another value. */
@@ -57,10 +57,11 @@ typedef struct {
   const CifGpu *gpu;
   cudaStream_t stream;
   const uint8_t *tables;
-  int32_t *between;        /* intermediate rows of the long and the general filter */
-  CifMark translucent;     /* a filter has met alpha that is not opaque */
-  bool over_bus;           /* moves only: the planes are in pinned host memory */
-  const CifBoxList *boxes; /* redaction only: a list for each work */
+  int32_t *between;            /* intermediate rows of the long and the general filter */
+  CifMark translucent;         /* a filter has met alpha that is not opaque */
+  bool over_bus;               /* moves only: the planes are in pinned host memory */
+  const CifBoxList *boxes;     /* redaction only: a list for each work */
+  const struct CifItem *items; /* an items pass only: one for each of the job's boxes */
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } CifLaunch;
@@ -77,6 +78,10 @@ cudaError_t cif_launch_warp(const CifLaunch *launch);
 cudaError_t cif_launch_convert(const CifLaunch *launch);
 cudaError_t cif_launch_redact(const CifLaunch *launch);
 cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
+
+/* A tensor is one row, and these two write nothing beyond it. */
+cudaError_t cif_launch_tensor(const CifLaunch *launch);
+cudaError_t cif_launch_items(const CifLaunch *launch);
 
 cudaError_t cif_launch_short_separable(const CifLaunch *launch);
 

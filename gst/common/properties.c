@@ -1,6 +1,7 @@
 #include "gst/common/properties.h"
 
 #include "core/plan/ops.h"
+#include "core/tensor/parameters.h"
 
 enum { MAX_OPS = 32, MAX_PROPERTIES = 64 }; /* the bits of `op` and of `given` */
 
@@ -30,7 +31,7 @@ static struct {
   const CifParameter *parameter;
   guint ops; /* that use it */
 } table[MAX_PROPERTIES];
-static guint n_properties;
+static guint n_properties, n_of_filter;
 
 static void add_to_table(const CifParameter *parameters, guint op) {
   for (const CifParameter *parameter = parameters; parameter->name; parameter++) {
@@ -46,15 +47,40 @@ static gpointer fill_tables(gpointer unused) {
     op_flags[1 + (row - cif_ops)] = (GFlagsValue){row->op, row->description, row->nick};
     add_to_table(row->parameters, row->op);
   }
+  n_of_filter = n_properties;
+  add_to_table(CIF_TENSOR_PARAMETERS, 0);
   return NULL;
 }
 
+static GOnce filled = G_ONCE_INIT;
+
+static void install(GObjectClass *klass, guint index, const CifParameter *parameter) {
+  g_object_class_install_property(klass, index + 1, parameter->kind->new_spec(parameter));
+}
+
 void cif_properties_install(GObjectClass *klass) {
-  static GOnce once = G_ONCE_INIT;
-  g_once(&once, fill_tables, NULL);
-  for (guint i = 0; i < n_properties; i++) {
-    const CifParameter *parameter = table[i].parameter;
-    g_object_class_install_property(klass, i + 1, parameter->kind->new_spec(parameter));
+  g_once(&filled, fill_tables, NULL);
+  for (guint i = 0; i < n_of_filter; i++)
+    install(klass, i, table[i].parameter);
+}
+
+static guint index_of(const char *name) {
+  guint index = 0;
+  while (!g_str_equal(table[index].parameter->name, name))
+    index++;
+  return index;
+}
+
+void cif_properties_install_for_tensor(GObjectClass *klass) {
+  g_once(&filled, fill_tables, NULL);
+  for (guint i = n_of_filter; i < n_properties; i++)
+    install(klass, i, table[i].parameter);
+  for (const CifBorrowed *borrowed = CIF_TENSOR_BORROWED; borrowed->name; borrowed++) {
+    guint index = index_of(borrowed->name);
+    CifParameter parameter = *table[index].parameter;
+    parameter.blurb = borrowed->blurb;
+    parameter.initial = borrowed->initial != 0 ? borrowed->initial : parameter.initial;
+    install(klass, index, &parameter);
   }
 }
 

@@ -9,8 +9,9 @@ typedef struct {
   guint64 given; /* a bit for each property that has been set */
 } CifProperties;
 
-/* Their ids count up from 1. */
+/* The filter's, or the tensor element's. Their ids count up from 1. */
 void cif_properties_install(GObjectClass *klass);
+void cif_properties_install_for_tensor(GObjectClass *klass);
 
 /* Gives the class's defaults to those that have not been set. */
 void cif_properties_take_defaults(CifProperties *properties, GObjectClass *klass);

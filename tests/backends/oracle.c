@@ -254,6 +254,9 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
   case CIF_PASS_MANDELBROT:
     each_sample(&sweep, mandelbrot_sample);
     break;
+  case CIF_PASS_TENSOR:
+  case CIF_PASS_ITEMS:
+    g_assert_not_reached();
   }
   if (pass->weighs)
     (pass->kind == CIF_PASS_WARP ? weigh_warped : weigh_filtered)(&sweep);
