@@ -295,6 +295,14 @@ class Tracks(VideoCase):
         self.cudaimg(self.write("in.mov", data), OUT)
         self.assertEqual(len(self.frames(OUT)), 10)
 
+    def test_subtitles_whose_caps_race_the_link(self):
+        self.need("x264enc")
+        self.write("a.srt", b"1\n00:00:01,000 --> 00:00:02,000\nA & B\n")
+        self.ffmpeg("-f lavfi -i color=s=16x16:d=2 -i a.srt -c:v libvpx-vp9 -c:s srt in.mkv")
+        for _ in range(10):
+            self.cudaimg("in.mkv", "out.mkv")
+            self.assertIn(b"A & B", self.read("out.mkv"))
+
     def test_subtitles_that_cannot_be_copied_are_named(self):
         self.write("a.srt", b"1\n00:00:00,100 --> 00:00:00,300\nText\n")
         self.encode(f"{flat('white')} -i a.srt -c:s webvtt", "in.mkv")

@@ -44,11 +44,20 @@ static GstPadProbeReturn convert_caps(GstPad *pad, GstPadProbeInfo *info, gpoint
   return GST_PAD_PROBE_OK;
 }
 
+/* Caps that come after the link are first offered to the muxer as they are. */
+static GstPadProbeReturn accept_markup(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  if (GST_QUERY_TYPE(info->data) != GST_QUERY_ACCEPT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_query_set_accept_caps_result(info->data, TRUE);
+  return GST_PAD_PROBE_HANDLED;
+}
+
 void subtitles_make_plain(GstPad *pad, gboolean keeps_styles) {
   g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
   g_autoptr(GstCaps) plain = plain_caps();
   if (caps && gst_caps_can_intersect(caps, plain))
     return;
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, accept_markup, NULL, NULL);
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, convert_caps, NULL, NULL);
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, convert_text, GINT_TO_POINTER(keeps_styles),
                     NULL);
