@@ -335,7 +335,7 @@ class Tracks(VideoCase):
                 data = self.read(self.encode(f"-f lavfi -i testsrc2=s=64x48:d=8 -g 10 {options}", name))
                 self.write(name, data[: len(data) // 2])
                 result = subprocess.run([CUDAIMG, name, "out.rgb"], capture_output=True, text=True, timeout=TIMEOUT)
-                self.assertRegex(result.stderr, "cannot decode" if result.returncode else r"Dropped: .*the last \d")
+                self.assertRegex(result.stderr, "no playable streams" if result.returncode else r"Dropped: .*the last \d")
 
 
 class Gpu(VideoCase):

@@ -4,6 +4,7 @@
 #include "tools/filter.h"
 #include "tools/report.h"
 #include "tools/video/colorimetry.h"
+#include "tools/video/decodebin.h"
 #include "tools/video/decoders.h"
 #include "tools/video/streams.h"
 #include "tools/video/tags.h"
@@ -107,7 +108,7 @@ void video_reader_fail_without_picture(const Job *job) {
 
 void video_reader_add(Job *job) {
   GstElement *source = add_element(job->pipeline, "filesrc"),
-             *decoder = add_element(job->pipeline, "decodebin");
+             *decoder = decodebin_add(job->pipeline);
   g_object_set(source, "location", job->options.input, NULL);
   gst_element_link(source, decoder);
   g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(wants_decoding), job);
