@@ -25,6 +25,7 @@ subdir('cpu')
 subdir('cuda')
 subdir('gst')
 subdir('tools')
+subdir('python')
 subdir('pipelines')
 subdir('tests')
 
@@ -33,4 +34,5 @@ summary({
   'CUDA memory on pads': gst_cuda_dep.found(),
   'Analytics detections': gst_analytics_dep.found(),
   'The cudaimg command': vips_dep.found(),
+  'The Python package': has_python,
 }, bool_yn: true)
