@@ -31,7 +31,7 @@ typedef struct {
   /* From the caller. They stay valid until wait() returns. */
   CifPlan *plan;
   CifFrame input, output;
-  CifBoxes boxes; /* for the plan's redact passes */
+  CifBoxes boxes; /* for the plan's redact or items passes */
   int max_active; /* jobs being worked on at once, this one among them; 0 for any number */
 
   /* From submit(). */

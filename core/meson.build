@@ -8,7 +8,7 @@ core_dep = declare_dependency(
     'plan/footprint.c', 'plan/mandelbrot.c', 'plan/mixes.c', 'plan/ops.c', 'plan/plan.c',
     'plan/redact.c', 'plan/scratch.c', 'plan/shortcut.c', 'plan/steps.c', 'plan/taps.c',
     'plan/text.c', 'plan/weights.c',
-    'tensor/parameters.c',
+    'tensor/items.c', 'tensor/numbers.c', 'tensor/parameters.c', 'tensor/plan.c',
     'workers.c',
     include_directories: root_include,
     dependencies: [gst_video_dep, math_dep, threads_dep],

@@ -11,7 +11,7 @@ sanitizes = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args'))
 sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files(
-  'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c',
+  'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c', 'kernels/tensor.c',
   'kernels/alpha/planes.c', 'kernels/alpha/survey.c',
   'kernels/convert/blend.c', 'kernels/convert/convert.c', 'kernels/convert/demosaic.c',
   'kernels/convert/find-runs.c', 'kernels/convert/find-shuffle.c', 'kernels/convert/from-pixels.c',

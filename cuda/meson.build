@@ -66,6 +66,7 @@ if nvcc.found()
     'move/move',
     'redact/redact',
     'separable/general', 'separable/long', 'separable/short', 'separable/weighing',
+    'tensor/tensor',
     'warp/warp',
   ]
   foreach path : kernels

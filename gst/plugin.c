@@ -17,6 +17,7 @@ void cif_post_error(gpointer element, const GError *error) {
 static gboolean plugin_init(GstPlugin *plugin) {
   GST_DEBUG_CATEGORY_INIT(cif_debug, "cudaimgfilter", 0, "CUDA image filter");
   return GST_ELEMENT_REGISTER(cudaimgfilter, plugin) &&
+         GST_ELEMENT_REGISTER(cudaimgtensor, plugin) &&
          GST_ELEMENT_REGISTER(cudamandelbrotsrc, plugin);
 }
 

@@ -6,6 +6,7 @@ GST_DEBUG_CATEGORY_EXTERN(cif_debug);
 #define GST_CAT_DEFAULT cif_debug
 
 GST_ELEMENT_REGISTER_DECLARE(cudaimgfilter);
+GST_ELEMENT_REGISTER_DECLARE(cudaimgtensor);
 GST_ELEMENT_REGISTER_DECLARE(cudamandelbrotsrc);
 
 #define CIF_AUTHOR "The cudaimgfilter authors"

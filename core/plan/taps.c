@@ -117,6 +117,10 @@ typedef struct {
   double spacing, sine, cosine; /* of pi spacing / 3 */
 } Kernel;
 
+static Kernel kernel_of(CifInterpolation interpolation, double spacing) {
+  return (Kernel){interpolation, spacing, sin(G_PI / 3 * spacing), cos(G_PI / 3 * spacing)};
+}
+
 /* Sines are most of the time of an animated view's plan. So each of pi x / 3 comes from the one
  * before by a rotation, and gives that of pi x by the formula for a triple angle. */
 CIF_INLINE void weigh_lanczos(int count, const Kernel *kernel, double start, double *weights) {
@@ -140,6 +144,19 @@ CIF_INLINE void weigh(int count, const Kernel *kernel, double start, double *wei
     double x = fabs(start + k * kernel->spacing);
     weights[k] = kernel->interpolation == CIF_INTERPOLATION_LINEAR ? 1 - x : catmull_rom(x);
   }
+}
+
+int cif_interpolation_support(CifInterpolation interpolation) {
+  static const int supports[] = {[CIF_INTERPOLATION_LINEAR] = 1,
+                                 [CIF_INTERPOLATION_CUBIC] = 2,
+                                 [CIF_INTERPOLATION_LANCZOS] = 3};
+  return supports[interpolation];
+}
+
+void cif_interpolation_weigh(CifInterpolation interpolation, double spacing, double *weights,
+                             int count) {
+  Kernel kernel = kernel_of(interpolation, spacing);
+  weigh(count, &kernel, 0, weights);
 }
 
 static gint64 floor_divide(gint64 a, gint64 b) {
@@ -168,11 +185,8 @@ static Mixed mixed_sum(Mixed a, Mixed b, gint64 denominator) {
 
 /* One for each entry. */
 static Reach *reaches_new(CifAxis axis, int *longest) {
-  static const int supports[] = {[CIF_INTERPOLATION_LINEAR] = 1,
-                                 [CIF_INTERPOLATION_CUBIC] = 2,
-                                 [CIF_INTERPOLATION_LANCZOS] = 3};
   gint64 centre = 2 * axis.start - axis.unit, unit = 2 * axis.unit;
-  gint64 support = 2 * MAX(axis.step, axis.unit) * supports[axis.interpolation];
+  gint64 support = 2 * MAX(axis.step, axis.unit) * cif_interpolation_support(axis.interpolation);
   Mixed low = mixed_of(centre - support, unit), high = mixed_of(centre + support - 1, unit);
   Mixed step = mixed_of(2 * axis.step, unit);
   Reach *reaches = g_new0(Reach, axis.length);
@@ -195,7 +209,7 @@ static ExactTaps exact_resample(CifAxis axis) {
   /* Away from the edges the weights repeat with the sampling phase. */
   gint64 period = axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit);
   double spacing = (double)axis.unit / (double)MAX(axis.step, axis.unit);
-  Kernel kernel = {axis.interpolation, spacing, sin(G_PI / 3 * spacing), cos(G_PI / 3 * spacing)};
+  Kernel kernel = kernel_of(axis.interpolation, spacing);
   double per_unit = 1 / (double)axis.unit;
   ExactTaps exact = exact_new(axis.length, count);
   CifTaps *taps = exact.taps;

@@ -9,6 +9,7 @@ const CifKernels ISA(kernels) = {
             [CIF_PASS_WARP] = &ISA(warp),
             [CIF_PASS_CONVERT] = &ISA(convert),
             [CIF_PASS_MANDELBROT] = &ISA(mandelbrot),
+            [CIF_PASS_TENSOR] = &ISA(tensor),
         },
     .transpose = &ISA(transpose),
     .border = &ISA(border),

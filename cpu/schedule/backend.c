@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/plan/box-taps.h"
+#include "core/tensor/items.h"
 #include "core/workers.h"
 #include "cpu/schedule/bands.h"
 
@@ -60,7 +61,7 @@ static gboolean adopt_plan(CpuBackend *self, const CifPlan *plan, GError **error
   for (guint i = 0; i < plan->passes->len; i++)
     if (cif_plan_pass(plan, i)->kind == CIF_PASS_REDACT)
       self->n_before_boxes = self->parts->len;
-    else
+    else if (cif_plan_pass(plan, i)->kind != CIF_PASS_ITEMS)
       cif_parts_add(self->parts, self->kernels, cif_plan_pass(plan, i), self->n_threads);
   CifPart *parts = (CifPart *)self->parts->data;
   int n_parts = (int)self->parts->len;
@@ -143,17 +144,38 @@ static gboolean run_stages(CpuBackend *self, const CifJob *job, const CifPart *p
   return TRUE;
 }
 
+/* For the window of a pass that was made for one box. */
+static gboolean run_box_pass(CpuBackend *self, const CifJob *job, const CifPass *pass,
+                             GError **error) {
+  CifPart part = cif_part_of_window(self->kernels, pass, self->n_threads);
+  if (!reserve(&self->box_tables, part.tiling.table_bytes, error))
+    return FALSE;
+  part.tables = self->box_tables.data;
+  if (part.kernel->prepare)
+    part.kernel->prepare(pass, part.tables);
+  return run_stages(self, job, &part, 1, error);
+}
+
+static gboolean make_items(CpuBackend *self, const CifJob *job, GError **error) {
+  const CifPass *pass = cif_plan_items(job->plan);
+  CifJob for_item = *job;
+  for (guint i = 0; pass && i < job->boxes.count; i++) {
+    g_auto(CifItemPasses) item = {0};
+    cif_item_passes_init(&item, pass, job->boxes.at[i]);
+    for (int k = 0; k < item.n_passes; k++)
+      if (!run_box_pass(self, &for_item, &item.passes[k], error))
+        return FALSE;
+    for_item.output.planes[0].data += cif_tensor_item_bytes(pass->tensor.values);
+  }
+  return TRUE;
+}
+
 static gboolean run_box_step(CpuBackend *self, const CifJob *job, const CifPass *redaction,
                              CifBoxStep step, CifRect box, GError **error) {
   CifBoxTaps *across = NULL, *down = NULL;
   cif_box_taps_find(&self->box_taps, step, box, redaction->target.layout, &across, &down);
   CifPass pass = cif_box_pass(redaction, step, box, across->taps, down->taps);
-  CifPart part = cif_part_of_window(self->kernels, &pass, self->n_threads);
-  if (!reserve(&self->box_tables, part.tiling.table_bytes, error))
-    return FALSE;
-  part.tables = self->box_tables.data;
-  part.kernel->prepare(&pass, part.tables);
-  return run_stages(self, job, &part, 1, error);
+  return run_box_pass(self, job, &pass, error);
 }
 
 static gboolean blur_box(CpuBackend *self, const CifJob *job, const CifPass *pass, CifRect box,
@@ -202,7 +224,8 @@ static gboolean run_passes(CpuBackend *self, const CifJob *job, GError **error) 
          run_stages(self, job, parts + before, bands->n_parts, error) &&
          run_round(self, (Round){self, job, parts, bands->work_bytes}, run_band, bands->count,
                    bands->nanoseconds, error) &&
-         run_stages(self, job, parts + after, self->parts->len - after, error);
+         run_stages(self, job, parts + after, self->parts->len - after, error) &&
+         make_items(self, job, error);
 }
 
 typedef struct {

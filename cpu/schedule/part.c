@@ -75,7 +75,7 @@ CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
   if (part->is_border)
     return sweep;
   sweep.streams = !places.target_is_reused && outgrows_cache(pass);
-  if (pass->kind == CIF_PASS_CONVERT) {
+  if (pass->kind == CIF_PASS_CONVERT || pass->kind == CIF_PASS_TENSOR) {
     memcpy(sweep.sources, places.sources, sizeof sweep.sources);
     memcpy(sweep.targets, places.targets, sizeof sweep.targets);
     return sweep;

@@ -42,7 +42,7 @@ typedef struct {
   int top, bottom;            /* the first target's rows to make; a kernel may make more, or all */
   CifMmaTiling tiling;        /* for the tensor-core filters */
   CifTapOffsets across, down; /* for the general filter, and for weighing */
-  size_t table;               /* the offset of its palette, its light or its tensor's numbers */
+  size_t table;               /* the offset of its palette, its light or its tensor's tables */
 } CifWork;
 
 /* A flag in device memory. It needs no clearing, since each frame has another value. */
@@ -62,6 +62,7 @@ typedef struct {
   bool over_bus;               /* moves only: the planes are in pinned host memory */
   const CifBoxList *boxes;     /* redaction only: a list for each work */
   const struct CifItem *items; /* an items pass only: one for each of the job's boxes */
+  int n_items;
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } CifLaunch;

@@ -1,6 +1,7 @@
 #include "cuda/schedule/boxes.h"
 
 #include "core/error.h"
+#include "core/tensor/items.h"
 
 /* Blocks start at this size, which spares the first frames from growing them. */
 enum { LEAST_BYTES = 256 << 10 };
@@ -130,8 +131,23 @@ static gboolean upload_lists(const CifBoxTables *tables, CifDeviceBoxes *device,
   return cif_block_upload(&device->memory, 0, tables->lists.data, bytes, stream, error);
 }
 
+static gboolean upload_items(CifBoxTables *tables, CifDeviceBoxes *device, const CifItemRule *rule,
+                             CifBoxes boxes, cudaStream_t stream, GError **error) {
+  size_t bytes = boxes.count * sizeof(CifItem);
+  if (!cif_block_reserve_pageable(&tables->lists, MAX(bytes, LEAST_BYTES), error) ||
+      !cif_block_reserve_device(&device->memory, MAX(bytes, LEAST_BYTES), stream, error))
+    return FALSE;
+  for (guint i = 0; i < boxes.count; i++)
+    ((CifItem *)tables->lists.data)[i] = cif_item_of_box(rule, boxes.at[i]);
+  device->n_items = (int)boxes.count;
+  return cif_block_upload(&device->memory, 0, tables->lists.data, bytes, stream, error);
+}
+
 gboolean cif_boxes_upload(CifBoxTables *tables, CifDeviceBoxes *device, const CifPlan *plan,
                           CifBoxes boxes, cudaStream_t stream, GError **error) {
+  const CifPass *items = cif_plan_items(plan);
+  if (items)
+    return upload_items(tables, device, items->tensor.rule, boxes, stream, error);
   int n_lists = 0;
   const CifPass *passes = cif_plan_redaction(plan, &n_lists);
   if (n_lists == 0)

@@ -1,4 +1,4 @@
-/* Makes a job's boxes into lists for the redaction kernel, and gets them to the GPU. */
+/* Makes a job's boxes into lists for the redaction or items kernel, and gets them to the GPU. */
 #pragma once
 
 #include "core/plan/box-taps.h"
@@ -15,11 +15,12 @@ typedef struct {
 /* What it keeps for each job in flight. Zeros are an empty one. */
 typedef struct {
   CifBoxList lists[CIF_MAX_PLANES]; /* one for each redact pass */
+  int n_items;                      /* or else `memory` has this many CifItem */
   CifBlock memory, weights;
   guint edition, n_weights; /* that the device has */
 } CifDeviceBoxes;
 
-/* Does nothing for a plan without redaction. The boxes have been read by the time it returns. */
+/* Does nothing for a plan that takes none. The boxes have been read by the time it returns. */
 gboolean cif_boxes_upload(CifBoxTables *tables, CifDeviceBoxes *device, const CifPlan *plan,
                           CifBoxes boxes, cudaStream_t stream, GError **error);
 

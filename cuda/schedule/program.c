@@ -1,6 +1,7 @@
 #include "cuda/schedule/program.h"
 
 #include "core/math/light.h"
+#include "core/tensor/items.h"
 #include "cuda/kernels/separable/choice.h"
 
 /* One launch; its works still lack their rows. */
@@ -23,6 +24,10 @@ static CifLauncher launcher_of(const CifPass *pass) {
     return cif_launch_redact;
   case CIF_PASS_MANDELBROT:
     return cif_launch_mandelbrot;
+  case CIF_PASS_TENSOR:
+    return cif_launch_tensor;
+  case CIF_PASS_ITEMS:
+    return cif_launch_items;
   default:
     return cif_launch_convert;
   }
@@ -53,6 +58,17 @@ static void add_taps(GByteArray *tables, CifWork *work) {
   work->down = cif_tables_add_taps(tables, work->pass->separable.down);
 }
 
+/* Its numbers and, straight after them, the shape of its items' filter. */
+static size_t add_tensor(GByteArray *tables, const CifPass *pass) {
+  const CifTensor *tensor = pass->tensor.values;
+  const CifItemRule *rule = pass->tensor.rule;
+  size_t offset = cif_tables_add(tables, tensor->numbers,
+                                 cif_tensor_table_length(tensor) * sizeof *tensor->numbers);
+  if (rule)
+    cif_tables_add(tables, rule->shape, rule->shape_length * sizeof *rule->shape);
+  return offset;
+}
+
 static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
   GByteArray *tables = program->tables;
   CifLauncher mma = step->launcher == cif_launch_general_separable
@@ -74,6 +90,8 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
     } else if (step->launcher == cif_launch_mandelbrot) {
       work->table = cif_tables_add(tables, pass->mandelbrot.palette,
                                    CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
+    } else if (step->launcher == cif_launch_tensor || step->launcher == cif_launch_items) {
+      work->table = add_tensor(tables, pass);
     } else if (step->launcher == cif_launch_convert && pass->conversion->light) {
       work->table = cif_tables_add(tables, pass->conversion->light, sizeof(CifLight));
     }
@@ -150,6 +168,8 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
   if (!take_shortcut(program, gpu))
     follow_plan(program);
   find_input(program);
+  if (cif_plan_items(plan))
+    program->cost = plan->output.planes[0].row_bytes;
   for (guint i = 0; i < program->n_passes; i++)
     program->cost += cost_of(&program->passes[i]);
   for (guint i = 0; i < program->steps->len; i++) {
@@ -198,7 +218,9 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
                       .translucent = {(uint32_t *)(memory->scratch + plan->scratch_bytes),
                                       g_atomic_int_add(&n_runs, 1) + 1U},
                       .over_bus = memory->over_bus,
-                      .boxes = memory->boxes};
+                      .boxes = memory->boxes,
+                      .items = memory->items,
+                      .n_items = memory->n_items};
   const CifRect *part = cif_program_makes_parts(program) ? memory->made : NULL;
   for (guint i = 0; i < program->steps->len; i++) {
     const Step *step = &g_array_index(program->steps, Step, i);

@@ -24,7 +24,9 @@ typedef struct {
   bool over_bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
   uint8_t *scratch;
   const uint8_t *tables;
-  const CifBoxList *boxes;  /* one for each redact pass */
+  const CifBoxList *boxes; /* one for each redact pass */
+  const struct CifItem *items;
+  int n_items;
   CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */
 } CifProgramMemory;
 

@@ -50,6 +50,8 @@ gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gp
                              .scratch = slot->scratch.data,
                              .tables = slot->tables.data,
                              .boxes = slot->boxes.lists,
+                             .items = (const struct CifItem *)slot->boxes.memory.data,
+                             .n_items = slot->boxes.n_items,
                              .stats = (CifComponentStats *)slot->stats.data};
   return cif_cuda_check(cif_program_run(program, gpu, &memory, stream), "start a kernel", error) &&
          (stats_bytes == 0 ||

@@ -67,8 +67,9 @@ void cif_analytics_collect_boxes(GstMeta *meta, const GArray *labels, GArray *bo
   for (gpointer state = NULL;
        gst_analytics_relation_meta_iterate((GstAnalyticsRelationMeta *)meta, &state,
                                            gst_analytics_od_mtd_get_mtd_type(), &result);) {
-    CifRect box = bounding_box(read_detection(&result));
-    if (cif_label_is_among(gst_analytics_od_mtd_get_obj_type(&result), labels))
+    CifNamedBox box = {bounding_box(read_detection(&result)),
+                       {(int)result.id, gst_analytics_od_mtd_get_obj_type(&result)}};
+    if (cif_label_is_among(box.name.label, labels))
       g_array_append_val(boxes, box);
   }
 }

@@ -6,7 +6,7 @@
 /* The other functions take only such metas. */
 gboolean cif_is_analytics_meta(const GstMeta *meta);
 
-/* Appends the upright box around each detection that has one of the labels. */
+/* Appends a CifNamedBox, upright, around each detection that has one of the labels. */
 void cif_analytics_collect_boxes(GstMeta *meta, const GArray *labels, GArray *boxes);
 
 /* Gives the output the results that can follow the picture, and their relations. GStreamer's own

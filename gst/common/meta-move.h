@@ -17,6 +17,19 @@ typedef struct {
   } data;
 } CifMetaMove;
 
+/* What a detector calls a box. */
+typedef struct {
+  int id;
+  GQuark label;
+} CifBoxName;
+
+#define CIF_NO_BOX_NAME ((CifBoxName){-1, 0})
+
+typedef struct {
+  CifRect box;
+  CifBoxName name;
+} CifNamedBox;
+
 /* No labels (GQuark) stand for all. */
 static inline gboolean cif_label_is_among(GQuark label, const GArray *labels) {
   for (guint i = 0; i < labels->len; i++)

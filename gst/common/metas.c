@@ -11,12 +11,12 @@ static CifRect region_box(const GstVideoRegionOfInterestMeta *region) {
                    (int)MIN(region->h, G_MAXINT)};
 }
 
-static void copy_meta(const CifMetaMove *move, GstMeta *meta) {
+void cif_metas_copy_one(GstBuffer *output, GstBuffer *input, GstMeta *meta) {
   GstMetaTransformCopy whole = {.size = -1};
   if (cif_is_analytics_meta(meta))
-    cif_analytics_copy(move->output, move->input, meta);
+    cif_analytics_copy(output, input, meta);
   else
-    meta->info->transform_func(move->output, meta, move->input, _gst_meta_transform_copy, &whole);
+    meta->info->transform_func(output, meta, input, _gst_meta_transform_copy, &whole);
 }
 
 static void move_region(const CifMetaMove *move, const GstVideoRegionOfInterestMeta *region) {
@@ -83,7 +83,7 @@ void cif_metas_collect_boxes(GstBuffer *buffer, const GArray *labels, GArray *bo
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta(buffer, &state));) {
     if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       const GstVideoRegionOfInterestMeta *region = (gconstpointer)meta;
-      CifRect box = region_box(region);
+      CifNamedBox box = {region_box(region), {region->id, region->roi_type}};
       if (cif_label_is_among(region->roi_type, labels))
         g_array_append_val(boxes, box);
     }
@@ -139,7 +139,7 @@ static void move_meta(CifMetaMove *move, GstMeta *meta) {
   else if (cif_is_analytics_meta(meta))
     cif_analytics_move(move, meta);
   else if (!has_positions(meta))
-    copy_meta(move, meta);
+    cif_metas_copy_one(move->output, move->input, meta);
   else if (move->type)
     meta->info->transform_func(move->output, meta, move->input, move->type, &move->data);
 }
@@ -163,7 +163,7 @@ void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *
     if (moves)
       move_meta(&move, meta);
     else
-      copy_meta(&move, meta);
+      cif_metas_copy_one(output, input, meta);
   }
 }
 

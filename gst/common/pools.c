@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "gst/common/interop.h"
+#include "gst/common/tensor-pool.h"
 #include "gst/plugin.h"
 
 /* What a pool is asked for. */
@@ -64,6 +65,8 @@ static gboolean gives_descriptors(GstAllocator *allocator) {
 
 /* Our allocator goes wherever it may: it is pinned, and it fails where GStreamer's would abort. */
 static GstBufferPool *choose_pool(CifEngine *engine, GstBufferPool *offered, Request request) {
+  if (request.video.item_bytes)
+    return cif_tensor_pool_new(engine, request.caps, &request.video, offered);
   if (request.video.is_cuda_memory)
     return cif_interop_pool_new(engine->element, engine->context, request.caps, offered,
                                 request.min, request.max, FALSE);
@@ -93,12 +96,9 @@ static guint buffer_size(GstBufferPool *pool) {
   return size;
 }
 
-gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error) {
-  Request request;
+static gboolean decide(CifEngine *engine, GstQuery *query, Request request, GError **error) {
   g_autoptr(GstBufferPool) offered = NULL;
   g_autoptr(GstAllocator) offered_allocator = NULL;
-  if (!start_request(&request, query, NULL))
-    return cif_fail(error, CIF_ERROR_INPUT, "The output caps do not describe valid video");
   gboolean has_entry = gst_query_get_n_allocation_pools(query) > 0;
   if (has_entry)
     gst_query_parse_nth_allocation_pool(query, 0, &offered, &request.size, &request.min,
@@ -120,6 +120,20 @@ gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error) {
   else
     gst_query_add_allocation_pool(query, pool, buffer_size(pool), request.min, request.max);
   return TRUE;
+}
+
+gboolean cif_pools_decide(CifEngine *engine, GstQuery *query, GError **error) {
+  Request request;
+  if (!start_request(&request, query, NULL))
+    return cif_fail(error, CIF_ERROR_INPUT, "The output caps do not describe valid video");
+  return decide(engine, query, request, error);
+}
+
+gboolean cif_pools_decide_for_tensor(CifEngine *engine, GstQuery *query, const CifVideo *tensor,
+                                     GError **error) {
+  Request request = {.video = *tensor};
+  gst_query_parse_allocation(query, &request.caps, NULL);
+  return decide(engine, query, request, error);
 }
 
 gboolean cif_pools_propose(CifEngine *engine, GstQuery *query, guint held) {
@@ -148,6 +162,10 @@ GstFlowReturn cif_pools_acquire(GstBufferPool *pool, const CifVideo *video, gboo
                                 GstBuffer **buffer, GError **error) {
   GstBufferPoolAcquireParams params = {.flags = wait ? 0 : GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT};
   GstFlowReturn flow = gst_buffer_pool_acquire_buffer(pool, buffer, &params);
+  if (flow == GST_FLOW_OK && video->item_bytes && !cif_tensor_pool_cut(*buffer, video->info.size)) {
+    gst_clear_buffer(buffer);
+    flow = GST_FLOW_ERROR;
+  }
   if (flow == GST_FLOW_OK && video->is_cuda_memory)
     cif_interop_describe(*buffer, &video->info);
   if (flow == GST_FLOW_ERROR)

@@ -2,6 +2,7 @@
 
 #include "core/plan/ops.h"
 #include "core/tensor/parameters.h"
+#include "core/tensor/tensor.h"
 
 enum { MAX_OPS = 32, MAX_PROPERTIES = 64 }; /* the bits of `op` and of `given` */
 
@@ -88,6 +89,8 @@ void cif_properties_set(CifProperties *properties, guint id, const GValue *value
   const CifParameter *parameter = table[id - 1].parameter;
   parameter->kind->read(G_STRUCT_MEMBER_P(&properties->values, parameter->offset), value);
   properties->given |= G_GUINT64_CONSTANT(1) << (id - 1);
+  if (properties->is_tensor)
+    cif_tensor_complete_settings(&properties->values.settings);
 }
 
 void cif_properties_get(const CifProperties *properties, guint id, GValue *value) {
@@ -141,7 +144,10 @@ char *cif_properties_find_unused(const CifProperties *properties, gboolean level
     if (properties->given >> i & 1 && is_unused && parameter->is_level == levels) {
       g_string_append_printf(text, "%s%s does nothing without ", text->len ? "; " : "",
                              parameter->name);
-      append_needs(text, table[i].ops, levels);
+      if (properties->is_tensor && table[i].ops == CIF_OP_REDACT)
+        g_string_append(text, "source=regions");
+      else
+        append_needs(text, table[i].ops, levels);
     }
   }
   return g_string_free(text, text->len == 0);

@@ -7,6 +7,7 @@
 typedef struct {
   CifValues values;
   guint64 given; /* a bit for each property that has been set */
+  gboolean is_tensor;
 } CifProperties;
 
 /* The filter's, or the tensor element's. Their ids count up from 1. */

@@ -12,7 +12,8 @@ typedef struct {
 
 void cif_redactor_init(CifRedactor *redactor) {
   *redactor = (CifRedactor){.labels = g_array_new(FALSE, FALSE, sizeof(GQuark)),
-                            .detected = g_array_new(FALSE, FALSE, sizeof(CifRect)),
+                            .detected = g_array_new(FALSE, FALSE, sizeof(CifNamedBox)),
+                            .names = g_array_new(FALSE, FALSE, sizeof(CifBoxName)),
                             .held = g_array_new(FALSE, FALSE, sizeof(Held)),
                             .running_time = GST_CLOCK_TIME_NONE};
 }
@@ -21,6 +22,7 @@ void cif_redactor_clear(CifRedactor *redactor) {
   g_clear_pointer(&redactor->regions, g_array_unref);
   g_array_unref(redactor->labels);
   g_array_unref(redactor->detected);
+  g_array_unref(redactor->names);
   g_array_unref(redactor->held);
 }
 
@@ -102,12 +104,14 @@ static void add_box(GArray *boxes, const CifArrival *frame, CifRect box, int wid
   g_array_append_val(boxes, box);
 }
 
-static void add_boxes(GArray *boxes, const CifArrival *frame, const GArray *more, int width,
-                      int height) {
-  for (guint i = 0; i < more->len; i++)
-    add_box(boxes, frame, g_array_index(more, CifRect, i), width, height);
+static void add_named_box(CifRedactor *redactor, GArray *boxes, const CifArrival *frame,
+                          CifNamedBox named, int width, int height) {
+  add_box(boxes, frame, named.box, width, height);
+  if (redactor->names->len < boxes->len)
+    g_array_append_val(redactor->names, named.name);
 }
 
+/* A CifNamedBox starts with its box. */
 static int compare_boxes(gconstpointer a, gconstpointer b) {
   return memcmp(a, b, sizeof(CifRect));
 }
@@ -136,7 +140,7 @@ static void hold_boxes(CifRedactor *redactor, const CifArrival *frame, GArray *b
     add_box(boxes, frame, one->box, one->width, one->height);
   }
   for (guint i = 0; i < redactor->detected->len; i++) {
-    Held one = {g_array_index(redactor->detected, CifRect, i), info->width, info->height,
+    Held one = {g_array_index(redactor->detected, CifNamedBox, i).box, info->width, info->height,
                 redactor->now};
     g_array_append_val(redactor->held, one);
   }
@@ -147,6 +151,7 @@ void cif_redactor_find_boxes(CifRedactor *redactor, const CifArrival *frame, GAr
   const GstVideoInfo *info = &frame->video->info;
   gboolean redacts = (settings->ops & CIF_OP_REDACT) != 0;
   g_array_set_size(boxes, 0);
+  g_array_set_size(redactor->names, 0);
   meet_regions(redactor, frame);
   if (!redacts || settings->redact_hold == 0)
     cif_redactor_flush(redactor);
@@ -156,8 +161,13 @@ void cif_redactor_find_boxes(CifRedactor *redactor, const CifArrival *frame, GAr
   parse_labels(redactor, settings->region_type);
   g_array_set_size(redactor->detected, 0);
   cif_metas_collect_boxes(frame->buffer, redactor->labels, redactor->detected);
-  add_boxes(boxes, frame, redactor->regions, redactor->width, redactor->height);
-  add_boxes(boxes, frame, redactor->detected, info->width, info->height);
+  for (guint i = 0; i < redactor->regions->len; i++) {
+    CifNamedBox region = {g_array_index(redactor->regions, CifRect, i), CIF_NO_BOX_NAME};
+    add_named_box(redactor, boxes, frame, region, redactor->width, redactor->height);
+  }
+  for (guint i = 0; i < redactor->detected->len; i++)
+    add_named_box(redactor, boxes, frame, g_array_index(redactor->detected, CifNamedBox, i),
+                  info->width, info->height);
   if (settings->redact_hold > 0)
     hold_boxes(redactor, frame, boxes);
 }

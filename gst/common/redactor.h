@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/settings.h"
-#include "gst/common/video.h"
+#include "gst/common/meta-move.h"
 
 /* It is the streaming thread's. */
 typedef struct {
@@ -12,7 +12,8 @@ typedef struct {
 
   GQuark region_type;
   GArray *labels;   /* GQuark, parsed from that */
-  GArray *detected; /* CifRect, of the latest frame */
+  GArray *detected; /* CifNamedBox, of the latest frame */
+  GArray *names;    /* CifBoxName, for each of its boxes that was not held */
 
   GArray *held;
   GstClockTime running_time; /* of the latest frame */

@@ -84,6 +84,7 @@ gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *w
                              GError **error) {
   if (!gst_caps_is_fixed(caps))
     return cif_fail(error, CIF_ERROR_INPUT, "The %s caps are not fixed", what);
+  *video = (CifVideo){0};
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
   const char *name = gst_structure_get_string(fields, "format");
   int width = 0, height = 0;
@@ -104,4 +105,12 @@ gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *w
   video->is_cuda_memory =
       gst_caps_features_contains(gst_caps_get_features(caps, 0), CIF_CUDA_MEMORY);
   return TRUE;
+}
+
+/* With a stride that the kernels like, so that they write the tensor where it is. */
+void cif_video_hold_items(CifVideo *tensor, guint count) {
+  int bytes = (int)(count * tensor->item_bytes);
+  tensor->size = (CifFrameSize){1, {{bytes, 1}}};
+  tensor->info.size = bytes;
+  tensor->info.stride[0] = GST_ROUND_UP_N(bytes, CIF_SCRATCH_ALIGNMENT);
 }

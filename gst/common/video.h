@@ -12,7 +12,14 @@ typedef struct {
   CifFormat format;
   CifFrameSize size;
   gboolean is_cuda_memory;
+
+  /* 0 for video. A tensor is one row of items, and the shape and format are each item's picture's.
+   */
+  gsize item_bytes;
 } CifVideo;
+
+/* Sizes a tensor. */
+void cif_video_hold_items(CifVideo *tensor, guint count);
 
 /* `what` names the frames in an error. */
 gboolean cif_video_from_caps(CifVideo *video, const GstCaps *caps, const char *what,

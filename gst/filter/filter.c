@@ -32,8 +32,8 @@ static GstCaps *choose_output(CifTransform *self, const GstCaps *caps, const Cif
   return cif_output_caps(GST_BASE_TRANSFORM_SRC_PAD(self), &offer, error);
 }
 
-static gboolean read_output(CifTransform *self, const GstCaps *caps, CifVideo *output,
-                            GError **error) {
+static gboolean read_output(CifTransform *self, const GstCaps *caps, const CifVideo *input,
+                            CifVideo *output, GError **error) {
   return cif_video_from_caps(output, caps, "output", error);
 }
 
@@ -55,7 +55,7 @@ static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
 static void gst_cuda_img_filter_init(GstCudaImgFilter *self) {}
 
 static void gst_cuda_img_filter_class_init(GstCudaImgFilterClass *klass) {
-  cif_transform_class_install_settings(klass);
+  cif_transform_class_install_settings(klass, cif_properties_install);
 
   GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
   g_autoptr(GstCaps) inputs = cif_caps_input_template();

@@ -1,6 +1,8 @@
 #include "tests/backends/cases.h"
 
 #include "core/plan/ops.h"
+#include "core/tensor/items.h"
+#include "core/tensor/tensor.h"
 
 #include <math.h>
 
@@ -283,6 +285,53 @@ static CifPlan *draw_bands(GRand *rand, GstVideoFormat format, int round) {
                    is_turned ? (Sides){2000, 8000, 20, 70} : (Sides){20, 140, 2000, 4000});
 }
 
+static CifTensorSettings draw_tensor_settings(GRand *rand, CifTensorSource source) {
+  CifTensorSettings tensor = {.mean.count = 3, .std.count = 3, .source = source};
+  tensor.type = g_rand_int_range(rand, 0, CIF_TYPE_UINT8 + 1);
+  tensor.layout = g_rand_int_range(rand, 0, CIF_LAYOUT_NHWC + 1);
+  tensor.color = g_rand_int_range(rand, 0, CIF_COLOR_GRAY + 1);
+  for (int i = 0; i < 3; i++) {
+    tensor.mean.at[i] = tensor.type == CIF_TYPE_UINT8 ? 0 : g_rand_double(rand);
+    tensor.std.at[i] = tensor.type == CIF_TYPE_UINT8 ? 1 : draw_scale(rand, 0.01, 10);
+  }
+  return tensor;
+}
+
+static CifPlan *draw_tensor_of(GRand *rand, GstVideoFormat format, CifTensorSource source,
+                               Sides frame, Sides item) {
+  CifFormat from = one_in(rand, 10) ? draw_mosaic(rand) : draw_format(rand, format);
+  if (one_in(rand, 10))
+    widen_gamut(rand, &from);
+  GstVideoInfo video = draw_video(rand, GST_VIDEO_FORMAT_GRAY8, frame);
+  CifSettings settings = draw_settings(rand, &video, 0);
+  settings.tensor = draw_tensor_settings(rand, source);
+  settings.post_stats = FALSE;
+  settings.add_borders = g_rand_boolean(rand);
+  if (one_in(rand, 4))
+    draw_view(rand, &settings);
+  cif_tensor_complete_settings(&settings);
+  CifFormat to = cif_tensor_format(&settings.tensor, &from);
+  CifGeometry geometry;
+  g_assert_true(
+      cif_geometry_init(&geometry, &settings, &from, cif_shape_from_video(&video), &to, NULL));
+  bool is_frame = source == CIF_SOURCE_FRAME;
+  CifShape size = is_frame && one_in(rand, 5) ? geometry.output : draw_shape(rand, item);
+  g_assert_true(cif_geometry_scale_to(&geometry, &settings, size, NULL));
+  return cif_plan_new_tensor(&settings, &geometry, is_frame ? 1 : (guint)draw_scale(rand, 1, 9),
+                             one_in(rand, 4));
+}
+
+/* Sometimes large enough for bands. */
+static CifPlan *draw_tensor(GRand *rand, GstVideoFormat format, int round) {
+  Sides sides = one_in(rand, 16) ? (Sides){100, 300, 700, 1500} : (Sides){1, 600, 1, 150};
+  return draw_tensor_of(rand, format, CIF_SOURCE_FRAME, sides, sides);
+}
+
+static CifPlan *draw_items(GRand *rand, GstVideoFormat format, int round) {
+  return draw_tensor_of(rand, format, CIF_SOURCE_REGIONS, (Sides){1, 500, 1, 300},
+                        (Sides){1, 100, 1, 100});
+}
+
 static CifPlan *draw_measure(GRand *rand, GstVideoFormat format, int round) {
   GstVideoInfo video = draw_video(rand, format, small);
   CifFormat planes = cif_format_from_video(&video);
@@ -375,8 +424,26 @@ static CifPlan *draw_extreme(GRand *rand, GstVideoFormat format, int round) {
   return cif_plan_new(settings, &geometry, settings->ops & CIF_OP_REDACT, false);
 }
 
+static void add_item_boxes(GArray *boxes, GRand *rand, const CifPlan *plan) {
+  const CifPass *pass = cif_plan_items(plan);
+  CifShape frame = pass->tensor.rule->upright.input;
+  while (boxes->len <
+         plan->output.planes[0].row_bytes / cif_tensor_item_bytes(pass->tensor.values)) {
+    CifRect box = {0, 0, frame.width, frame.height};
+    if (!one_in(rand, 4)) {
+      box.x = g_rand_int_range(rand, 0, frame.width);
+      box.y = g_rand_int_range(rand, 0, frame.height);
+      box.width = g_rand_int_range(rand, 1, frame.width - box.x + 1);
+      box.height = g_rand_int_range(rand, 1, frame.height - box.y + 1);
+    }
+    g_array_append_val(boxes, box);
+  }
+}
+
 GArray *case_boxes(GRand *rand, const CifPlan *plan) {
   GArray *boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
+  if (cif_plan_items(plan))
+    add_item_boxes(boxes, rand, plan);
   int n_passes = 0;
   const CifPass *pass = cif_plan_redaction(plan, &n_passes);
   if (!pass)
@@ -416,6 +483,8 @@ const CaseKind case_kinds[] = {
     {"light", 192, draw_light},
     {"job", 960, draw_job},
     {"large-conversion", 4, draw_large_conversion},
+    {"tensor", 480, draw_tensor},
+    {"items", 384, draw_items},
     {"measure", 115, draw_measure},
     {"mandelbrot", 60, draw_mandelbrot},
     {"extreme", G_N_ELEMENTS(extremes), draw_extreme},

@@ -1,5 +1,5 @@
 cpu_oracle_dep = declare_dependency(
-  link_with: static_library('oracle', 'oracle.c', 'oracle-convert.c',
+  link_with: static_library('oracle', 'oracle.c', 'oracle-convert.c', 'oracle-tensor.c',
     dependencies: core_dep,
     gnu_symbol_visibility: 'hidden'))
 

@@ -3,6 +3,7 @@
 
 #include "core/plan/boxes.h"
 #include "core/plan/samples.h"
+#include "core/tensor/items.h"
 
 typedef struct {
   const CifPass *pass;
@@ -231,6 +232,16 @@ static void blur_box(const CifPass *pass, const CifJob *job, uint8_t *scratch, C
   }
 }
 
+static void make_item(const CifPass *pass, const CifJob *job, uint8_t *scratch, int index) {
+  g_auto(CifItemPasses) item = {0};
+  cif_item_passes_init(&item, pass, job->boxes.at[index]);
+  for (int i = 0; i < item.n_passes - 1; i++) {
+    Sweep sweep = sweep_of(&item.passes[i], job, scratch, 1);
+    filter_window(&sweep);
+  }
+  oracle_tensor(&item.passes[item.n_passes - 1], job, scratch, index);
+}
+
 static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step) {
   Sweep sweep = sweep_of(pass, job, scratch, column_step);
   switch (pass->kind) {
@@ -255,8 +266,12 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
     each_sample(&sweep, mandelbrot_sample);
     break;
   case CIF_PASS_TENSOR:
+    oracle_tensor(pass, job, scratch, 0);
+    break;
   case CIF_PASS_ITEMS:
-    g_assert_not_reached();
+    for (guint i = 0; i < job->boxes.count; i++)
+      make_item(pass, job, scratch, (int)i);
+    break;
   }
   if (pass->weighs)
     (pass->kind == CIF_PASS_WARP ? weigh_warped : weigh_filtered)(&sweep);

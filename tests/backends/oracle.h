@@ -8,3 +8,6 @@ void oracle_run(CifJob *job, int column_step);
 
 /* Its part for one conversion pass. */
 void oracle_convert(const CifPass *pass, const CifJob *job, uint8_t *scratch, int column_step);
+
+/* For one tensor pass, which writes the output's item of that number. */
+void oracle_tensor(const CifPass *pass, const CifJob *job, uint8_t *scratch, int item);

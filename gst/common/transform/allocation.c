@@ -1,5 +1,6 @@
 #include "gst/common/transform/allocation.h"
 
+#include "core/tensor/tensor.h"
 #include "gst/common/caps.h"
 #include "gst/common/pools.h"
 #include "gst/common/transform/delivery.h"
@@ -7,6 +8,16 @@
 guint cif_transform_depth(const CifTransform *self, gsize frame_bytes) {
   enum { MAX_BYTES_IN_FLIGHT = 1 << 30 };
   return CLAMP(MAX_BYTES_IN_FLIGHT / MAX(frame_bytes, 1), 1, self->stream.max_in_flight);
+}
+
+static gboolean decide_pool(CifTransform *self, GstQuery *query, GError **error) {
+  CifStream *stream = &self->stream;
+  CifVideo largest = stream->output;
+  if (largest.item_bytes == 0)
+    return cif_pools_decide(&self->engine, query, error);
+  cif_video_hold_items(&largest,
+                       CLAMP(stream->pooled_items, 1, CIF_MAX_TENSOR_BYTES / largest.item_bytes));
+  return cif_pools_decide_for_tensor(&self->engine, query, &largest, error);
 }
 
 gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *query) {
@@ -24,7 +35,7 @@ gboolean cif_transform_decide_allocation(GstBaseTransform *transform, GstQuery *
   if (old)
     gst_buffer_pool_set_active(old, FALSE);
   g_autoptr(GError) error = NULL;
-  if (!cif_pools_decide(&self->engine, query, &error))
+  if (!decide_pool(self, query, &error))
     cif_delivery_fail(self, self->queue, error);
   return error == NULL;
 }

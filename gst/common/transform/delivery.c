@@ -1,6 +1,6 @@
 #include "gst/common/transform/delivery.h"
 
-#include "gst/plugin.h"
+#include "gst/common/transform/transform.h"
 
 static void append_value(GValue *array, GType type, double number) {
   GValue value = G_VALUE_INIT;
@@ -43,6 +43,8 @@ static GstBuffer *finish_frame(gpointer data, gboolean is_wanted, gpointer eleme
   else if (is_wanted && frame->run->job.plan->n_measured > 0)
     post_stats(element, &frame->run->job, GST_BUFFER_PTS(buffer));
   cif_run_free(frame->run);
+  if (is_wanted && buffer && CIF_TRANSFORM_GET_CLASS(element)->finish)
+    CIF_TRANSFORM_GET_CLASS(element)->finish(element, buffer);
   return buffer;
 }
 

@@ -54,6 +54,8 @@ static gboolean put_in_force(CifTransform *self, CifGeometry geometry, const Cif
                              (CifShape){info->width, info->height, info->par_n, info->par_d},
                              error))
     return FALSE;
+  if (output->item_bytes != stream->output.item_bytes)
+    stream->pooled_items = 0;
   GST_OBJECT_LOCK(self);
   stream->geometry = geometry;
   stream->input = *input;
@@ -78,6 +80,17 @@ static int scale_mode(const CifSettings *settings) {
   return settings->ops & CIF_OP_SCALE ? 1 + (settings->scale_factor > 0) : 0;
 }
 
+/* A tensor's caps do not say all about it, and negotiating is also what checks its settings. */
+static gboolean keeps_output(CifTransform *self, const CifSettings *old, CifShape wanted) {
+  const CifStream *stream = &self->stream;
+  gboolean wants_same = memcmp(&wanted, &stream->wanted_shape, sizeof wanted) == 0 &&
+                        scale_mode(old) == scale_mode(&stream->settings);
+  if (stream->output.item_bytes == 0)
+    return wants_same || keeps_caps(self);
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
+  return wants_same && memcmp(&old->tensor, &stream->settings.tensor, sizeof old->tensor) == 0;
+}
+
 gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
   CifStream *stream = &self->stream;
   CifSettings old = stream->settings;
@@ -90,9 +103,7 @@ gboolean cif_transform_follow_settings(CifTransform *self, GError **error) {
   CifGeometry geometry;
   CifVideo input = stream->input, output = stream->output;
   gboolean is_valid = find_geometry(&geometry, stream, &input, &output, error);
-  if (is_valid && ((memcmp(&geometry.output, &stream->wanted_shape, sizeof(CifShape)) == 0 &&
-                    scale_mode(&old) == scale_mode(&stream->settings)) ||
-                   keeps_caps(self)))
+  if (is_valid && keeps_output(self, &old, geometry.output))
     return put_in_force(self, geometry, &input, &output, error);
   GST_OBJECT_LOCK(self);
   stream->is_negotiated = FALSE;
@@ -119,7 +130,7 @@ static GstCaps *negotiate(CifTransform *self, GstCaps *caps, GError **error) {
   g_autoptr(GstCaps) chosen = klass->choose_output(self, caps, &input, &self->stream.refusal);
   if (!chosen)
     return NULL;
-  if (!klass->read_output(self, chosen, &output, error) ||
+  if (!klass->read_output(self, chosen, &input, &output, error) ||
       !find_geometry(&geometry, &self->stream, &input, &output, error) ||
       !put_in_force(self, geometry, &input, &output, error))
     return NULL;
@@ -216,7 +227,7 @@ static GstCaps *caps_for(CifTransform *self, GstPad *pad, GstCaps *beyond) {
 }
 
 /* Overlays only pass through, so a pad has their feature where the peer on the other side has. */
-GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
+static GstCaps *caps_like_other_side(CifTransform *self, GstPad *pad) {
   GstPad *other = GST_PAD_IS_SINK(pad) ? self->parent.srcpad : self->parent.sinkpad;
   g_autoptr(GstCaps) usable = cif_engine_pad_caps(&self->engine, other);
   g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(other, NULL);
@@ -231,7 +242,12 @@ GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filt
   }
 
   g_autoptr(GstCaps) template = gst_pad_get_pad_template_caps(pad);
-  GstCaps *caps = gst_caps_intersect_full(all, template, GST_CAPS_INTERSECT_FIRST);
+  return gst_caps_intersect_full(all, template, GST_CAPS_INTERSECT_FIRST);
+}
+
+GstCaps *cif_transform_query_caps(CifTransform *self, GstPad *pad, GstCaps *filter) {
+  const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
+  GstCaps *caps = (klass->query_caps ? klass->query_caps : caps_like_other_side)(self, pad);
   if (filter)
     gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));
   return caps;

@@ -95,8 +95,11 @@ static gboolean check_regions(CifTransform *self, GError **error) {
     return FALSE;
   stream->awaits_redact = !redacts && stream->regions->len > 0;
   return !stream->awaits_redact ||
-         cif_fail(error, CIF_ERROR_INPUT,
-                  "regions hides nothing without op=redact; add redact to op, or clear regions");
+         cif_fail(
+             error, CIF_ERROR_INPUT, "%s",
+             self->properties.is_tensor
+                 ? "regions does nothing without source=regions; set that, or clear regions"
+                 : "regions hides nothing without op=redact; add redact to op, or clear regions");
 }
 
 static gboolean collect_boxes(CifTransform *self, GstBuffer *input, GError **error) {
@@ -124,7 +127,7 @@ static gboolean is_empty_gap(GstBuffer *buffer) {
 
 static gboolean check_interlacing(const CifStream *stream, GstBuffer *input, GError **error) {
   gboolean on_gpu = stream->input.is_cuda_memory;
-  return is_empty_gap(input) || !is_interlaced(stream, input) ||
+  return stream->output.item_bytes || is_empty_gap(input) || !is_interlaced(stream, input) ||
          cif_ops_keep_rows(&stream->settings, &stream->geometry) ||
          cif_fail(error, CIF_ERROR_INPUT,
                   "These settings would move or mix the rows of an interlaced frame; put "
@@ -141,12 +144,17 @@ static gboolean can_pass_through(const CifStream *stream, const CifPlacement *pl
           (stream->needs_pool && stream->downstream_takes_meta));
 }
 
-/* The first frame that needs work after a start in passthrough has the pools decided. */
-static GstBufferPool *output_pool(CifTransform *self) {
+/* The first frame that needs work after a start in passthrough has the pools decided, and so
+ * does a tensor with more items than any before. */
+static GstBufferPool *output_pool(CifTransform *self, guint n_items) {
   GstBaseTransform *transform = GST_BASE_TRANSFORM(self);
-  if (!self->stream.needs_pool) {
+  gboolean outgrows = n_items > MAX(self->stream.pooled_items, 1);
+  if (outgrows)
+    self->stream.pooled_items = n_items + n_items / 2;
+  if (!self->stream.needs_pool || outgrows) {
+    if (!self->stream.needs_pool)
+      gst_base_transform_reconfigure_sink(transform);
     self->stream.needs_pool = TRUE;
-    gst_base_transform_reconfigure_sink(transform);
     gst_base_transform_reconfigure_src(transform);
     self->stream.is_amid_frame = TRUE;
     gboolean is_decided = gst_base_transform_reconfigure(transform);
@@ -168,12 +176,13 @@ static void follow_crop_meta(CifTransform *self, GstBuffer *input) {
   GST_OBJECT_UNLOCK(self);
 }
 
-static CifPlan *current_plan(CifTransform *self, gboolean only_measures, gboolean has_fields) {
+/* With no output, it only measures. */
+static CifPlan *current_plan(CifTransform *self, const CifVideo *output, gboolean has_fields) {
   CifStream *stream = &self->stream;
-  gboolean has_boxes = stream->boxes->len > 0;
+  gboolean has_boxes = stream->boxes->len > 0, only_measures = output == NULL;
   if (stream->plan && has_boxes == stream->plan_has_boxes &&
       has_fields == stream->plan_is_interlaced &&
-      only_measures == (stream->plan->output.n_planes == 0))
+      stream->plan->output.planes[0].row_bytes == (output ? output->size.planes[0].row_bytes : 0))
     return stream->plan;
   const CifGeometry *geometry = &stream->geometry;
   g_clear_pointer(&stream->plan, cif_plan_unref);
@@ -189,10 +198,15 @@ static CifPlan *current_plan(CifTransform *self, gboolean only_measures, gboolea
   return stream->plan;
 }
 
-static GstFlowReturn acquire_output(CifTransform *self, GstBuffer **output, GError **error) {
-  g_autoptr(GstBufferPool) pool = output_pool(self);
+/* Finding the pool may negotiate, so only then is it known what the buffer must hold. */
+static GstFlowReturn acquire_output(CifTransform *self, guint n_items, GstBuffer **output,
+                                    CifVideo *video, GError **error) {
+  g_autoptr(GstBufferPool) pool = output_pool(self, n_items);
   if (!pool)
     return refused_flow(self);
+  *video = self->stream.output;
+  if (video->item_bytes)
+    cif_video_hold_items(video, n_items);
   if (!gst_buffer_pool_is_active(pool) && !gst_buffer_pool_set_active(pool, TRUE)) {
     g_set_error(error, CIF_ERROR, CIF_ERROR_MEMORY, "Out of memory for the pool of output frames");
     return GST_FLOW_ERROR;
@@ -200,12 +214,19 @@ static GstFlowReturn acquire_output(CifTransform *self, GstBuffer **output, GErr
   /* A flush that began before the pool was active could not wake a wait for it. */
   if (cif_frame_queue_is_flushing(self->queue))
     return GST_FLOW_FLUSHING;
-  GstFlowReturn flow = cif_pools_acquire(pool, &self->stream.output, TRUE, output, NULL);
+  GstFlowReturn flow = cif_pools_acquire(pool, video, TRUE, output, NULL);
   if (flow != GST_FLOW_ERROR)
     return flow;
   /* Downstream's allocator may have no room for as many frames as are in flight. */
   cif_frame_queue_drain(self->queue);
-  return cif_pools_acquire(pool, &self->stream.output, TRUE, output, error);
+  return cif_pools_acquire(pool, video, TRUE, output, error);
+}
+
+static GstBuffer *empty_tensor_new(CifTransform *self, GstBuffer *input) {
+  GstBuffer *empty = gst_buffer_new();
+  CIF_TRANSFORM_GET_CLASS(self)->annotate(self, empty, input);
+  CIF_TRANSFORM_GET_CLASS(self)->finish(self, empty);
+  return empty;
 }
 
 /* Takes over the reference to the input. */
@@ -214,30 +235,39 @@ static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueue
   CifStream *stream = &self->stream;
   g_autoptr(GstBuffer) input = buffer;
   GstBuffer *output = NULL;
+  const CifTransformClass *klass = CIF_TRANSFORM_GET_CLASS(self);
   CifPlacement placement;
+  CifVideo video = stream->output;
+  guint n_items = 1;
   if (is_empty_gap(input)) {
     frame->untouched = g_steal_pointer(&input);
     return GST_FLOW_OK;
   }
   if (!cif_placement_find(&placement, input, &stream->input, error) ||
-      !collect_boxes(self, input, error))
+      !collect_boxes(self, input, error) ||
+      (klass->count_items && !klass->count_items(stream, &n_items, error)))
     return GST_FLOW_ERROR;
+  if (n_items == 0) {
+    frame->untouched = empty_tensor_new(self, input);
+    return GST_FLOW_OK;
+  }
   gboolean passes = can_pass_through(stream, &placement);
   if (passes && !stream->settings.post_stats) {
     frame->untouched = g_steal_pointer(&input);
     return GST_FLOW_OK;
   }
   if (!passes) {
-    GstFlowReturn flow = acquire_output(self, &output, error);
+    GstFlowReturn flow = acquire_output(self, n_items, &output, &video, error);
     if (flow != GST_FLOW_OK)
       return flow;
     follow_crop_meta(self, input);
-    CIF_TRANSFORM_GET_CLASS(self)->annotate(self, output, input);
   }
-  CifPlan *plan = current_plan(self, passes, is_interlaced(stream, input));
+  CifPlan *plan = current_plan(self, passes ? NULL : &video, is_interlaced(stream, input));
+  if (output)
+    klass->annotate(self, output, input);
   CifBoxes boxes = {(const CifRect *)stream->boxes->data, stream->boxes->len};
   frame->run = cif_engine_run(&self->engine, plan, boxes, g_steal_pointer(&input), &stream->input,
-                              output, &stream->output, error);
+                              output, &video, error);
   return frame->run ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 

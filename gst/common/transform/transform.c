@@ -25,10 +25,11 @@ static void get_setting(GObject *object, guint id, GValue *value, GParamSpec *sp
   GST_OBJECT_UNLOCK(object);
 }
 
-void cif_transform_class_install_settings(CifTransformClass *klass) {
+void cif_transform_class_install_settings(CifTransformClass *klass,
+                                          void (*install)(GObjectClass *klass)) {
   G_OBJECT_CLASS(klass)->set_property = set_setting;
   G_OBJECT_CLASS(klass)->get_property = get_setting;
-  cif_properties_install(G_OBJECT_CLASS(klass));
+  install(G_OBJECT_CLASS(klass));
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {

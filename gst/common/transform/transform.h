@@ -44,7 +44,8 @@ typedef struct {
 
   CifPlan *plan; /* NULL when out of date */
   gboolean plan_has_boxes, plan_is_interlaced;
-  GArray *boxes; /* CifRect, of the frame that is being started */
+  guint pooled_items; /* that the pool's tensors have room for, if more than 1 */
+  GArray *boxes;      /* CifRect, of the frame that is being started */
 
   gboolean is_amid_frame; /* a negotiation must keep the settings that the frame has started with */
   gboolean is_after_drop;
@@ -73,21 +74,31 @@ typedef struct {
   GstCaps *(*inputs_for)(const CifSettings *settings, gboolean may_turn, const GstCaps *output);
   GstCaps *(*outputs_for)(const CifSettings *settings, gboolean may_turn, const GstCaps *input);
 
+  /* Instead of those two, for an element whose pads have nothing in common. */
+  GstCaps *(*query_caps)(CifTransform *self, GstPad *pad);
+
   /* The fixed caps to send for fixed input caps; NULL, with the cause, if none can be made. */
   GstCaps *(*choose_output)(CifTransform *self, const GstCaps *caps, const CifVideo *input,
                             GError **error);
 
   /* Says what the buffers under such caps hold. */
-  gboolean (*read_output)(CifTransform *self, const GstCaps *caps, CifVideo *output,
-                          GError **error);
+  gboolean (*read_output)(CifTransform *self, const GstCaps *caps, const CifVideo *input,
+                          CifVideo *output, GError **error);
 
   /* Whether input buffers can stand for output buffers, given no boxes. NULL for never. */
   gboolean (*is_idle)(const CifStream *stream);
 
+  /* For tensors: how many items the frame that is being started has. Fails past a limit. */
+  gboolean (*count_items)(const CifStream *stream, guint *count, GError **error);
+
   CifPlan *(*new_plan)(CifTransform *self, gboolean is_interlaced);
 
-  /* Gives an output buffer its timestamps, flags and metas. */
+  /* Gives an output buffer its timestamps, flags and metas. The plan is its frame's, unless it is
+   * an empty tensor. */
   void (*annotate)(CifTransform *self, GstBuffer *output, GstBuffer *input);
+
+  /* Adds what must wait until the back end has let go of it, in any thread. May be NULL. */
+  void (*finish)(CifTransform *self, GstBuffer *output);
 } CifTransformClass;
 
 GType cif_transform_get_type(void);
@@ -97,4 +108,5 @@ GType cif_transform_get_type(void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CifTransform, gst_object_unref)
 
 /* Gives an element's class the properties that shape a frame. */
-void cif_transform_class_install_settings(CifTransformClass *klass);
+void cif_transform_class_install_settings(CifTransformClass *klass,
+                                          void (*install)(GObjectClass *klass));
