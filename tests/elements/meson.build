@@ -14,6 +14,7 @@ programs = {
   'metadata': ['metas.c', 'overlays.c', 'analytics.c', 'upstream.c', 'stats.c'],
   'redaction': ['redaction.c'],
   'streaming': ['flow.c', 'pools.c', 'properties.c'],
+  'tensor': ['tensor-values.c', 'tensor-stream.c'],
   'mandelbrot': ['mandelbrot.c'],
   'no-device': ['no-device.c'],
   'ptx': ['ptx.c'],
@@ -27,6 +28,7 @@ endif
 
 program_args = [
   '-DDATA_PATH="@0@"'.format(meson.current_source_dir() / 'data'),
+  '-DWITH_CUDA_MEMORY=@0@'.format(gst_cuda_dep.found().to_int()),
   '-DWITH_ANALYTICS=@0@'.format(gst_analytics_dep.found().to_int()),
 ]
 foreach name, sources : programs

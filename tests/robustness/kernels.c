@@ -4,6 +4,7 @@
 #include "tests/support/job.h"
 #include "tests/support/pipeline.h"
 #include "tests/support/runner.h"
+#include "tests/support/tensor.h"
 
 /* One for each size of pixel and of sample. */
 static const char *const formats[] = {"NV12",      "RGB",       "RGBx",    "RGBA",     "GRAY16_BE",
@@ -103,6 +104,24 @@ static void run_general_filters(void) {
   force_kernels(NULL);
 }
 
+/* Each size of sample and of number. One box has more taps than a block holds at a time. */
+static void run_tensors(void) {
+  static const char *const inputs[] = {"NV12", "P010_10LE"};
+  static const char *const forms[] = {"", "type=float16 layout=nhwc", "type=uint8 color=gray"};
+  static const char *const sources[] = {
+      "width=70 height=45", "",
+      "width=70 height=35 source=regions regions=\"<<5,3,9,30>,<100,50,60,30>>\"",
+      "width=5 height=3 interpolation=lanczos source=regions regions=\"<<0,0,139,71>>\""};
+  FOR_EACH (format, inputs) {
+    g_autoptr(Image) input = image_new_noise(*format, 139, 71, 1);
+    FOR_EACH (form, forms)
+      FOR_EACH (source, sources) {
+        g_autofree char *properties = g_strjoin(" ", *form, *source, NULL);
+        gst_sample_unref(tensor_run(JOB(NULL, 0, 0, properties), input));
+      }
+  }
+}
+
 static GstSample *draw(const char *format, const char *backend) {
   g_autoptr(Pipeline) pipeline = pipeline_new(
       "cudamandelbrotsrc backend=%s num-buffers=1 max-iterations=30 ! video/x-raw,format=%s,"
@@ -124,6 +143,7 @@ CUDA_TEST(every_kernel_runs_and_is_right) {
   run_filters();
   run_conversions();
   run_general_filters();
+  run_tensors();
   run_source();
   g_autofree char *missed = kernels_not_launched();
   if (missed)

@@ -4,7 +4,7 @@ test_support_dep = declare_dependency(
   link_with: static_library('testsupport',
     'colour.c', 'conversion.c', 'demosaic.c', 'format.c', 'guard.c', 'image.c', 'job.c', 'light.c',
     'main.c', 'pipeline.c', 'redaction.c', 'reference.c', 'rig.c', 'runner.c', 'sampling.c',
-    'settings.c', 'storage.c',
+    'settings.c', 'storage.c', 'tensor.c',
     include_directories: root_include,
     dependencies: support_deps),
   include_directories: root_include,

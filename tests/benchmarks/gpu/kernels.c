@@ -1,6 +1,6 @@
 /* Times the kernels on frames that are already on the GPU, beside NPP and a plain copy.
  *
- *   bench-kernels [table] [conversions] [alpha] [pairs] [sweep]
+ *   bench-kernels [table] [conversions] [alpha] [tensors] [pairs] [sweep]
  *   bench-kernels FORMAT WIDTH HEIGHT PROPERTIES [OUT_WIDTH OUT_HEIGHT] */
 #include "peer-npp.h"
 
@@ -33,6 +33,8 @@ static CifProgramMemory memory_of(const Bench *bench, int frame) {
   CifProgramMemory memory = {.scratch = scratch.data,
                              .tables = tables.data,
                              .boxes = boxes.lists,
+                             .items = (const struct CifItem *)boxes.memory.data,
+                             .n_items = boxes.n_items,
                              .stats = (void *)stats.data};
   cif_frame_lay_out(&memory.input, &bench->prepared.input.size,
                     inputs.data + frame * bench->input_bytes);
@@ -388,6 +390,32 @@ static void print_pairs(void) {
   }
 }
 
+static void print_tensors(void) {
+  static const char *const columns[] = {"Work", "Launches", "Ours, µs", "memset of the tensor, µs"};
+  g_autofree char *regions = detected_boxes(32, 0);
+  g_autofree char *crops =
+      g_strconcat("width=224 height=224 add-borders=false source=regions regions=", regions, NULL);
+  const Row rows[] = {
+      {"1080p NV12 to a 640x640 float32 letterbox",
+       {"NV12>tensor", FHD, "width=640 height=640", 0, 0}},
+      {"The same from 4K", {"NV12>tensor", UHD, "width=640 height=640", 0, 0}},
+      {"1080p NV12 to 640x640 float16",
+       {"NV12>tensor", FHD, "width=640 height=640 type=float16", 0, 0}},
+      {"1080p NV12 to 640x640 uint8, NHWC",
+       {"NV12>tensor", FHD, "width=640 height=640 type=uint8 layout=nhwc", 0, 0}},
+      {"1080p P010 to 640x640 float32", {"P010_10LE>tensor", FHD, "width=640 height=640", 0, 0}},
+      {"32 boxes of 1080p NV12 to 224x224 float32", {"NV12>tensor", FHD, crops, 0, 0}},
+      {"The same of P010", {"P010_10LE>tensor", FHD, crops, 0, 0}},
+  };
+  print_header("Tensors", columns, G_N_ELEMENTS(columns));
+  for (const Row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
+    g_auto(Bench) bench = bench_new(row->work);
+    printf("| %s | %u |", row->name, bench.program->steps->len);
+    print_ours(&bench);
+    printf(" %.1f |\n", time_launches(&bench, launch_memset, 0));
+  }
+}
+
 static int number(const char *text) {
   return (int)strtol(text, NULL, 10);
 }
@@ -410,6 +438,8 @@ int main(int argc, char **argv) {
     print_conversions(UHD);
   if (argc == 1 || g_strv_contains(words, "alpha"))
     print_alpha();
+  if (argc == 1 || g_strv_contains(words, "tensors"))
+    print_tensors();
   if (g_strv_contains(words, "pairs")) {
     print_conversions(3839, 2161);
     print_pairs();

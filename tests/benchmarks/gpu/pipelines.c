@@ -194,6 +194,27 @@ static void time_conversions(void) {
   }
 }
 
+static void time_tensors(void) {
+  static const char *const columns[] = {"1080p NV12 to a float32 tensor in CUDA memory",
+                                        "From the offered pool, µs",
+                                        "Share of the upload's ceiling", "From CUDA memory, µs"};
+  g_autofree char *regions = detected_boxes(32, 0);
+  g_autofree char *crops =
+      g_strconcat("width=224 height=224 add-borders=false source=regions regions=", regions, NULL);
+  const char *const jobs[][2] = {{"640x640 letterbox", "width=640 height=640"},
+                                 {"32 boxes at 224x224", crops}};
+  print_header("Tensors", columns, G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(jobs); i++) {
+    Work work = {"NV12>tensor", FHD, jobs[i][1], 0, 0};
+    g_auto(Prepared) prepared = work_prepare(work);
+    printf("| %s |", jobs[i][0]);
+    double time = print_time(work, &prepared, FEED_UPLOAD, NULL);
+    printf(" %.0f%% |", time > 0 ? 100 * bus_ceiling(frame_bytes(&prepared.input), 0) / time : 0);
+    print_time(work, &prepared, FEED_CUDA, NULL);
+    printf("\n");
+  }
+}
+
 static double cpu_seconds(void) {
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
@@ -359,7 +380,7 @@ int main(int argc, char **argv) {
       {"pool", time_pool},     {"formats", time_formats},         {"feeds", time_feeds},
       {"peers", time_peers},   {"conversions", time_conversions}, {"animations", time_animations},
       {"live", time_live},     {"cameras", time_cameras},         {"crossover", time_crossover},
-      {"source", time_source}, {"neighbours", time_neighbours}};
+      {"source", time_source}, {"tensors", time_tensors},         {"neighbours", time_neighbours}};
   benchmark_init();
   for (gsize i = 0; i < G_N_ELEMENTS(sections); i++)
     if (argc == 1 ? sections[i].run != time_formats

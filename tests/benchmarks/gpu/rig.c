@@ -30,13 +30,17 @@ struct Rig {
   gint64 last_arrival;
 };
 
+static gboolean stays_on_gpu(const Rig *rig) {
+  return rig->feed == FEED_UPLOAD || rig->feed == FEED_CUDA;
+}
+
 static void receive(Rig *rig, GstBuffer *buffer) {
   GstMapInfo map;
-  if (rig->feed != FEED_CUDA && gst_buffer_map(buffer, &map, GST_MAP_READ))
+  if (!stays_on_gpu(rig) && gst_buffer_map(buffer, &map, GST_MAP_READ))
     gst_buffer_unmap(buffer, &map);
   g_mutex_lock(&rig->lock);
   gst_clear_buffer(
-      &rig->outputs[(rig->n_arrived + (rig->feed == FEED_CUDA ? 0 : ROTATION - 1)) % ROTATION]);
+      &rig->outputs[(rig->n_arrived + (stays_on_gpu(rig) ? 0 : ROTATION - 1)) % ROTATION]);
   rig->outputs[rig->n_arrived++ % ROTATION] = buffer;
   rig->last_arrival = g_get_monotonic_time();
   if (rig->n_arrived == rig->n_awaited)
@@ -150,7 +154,7 @@ static gboolean start(Rig *rig, Work work) {
   const GstVideoInfo *output = &rig->prepared->output.info;
   g_autoptr(GstCaps) input_caps = work_input_caps(work, rig->feed >= FEED_CUDA);
   g_autoptr(GstCaps) output_caps =
-      work_output_caps(work, output->width, output->height, rig->feed >= FEED_CUDA);
+      work_output_caps(work, output->width, output->height, rig->feed >= FEED_UPLOAD);
   gst_bin_add(GST_BIN(rig->pipeline), rig->chain);
   if (rig->feed == FEED_APP)
     link_app(rig, input_caps, output_caps);
@@ -170,7 +174,8 @@ static gboolean start(Rig *rig, Work work) {
 }
 
 Rig *rig_new(Work work, const Prepared *prepared, Feed feed, const char *chain) {
-  g_autofree char *ours = g_strconcat("cudaimgfilter name=filter ", work.properties, NULL);
+  g_autofree char *ours = g_strconcat(work_is_tensor(work) ? "cudaimgtensor" : "cudaimgfilter",
+                                      " name=filter ", work.properties, NULL);
   GstElement *bin = gst_parse_bin_from_description_full(chain ? chain : ours, TRUE, NULL,
                                                         GST_PARSE_FLAG_FATAL_ERRORS, NULL);
   if (!bin)
@@ -223,7 +228,7 @@ double rig_run(Rig *rig, int n_frames) {
     g_assert_true(
         g_cond_wait_until(&rig->arrived, &rig->lock, start_time + 30 * G_TIME_SPAN_SECOND));
   g_mutex_unlock(&rig->lock);
-  if (rig->feed == FEED_CUDA) {
+  if (stays_on_gpu(rig)) {
     finish_on_gpu(rig_result(rig));
     rig->last_arrival = g_get_monotonic_time();
   }

@@ -7,13 +7,14 @@ typedef enum {
   FEED_POOL,     /* buffers from the pool that the chain offers */
   FEED_PAGEABLE, /* the caller's own memory */
   FEED_APP,      /* the caller's own memory, through appsrc and appsink */
+  FEED_UPLOAD,   /* from the offered pool to CUDA memory */
   FEED_CUDA,     /* CUDA memory in and out; frames count once the GPU has finished them */
   FEED_MAPPED,   /* CUDA memory in and out, which the application maps to write and to read */
 } Feed;
 
 typedef struct Rig Rig;
 
-/* `chain` is part of a launch line; NULL for cudaimgfilter with the work's properties. Returns NULL
+/* `chain` is part of a launch line; NULL for our element with the work's properties. Returns NULL
  * if the chain's elements are missing or do not work. */
 Rig *rig_new(Work work, const Prepared *prepared, Feed feed, const char *chain);
 void rig_free(Rig *rig);

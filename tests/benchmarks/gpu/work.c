@@ -1,8 +1,10 @@
 #include "work.h"
 
+#include "core/tensor/tensor.h"
 #include "cpu/backend.h"
 #include "gst/common/interop.h"
 #include "gst/common/transform/transform.h"
+#include "gst/tensor/tensor-caps.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +59,13 @@ GstCaps *work_input_caps(Work work, gboolean is_cuda_memory) {
   return caps_of(format, work.width, work.height, is_cuda_memory);
 }
 
+gboolean work_is_tensor(Work work) {
+  return g_str_has_suffix(work.format, ">tensor");
+}
+
 GstCaps *work_output_caps(Work work, int width, int height, gboolean is_cuda_memory) {
+  if (work_is_tensor(work))
+    return gst_caps_from_string(is_cuda_memory ? CIF_TENSORS "(" CIF_CUDA_MEMORY ")" : CIF_TENSORS);
   const char *arrow = strchr(work.format, '>');
   return caps_of(arrow ? arrow + 1 : work.format, width, height, is_cuda_memory);
 }
@@ -70,15 +78,24 @@ static CifVideo video_of(GstCaps *owned) {
   return video;
 }
 
-char *scattered_boxes(int count, int seed) {
+static char *random_boxes(int count, int seed, int least, int most) {
   g_autoptr(GRand) rand = g_rand_new_with_seed(count + seed);
   GString *text = g_string_new("<");
   for (int i = 0; i < count; i++) {
-    int width = g_rand_int_range(rand, 20, 101), height = g_rand_int_range(rand, 20, 101);
+    int width = g_rand_int_range(rand, least, most + 1),
+        height = g_rand_int_range(rand, least, most + 1);
     int x = g_rand_int_range(rand, 0, 1920 - width), y = g_rand_int_range(rand, 0, 1080 - height);
     g_string_append_printf(text, "<%d,%d,%d,%d>%c", x, y, width, height, i + 1 < count ? ',' : '>');
   }
   return g_string_free(text, FALSE);
+}
+
+char *scattered_boxes(int count, int seed) {
+  return random_boxes(count, seed, 20, 100);
+}
+
+char *detected_boxes(int count, int seed) {
+  return random_boxes(count, seed, 50, 400);
 }
 
 size_t frame_bytes(const CifVideo *video) {
@@ -116,26 +133,50 @@ static GstBuffer *run_on_cpu(const Prepared *prepared) {
   return result;
 }
 
-Prepared work_prepare(Work work) {
-  g_autofree char *line = g_strconcat("cudaimgfilter ", work.properties, NULL);
-  g_autoptr(GstElement) filter = gst_object_ref_sink(gst_parse_launch(line, NULL));
-  Prepared prepared = {
-      .settings = CIF_TRANSFORM(filter)->properties.values.settings,
-      .input = video_of(work_input_caps(work, FALSE)),
-  };
+static CifGeometry geometry_for(const Prepared *prepared, const CifFormat *format, int width,
+                                int height) {
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &prepared->settings, &prepared->input.format,
+                                  cif_shape_from_video(&prepared->input.info), format, NULL));
+  if (width)
+    cif_geometry_scale_to(&geometry, &prepared->settings, (CifShape){width, height, 1, 1}, NULL);
+  return geometry;
+}
+
+static void plan_filter(Prepared *prepared, Work work) {
   /* Any size stands in for the one that the geometry has yet to find. */
   CifFormat format = video_of(work_output_caps(work, work.width, work.height, FALSE)).format;
-  CifGeometry geometry;
-  g_assert_true(cif_geometry_init(&geometry, &prepared.settings, &prepared.input.format,
-                                  cif_shape_from_video(&prepared.input.info), &format, NULL));
-  if (work.out_width)
-    cif_geometry_scale_to(&geometry, &prepared.settings,
-                          (CifShape){work.out_width, work.out_height, 1, 1}, NULL);
-  const GArray *boxes = CIF_TRANSFORM(filter)->properties.values.regions.boxes;
-  prepared.output =
+  CifGeometry geometry = geometry_for(prepared, &format, work.out_width, work.out_height);
+  prepared->output =
       video_of(work_output_caps(work, geometry.output.width, geometry.output.height, FALSE));
-  prepared.plan = cif_plan_new(&prepared.settings, &geometry, boxes->len > 0, false);
-  prepared.boxes = (CifBoxes){g_memdup2(boxes->data, boxes->len * sizeof(CifRect)), boxes->len};
+  prepared->plan = cif_plan_new(&prepared->settings, &geometry, prepared->boxes.count > 0, false);
+}
+
+static void plan_tensor(Prepared *prepared, Work work) {
+  guint n_items = MAX(prepared->boxes.count, 1);
+  g_autoptr(GstCaps) any = work_output_caps(work, 0, 0, FALSE);
+  g_autoptr(GstCaps) caps =
+      cif_tensor_caps_choose(&prepared->settings, &prepared->input, any, FALSE, NULL);
+  CifVideo *output = &prepared->output;
+  *output = cif_tensor_from_caps(&prepared->settings, &prepared->input, caps);
+  cif_video_hold_items(output, n_items);
+  CifGeometry geometry =
+      geometry_for(prepared, &output->format, output->info.width, output->info.height);
+  prepared->plan = cif_plan_new_tensor(&prepared->settings, &geometry, n_items, false);
+}
+
+Prepared work_prepare(Work work) {
+  g_autofree char *line = g_strconcat(work_is_tensor(work) ? "cudaimgtensor " : "cudaimgfilter ",
+                                      work.properties, NULL);
+  g_autoptr(GstElement) element = gst_object_ref_sink(gst_parse_launch(line, NULL));
+  const CifValues *values = &CIF_TRANSFORM(element)->properties.values;
+  const GArray *boxes = values->regions.boxes;
+  Prepared prepared = {
+      .settings = values->settings,
+      .input = video_of(work_input_caps(work, FALSE)),
+      .boxes = {g_memdup2(boxes->data, boxes->len * sizeof(CifRect)), boxes->len},
+  };
+  (work_is_tensor(work) ? plan_tensor : plan_filter)(&prepared, work);
   prepared.noise = noise_new(&prepared.input, strstr(work.format, "translucent=true"));
   prepared.expected = run_on_cpu(&prepared);
   return prepared;

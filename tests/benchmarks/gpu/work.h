@@ -10,7 +10,8 @@
 
 typedef struct {
   /* "NV12", or "NV12>RGB" for a conversion. More fields of the caps may follow each name.
-   * Four-byte pixels are opaque, unless one of them is "translucent=true". */
+   * Four-byte pixels are opaque, unless one of them is "translucent=true".
+   * "NV12>tensor" is cudaimgtensor's work, with its properties. */
   const char *format;
   int width, height;
   const char *properties;    /* of cudaimgfilter, as in a launch line */
@@ -42,6 +43,11 @@ GstCaps *work_output_caps(Work work, int width, int height, gboolean is_cuda_mem
 
 /* A value for `regions`: boxes of 20 to 100 pixels a side, anywhere on a 1080p frame. */
 char *scattered_boxes(int count, int seed);
+
+/* The same with boxes of 50 to 400 pixels a side, as of people and cars. */
+char *detected_boxes(int count, int seed);
+
+gboolean work_is_tensor(Work work);
 
 size_t frame_bytes(const CifVideo *video);
 
