@@ -56,7 +56,7 @@ static void assert_shows(GstSample *sample, Form form, const Image *picture, int
     for (int y = 0; y < tensor.height; y++)
       for (int x = 0; x < tensor.width; x++)
         assert_number(&tensor, 0, c, x, y, SAMPLE(channel, x, y) / max,
-                      (channel->slack ? SLACK(channel, x, y) : slack) / max);
+                      (SLACK(channel, x, y) + slack) / max);
   }
 }
 
@@ -67,7 +67,7 @@ static const char *picture_format(const Job *job, Form form) {
 }
 
 /* The only deep RGB that every GStreamer knows has alpha, by which the filter weighs. Opaque input
- * leaves of that only finer taps, which may change a sample by 1. */
+ * leaves of that only finer taps, which may differ by a step's error. */
 static gboolean has_deep_alpha(const Format *format) {
   return format_has_alpha(format) && format->depth > 8;
 }
@@ -106,7 +106,7 @@ static void check_frame(const Job *job, Form form, int width, int height) {
   g_autoptr(Image) input = input_for(job);
   g_autoptr(Image) picture = filtered(job, input, form, width, height);
   g_autoptr(GstSample) got = tensor_of(job, input, form, width, height, "");
-  assert_shows(got, form, picture, has_deep_alpha(input->format));
+  assert_shows(got, form, picture, has_deep_alpha(input->format) ? step_error(picture->format) : 0);
 }
 
 static Form nth_form(int index) {

@@ -48,7 +48,7 @@ struct Items {
 constexpr int HELD_TAPS = 32;
 enum Axis { ACROSS, DOWN };
 
-struct HeldTaps {
+struct alignas(16) HeldTaps {
   int first[2][TILE_SIDE];
   int at[2][HELD_TAPS][TILE_SIDE];
 };
@@ -75,6 +75,7 @@ struct Walker {
   DEVICE void hold(HeldTaps &held, int from) {
     if (from == 0)
       walk.next = walk.running = walk.given = 0;
+#pragma unroll 2
     for (int k = 0, count = cif_min(HELD_TAPS, axis.count - from); k < count; k++)
       held.at[threadIdx.y][k][threadIdx.x] = cif_walk_next(&walk, &axis, shape);
   }
@@ -88,78 +89,99 @@ struct Walker {
   }
 };
 
-/* Adds `count` taps across, from column x on, in each of a thread's source rows. */
+/* Adds one tap across, of the pixels in column x and each of a thread's source rows. */
 template <int BYTES, bool IS_PACKED>
-DEVICE void add_across(const Writer &writer, const HeldTaps &held, int x, const int (&y)[ROWS_EACH],
-                       int count, int (&sums)[ROWS_EACH][3]) {
+DEVICE void add_tap(const Writer &writer, int tap, int x, int k, const int (&y)[ROWS_EACH],
+                    int (&sums)[ROWS_EACH][3]) {
   CifRows pixels = writer.inputs[0].rows;
-#pragma unroll 2
-  for (int k = 0; k < count; k++) {
-    int tap = held.at[ACROSS][k][threadIdx.x];
 #pragma unroll
-    for (int row = 0; row < ROWS_EACH; row++) {
-      uint32_t pixel =
-          IS_PACKED
-              ? (reinterpret_cast<const uint32_t *>(pixels.data + y[row] * pixels.stride) + x)[k]
-              : 0;
+  for (int row = 0; row < ROWS_EACH; row++) {
+    if constexpr (IS_PACKED) {
+      uint32_t pixel = (reinterpret_cast<const uint32_t *>(pixels.data +
+                                                           ptrdiff_t(y[row]) * int(pixels.stride)) +
+                        x)[k];
 #pragma unroll
       for (int i = 0; i < 3; i++)
-        sums[row][i] = IS_PACKED
-                           ? add_byte(sums[row][i], pixel, i, tap)
-                           : sums[row][i] + tap * (writer.inputs[i].value<BYTES>(x + k, y[row]) >>
-                                                   (CIF_VALUE_BITS - 8 * BYTES));
+        sums[row][i] = add_byte(sums[row][i], pixel, i, tap);
+    } else {
+#pragma unroll
+      for (int i = 0; i < 3; i++)
+        sums[row][i] +=
+            tap * (writer.inputs[i].value<BYTES>(x + k, y[row]) >> (CIF_VALUE_BITS - 8 * BYTES));
     }
   }
 }
 
-/* cif_round_shift(), for a sum that fits an int with its half added. */
-DEVICE int round_shift(int sum, int bits) {
-  return (sum + (1 << (bits - 1))) >> bits;
+DEVICE void set_all(int (&sums)[ROWS_EACH][3], int value) {
+#pragma unroll
+  for (int i = 0; i < ROWS_EACH * 3; i++)
+    sums[i / 3][i % 3] = value;
 }
 
 /* Boxes are seldom shrunk by much, so each pixel does its own sums across. The roundings are those
- * of cif_separable_between() and cif_separable_result(). */
+ * of cif_separable_between() and cif_separable_result(), whose sums fit an int with such taps.
+ * Unless N_ACROSS is 0, it is the count across, and all taps are held. */
+template <int BYTES, bool IS_PACKED, int N_ACROSS>
+DEVICE void sum_taps(const Writer &writer, Walker &walker, HeldTaps &held, int n_across, int n_down,
+                     int (&samples)[ROWS_EACH][3]) {
+  const CifLayout layout = {1, BYTES, 8 * BYTES};
+  int across_shift = CIF_NARROW_TAP_BITS - cif_between_bits(layout),
+      down_shift = CIF_NARROW_TAP_BITS + cif_between_bits(layout);
+  int x = held.first[ACROSS][threadIdx.x], own = threadIdx.y * ROWS_EACH;
+  set_all(samples, 1 << (down_shift - 1));
+#pragma unroll 1
+  for (int down = 0; down < n_down; down++) {
+    if (N_ACROSS == 0 && down > 0 && down % HELD_TAPS == 0)
+      walker.replace(held, DOWN, down);
+    int y[ROWS_EACH], sums[ROWS_EACH][3];
+    set_all(sums, 1 << (across_shift - 1));
+#pragma unroll
+    for (int row = 0; row < ROWS_EACH; row++)
+      y[row] = held.first[DOWN][own + row] + down;
+#pragma unroll
+    for (int k = 0; k < N_ACROSS; k++)
+      add_tap<BYTES, IS_PACKED>(writer, held.at[ACROSS][k][threadIdx.x], x, k, y, sums);
+    for (int from = 0; N_ACROSS == 0 && from < n_across; from += HELD_TAPS) {
+      if (n_across > HELD_TAPS)
+        walker.replace(held, ACROSS, from);
+#pragma unroll 2
+      for (int k = 0; k < cif_min(HELD_TAPS, n_across - from); k++)
+        add_tap<BYTES, IS_PACKED>(writer, held.at[ACROSS][k][threadIdx.x], x + from, k, y, sums);
+    }
+#pragma unroll
+    for (int i = 0; i < ROWS_EACH * 3; i++)
+      samples[i / 3][i % 3] += held.at[DOWN][unsigned(down) % HELD_TAPS][own + i / 3] *
+                               (sums[i / 3][i % 3] >> across_shift);
+  }
+#pragma unroll
+  for (int i = 0; i < ROWS_EACH * 3; i++)
+    samples[i / 3][i % 3] =
+        cif_clamp(samples[i / 3][i % 3] >> down_shift, 0, cif_sample_max(layout));
+}
+
 template <int BYTES, bool IS_PACKED>
 DEVICE void filter_tile(const Items &items, const CifItem &item, int (&samples)[ROWS_EACH][3]) {
   __shared__ HeldTaps held;
-  const CifLayout layout = {1, BYTES, 8 * BYTES};
-  int between_bits = cif_between_bits(layout), n_across = item.x.count, n_down = item.y.count;
+  int n_across = item.x.count, n_down = item.y.count;
   Walker walker = {threadIdx.y == ACROSS ? item.x : item.y, items.shape};
   walker.start(held, item.shown);
   __syncthreads();
   await_previous_kernel();
-  int x = held.first[ACROSS][threadIdx.x], own = threadIdx.y * ROWS_EACH;
-  for (int down = 0; down < n_down; down++) {
-    if (down > 0 && down % HELD_TAPS == 0)
-      walker.replace(held, DOWN, down);
-    int y[ROWS_EACH], sums[ROWS_EACH][3] = {};
-#pragma unroll
-    for (int row = 0; row < ROWS_EACH; row++)
-      y[row] = held.first[DOWN][own + row] + down;
-    for (int from = 0; from < n_across; from += HELD_TAPS) {
-      if (n_across > HELD_TAPS)
-        walker.replace(held, ACROSS, from);
-      add_across<BYTES, IS_PACKED>(items.writer, held, x + from, y,
-                                   cif_min(HELD_TAPS, n_across - from), sums);
-    }
-#pragma unroll
-    for (int row = 0; row < ROWS_EACH; row++)
-#pragma unroll
-      for (int i = 0; i < 3; i++)
-        samples[row][i] += held.at[DOWN][down % HELD_TAPS][own + row] *
-                           round_shift(sums[row][i], CIF_NARROW_TAP_BITS - between_bits);
-  }
-#pragma unroll
-  for (int row = 0; row < ROWS_EACH; row++)
-#pragma unroll
-    for (int i = 0; i < 3; i++)
-      samples[row][i] = cif_clamp(round_shift(samples[row][i], CIF_NARROW_TAP_BITS + between_bits),
-                                  0, cif_sample_max(layout));
+  int known = IS_PACKED && n_down <= HELD_TAPS ? n_across : 0;
+  if (known == 2)
+    sum_taps<BYTES, IS_PACKED, 2>(items.writer, walker, held, n_across, n_down, samples);
+  else if (known == 3)
+    sum_taps<BYTES, IS_PACKED, 3>(items.writer, walker, held, n_across, n_down, samples);
+  else if (known == 4)
+    sum_taps<BYTES, IS_PACKED, 4>(items.writer, walker, held, n_across, n_down, samples);
+  else
+    sum_taps<BYTES, IS_PACKED, 0>(items.writer, walker, held, n_across, n_down, samples);
 }
 
 /* Input i of an items pass is channel i of the tensor. If they are packed, it is byte i too. */
 template <int BYTES, bool IS_PACKED>
-__global__ void __launch_bounds__(THREADS, 4) items_kernel(const __grid_constant__ Items items) {
+__global__ void __launch_bounds__(THREADS, IS_PACKED ? 4 : 2)
+    items_kernel(const __grid_constant__ Items items) {
   const CifItem &item = items.at[blockIdx.z];
   CifRect shown = item.shown;
   int left = blockIdx.x * TILE_SIDE, top = blockIdx.y * TILE_SIDE, samples[ROWS_EACH][3] = {};

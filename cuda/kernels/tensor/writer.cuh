@@ -72,12 +72,16 @@ struct Writer {
     int row_step = cif_tensor_index(&tensor, 0, 1, 0),
         channel_step = cif_tensor_index(&tensor, 0, 0, 1);
     Number *first = item + cif_tensor_index(&tensor, x, y, 0);
+    int rows = tensor.height - y;
 #pragma unroll
-    for (int row = 0; row < ROWS_EACH; row++)
+    for (int channel = 0; channel < 3; channel++, first += channel_step) {
+      if (channel == 1 && tensor.channels == 1)
+        return;
 #pragma unroll
-      for (int channel = 0; channel < 3; channel++)
-        if (y + row < tensor.height && channel < tensor.channels)
-          first[row * row_step + channel * channel_step] = Number(numbers[row][channel]);
+      for (int row = 0; row < ROWS_EACH; row++)
+        if (row < rows)
+          first[ptrdiff_t(row) * row_step] = Number(numbers[row][channel]);
+    }
   }
 
   /* Writes a thread's pixels, from (x, y) down; those outside `shown` as fill. */
@@ -93,8 +97,9 @@ struct Writer {
                       unsigned(y + row - shown.y) < unsigned(shown.height);
 #pragma unroll
       for (int channel = 0; channel < 3; channel++)
-        numbers[row][channel] = table[(cif_min(channel, tensor.channels - 1) << 8 * BYTES) +
-                                      (is_shown ? samples[row][channel] : tensor.fill[channel])];
+        numbers[row][channel] =
+            table[((BYTES == 1 ? channel : cif_min(channel, tensor.channels - 1)) << 8 * BYTES) +
+                  (is_shown ? samples[row][channel] : tensor.fill[channel])];
     }
     if (tensor.number_bytes == 4)
       store_as<int32_t>(numbers, x, y);
