@@ -82,7 +82,7 @@ static CifTaps *taps_new(const CifItemAxis *axis, const int32_t *shape, int leng
                     .count = axis->count,
                     .bits = CIF_NARROW_TAP_BITS,
                     .n_rows = length,
-                    .first = g_new(int32_t, length),
+                    .first = g_new0(int32_t, length),
                     .row = g_new(int32_t, length),
                     .weights = g_new(int32_t, (gsize)length * axis->count)};
   for (int i = 0; i < length; i++) {
