@@ -12,6 +12,7 @@
 #define ROTATE .ops = CIF_OP_ROTATE, .angle = 30, LINEAR
 #define SCALE(factor) .ops = CIF_OP_SCALE, .scale_factor = (factor), LINEAR
 #define LETTERBOX .ops = CIF_OP_SCALE, .add_borders = TRUE, LINEAR
+#define TENSOR LETTERBOX, .tensor.mean = {{0}, 1}, .tensor.std = {{1}, 1}
 #define TRANSLATE .ops = CIF_OP_TRANSLATE, .offset_x = 40, .offset_y = -10
 #define MOVES_AND(others)                                                                          \
   .ops = CIF_OP_CROP | CIF_OP_NEGATE | CIF_OP_REFLECT | (others), .crop_left = 80
@@ -362,6 +363,27 @@ static const Example examples[] = {
      "0: move in0 1280x720+0+0 -> scratch0 1280x720+0+0\n"
      "1: redact scratch0 1280x720+0+0 -> scratch0 scratch1 1280x720+0+0\n"
      "2: separable scratch0 1280x720+0+0 -> out0 640x360+0+0 4x4 taps of 14 bits\n"},
+
+    /* A tensor pass does a conversion that is only a matrix. All boxes share one pass. */
+    {"tensor/letterbox",
+     {"NV12", "tensor", .settings = {TENSOR}, .width = 640, .height = 640},
+     "0: separable in0 1280x720+0+0 -> scratch0 640x360+0+0 4x4 taps of 14 bits\n"
+     "0: separable in1 640x360+0+0 -> scratch1 640x360+0+0 2x1 taps of 14 bits\n"
+     "2: tensor scratch0 640x360+0+0 scratch1 640x360+0+0 -> out0 640x360+0+140\n"},
+    {"tensor/rgb-at-its-size",
+     {"BGRx", "tensor", .settings = {TENSOR}},
+     "1: tensor in0 1280x720+0+0 -> out0 1280x720+0+0\n"},
+    {"tensor/chroma-needs-a-conversion",
+     {"NV12", "tensor", .settings = {TENSOR}},
+     "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> scratch0 scratch1 scratch2 1280x720+0+0 "
+     "resample(3>3)\n"
+     "1: tensor scratch0 1280x720+0+0 scratch1 1280x720+0+0 scratch2 1280x720+0+0 -> out0 "
+     "1280x720+0+0\n"},
+    {"tensor/regions",
+     {"NV12", "tensor", .settings = {TENSOR, .tensor.source = CIF_SOURCE_REGIONS}, .width = 224,
+      .height = 224},
+     "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> scratch0 1280x720+0+0 resample(3>3) constant\n"
+     "1: items scratch0 1280x720+0+0 -> out0 scratch1 224x224+0+0\n"},
 
     /* Statistics need a pass only for samples that share bytes. */
     {"stats/plain",

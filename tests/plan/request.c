@@ -1,5 +1,7 @@
 #include "tests/plan/request.h"
 
+#include "core/tensor/tensor.h"
+
 static const CifShape INPUT = {1280, 720, 1, 1};
 
 static CifFormat format_of(const char *description) {
@@ -17,12 +19,16 @@ static CifFormat format_of(const char *description) {
 }
 
 CifPlan *request_plan(const Request *request) {
-  CifFormat from = format_of(request->from), to = format_of(request->to);
   const CifSettings *settings = &request->settings;
+  bool is_tensor = g_str_equal(request->to, "tensor");
+  CifFormat from = format_of(request->from);
+  CifFormat to = is_tensor ? cif_tensor_format(&settings->tensor, &from) : format_of(request->to);
   CifGeometry geometry;
   g_assert_true(cif_geometry_init(&geometry, settings, &from, INPUT, &to, NULL));
   if (request->width)
     g_assert_true(cif_geometry_scale_to(&geometry, settings,
                                         (CifShape){request->width, request->height, 1, 1}, NULL));
+  if (is_tensor)
+    return cif_plan_new_tensor(settings, &geometry, 1, request->is_interlaced);
   return cif_plan_new(settings, &geometry, settings->ops & CIF_OP_REDACT, request->is_interlaced);
 }

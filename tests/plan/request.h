@@ -5,7 +5,8 @@
 
 /* The input is 1280x720, so its chroma is left-sited. */
 typedef struct {
-  const char *from, *to; /* a format, and perhaps a colorimetry: "P010_10LE bt2100-pq" */
+  const char *from,
+      *to; /* a format, and perhaps a colorimetry: "P010_10LE bt2100-pq"; or "tensor" */
   CifSettings settings;
   int width, height; /* downstream's, for op=scale without a factor */
   bool is_interlaced;

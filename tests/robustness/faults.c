@@ -5,6 +5,7 @@
 #include "tests/support/reference.h"
 #include "tests/support/rig.h"
 #include "tests/support/runner.h"
+#include "tests/support/tensor.h"
 
 #include <stdio.h>
 
@@ -64,7 +65,20 @@ static void assert_whole_stream_or_one_error(Outcome outcome) {
 typedef struct {
   Image *input, *expected;
   GstSample *sample;
+  GstSample *tensor; /* instead of `expected` */
 } Frame;
+
+static gboolean makes_tensors(const Scenario *scenario) {
+  return g_str_has_prefix(scenario->launch, "cudaimgtensor");
+}
+
+static void assert_right(GstSample *sample, const Frame *frame) {
+  g_autoptr(Image) got = frame->tensor ? NULL : image_from_sample(sample);
+  if (got)
+    assert_image_matches(got, frame->expected);
+  else
+    assert_same_tensors(sample, frame->tensor);
+}
 
 static Frame frame_new(const Scenario *scenario, guint number) {
   Image *input =
@@ -73,8 +87,15 @@ static Frame frame_new(const Scenario *scenario, guint number) {
   if (scenario->origin == FROM_CUDA_MEMORY)
     gst_harness_set_sink_caps_str(uploader->harness, CUDA_CAPS);
   rig_set_caps(uploader, input, NULL);
-  return (Frame){input, reference_filter(input, NULL, scenario->properties, NULL),
-                 rig_process(uploader, stamp(image_to_buffer(input), number))};
+  Frame frame = {input, .sample = rig_process(uploader, stamp(image_to_buffer(input), number))};
+  if (makes_tensors(scenario)) {
+    g_autoptr(Rig) rig = tensor_rig_new("cpu", scenario->properties);
+    rig_set_caps(rig, input, NULL);
+    frame.tensor = rig_process(rig, image_to_buffer(input));
+  } else {
+    frame.expected = reference_filter(input, NULL, scenario->properties, NULL);
+  }
+  return frame;
 }
 
 static GstBuffer *input_buffer(GstBufferPool *pool, const Frame *frames, guint number) {
@@ -113,10 +134,9 @@ static Outcome run_failing(const Scenario *scenario, guint n, gboolean sticks,
        gst_mini_object_unref(item)) {
     if (!GST_IS_SAMPLE(item))
       continue;
-    g_autoptr(Image) got = image_from_sample(GST_SAMPLE_CAST(item));
     g_assert_cmpuint(GST_BUFFER_OFFSET(gst_sample_get_buffer(GST_SAMPLE_CAST(item))), ==,
                      outcome.n_frames);
-    assert_image_matches(got, frames[outcome.n_frames++].expected);
+    assert_right(GST_SAMPLE_CAST(item), &frames[outcome.n_frames++]);
   }
   return outcome;
 }
@@ -142,7 +162,8 @@ static void fail_each_call(const Scenario *scenario) {
   g_assert_cmpuint(n_errors, >, 0);
   FOR_EACH (frame, frames) {
     image_free(frame->input);
-    image_free(frame->expected);
+    g_clear_pointer(&frame->expected, image_free);
+    g_clear_pointer(&frame->tensor, gst_sample_unref);
     gst_sample_unref(frame->sample);
   }
 }
@@ -188,6 +209,15 @@ CUDA_TEST(failures_with_frames_that_go_in_portions) {
                              FROM_OFFERED_POOL, 27});
 }
 
+#define TENSOR "cudaimgtensor name=filter backend=%s "
+#define LETTERBOX "width=40 height=40"
+#define CROPS LETTERBOX " source=regions regions=\"<<8,8,32,24>,<0,0,9,40>>\""
+
+TEST(failures_with_tensors) {
+  fail_each_call(&(Scenario){"NV12", TENSOR LETTERBOX, LETTERBOX, FROM_OFFERED_POOL, 1});
+  fail_each_call(&(Scenario){"NV12", TENSOR CROPS, CROPS, FROM_ORDINARY_MEMORY, 1});
+}
+
 CPU_TEST(failures_in_the_output_thread) {
   make_cpu_finish_late(TRUE);
   fail_each_call(&(Scenario){"NV12", FILTER CHAIN, CHAIN, FROM_ORDINARY_MEMORY, 1});
@@ -199,6 +229,11 @@ CPU_TEST(failures_in_the_output_thread) {
 
 CUDA_TEST(failures_with_output_in_cuda_memory) {
   fail_each_call(&(Scenario){"NV12", TO_CUDA_MEMORY, "op=blur", FROM_ORDINARY_MEMORY, 1});
+}
+
+CUDA_TEST(failures_with_tensors_in_cuda_memory) {
+  fail_each_call(&(Scenario){"NV12", TENSOR CROPS " ! capsfilter caps=\"" CUDA_TENSOR_CAPS "\"",
+                             CROPS, FROM_CUDA_MEMORY, 1});
 }
 
 CUDA_TEST(failures_with_both_frames_in_cuda_memory) {

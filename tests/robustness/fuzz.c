@@ -6,6 +6,7 @@
 #include "support/ledger.h"
 #include "tests/support/rig.h"
 #include "tests/support/runner.h"
+#include "tests/support/tensor.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,9 +18,12 @@
 /* Larger frames take the out-of-memory path, which keeps each run short. */
 enum { MAX_ALLOCATION = 1 << 20, MAX_INPUT_BYTES = 1 << 17, MAX_STEPS = 24 };
 
+#define CALM "max-in-flight=1 n-threads=1"
+
 typedef struct {
   const guint8 *next, *end;
   Rig *rig;
+  gboolean makes_tensors;
   GstVideoInfo video; /* of the latest caps that were valid */
   GstBuffer *mask;    /* that all segmentation results share, so that its count shows a leak */
 } Fuzz;
@@ -74,6 +78,16 @@ static void take_regions(Fuzz *fuzz, GValue *value) {
   g_assert_true(gst_value_deserialize(value, g_string_append_c(text, '>')->str));
 }
 
+static void take_numbers(Fuzz *fuzz, GValue *value) {
+  static const int counts[] = {1, 1, 1, 3, 3, 3, 0, 2, 4, 5, 8, 9};
+  g_auto(GValue) number = G_VALUE_INIT;
+  g_value_init(&number, G_TYPE_DOUBLE);
+  for (int i = TAKE_ONE(fuzz, counts); i > 0; i--) {
+    g_value_set_double(&number, take_double(fuzz));
+    gst_value_array_append_value(value, &number);
+  }
+}
+
 static void change_property(Fuzz *fuzz) {
   guint count;
   GObject *filter = G_OBJECT(fuzz->rig->filter);
@@ -85,7 +99,9 @@ static void change_property(Fuzz *fuzz) {
   g_auto(GValue) value = G_VALUE_INIT;
   g_value_init(&value, spec->value_type);
   if (GST_VALUE_HOLDS_ARRAY(&value))
-    take_regions(fuzz, &value);
+    (g_str_equal(spec->name, "mean") || g_str_equal(spec->name, "std")
+         ? take_numbers
+         : take_regions)(fuzz, &value);
   else if (G_VALUE_HOLDS_DOUBLE(&value))
     g_value_set_double(&value, take_double(fuzz));
   else if (G_VALUE_HOLDS_STRING(&value))
@@ -213,9 +229,26 @@ static void change_input(Fuzz *fuzz) {
     fuzz->video = video.info;
 }
 
+static GstCaps *take_tensor_caps(Fuzz *fuzz) {
+  static const char *const others[] = {"",
+                                       "",
+                                       "",
+                                       "",
+                                       ",types={uint8,float16}",
+                                       ",dimensions=7",
+                                       ",dimensions=(string){9:9:3,x}",
+                                       ",num_tensors=[1,16],framerate=[0/1,99/1]",
+                                       ",format=flexible"};
+  g_autoptr(GString) text = g_string_new(TENSOR_CAPS);
+  int width = take_int(fuzz), height = take_int(fuzz), kind = take_byte(fuzz);
+  if (kind & 1)
+    g_string_append_printf(text, ",dimensions=(string)%d:%d:3:%d", width, height, kind >> 1 & 1);
+  return gst_caps_from_string(g_string_append(text, TAKE_ONE(fuzz, others))->str);
+}
+
 /* One structure or two, each with a format or open to any. */
 static void change_output(Fuzz *fuzz) {
-  GstCaps *all = gst_caps_new_empty();
+  GstCaps *all = fuzz->makes_tensors ? take_tensor_caps(fuzz) : gst_caps_new_empty();
   for (guint8 fields = 128; fields & 128 && gst_caps_get_size(all) < 2;) {
     fields = take_byte(fuzz);
     GstCaps *caps = take_caps(fuzz, fields);
@@ -426,10 +459,15 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size) {
       push_frame,      push_frame,    change_property, change_property, change_property,
       change_property, change_input,  change_output,   flush,           ask,
       tag_or_end,      ask_with_caps, confuse_output};
-  Fuzz fuzz = {data, data + size, .rig = rig_new("max-in-flight=1 n-threads=1")};
+  Fuzz fuzz = {.next = data, .end = data + size};
+  fuzz.makes_tensors = take_byte(&fuzz) >= 192;
+  fuzz.rig = fuzz.makes_tensors ? tensor_rig_new(test_backend(), CALM) : rig_new(CALM);
   fuzz.mask = gst_buffer_new_and_alloc(4);
   gst_buffer_add_video_meta(fuzz.mask, 0, GST_VIDEO_FORMAT_GRAY8, 4, 1);
-  g_object_set(fuzz.rig->filter, "op", take_byte(&fuzz), NULL);
+  if (fuzz.makes_tensors)
+    g_object_set(fuzz.rig->filter, "source", take_byte(&fuzz) % 2, NULL);
+  else
+    g_object_set(fuzz.rig->filter, "op", take_byte(&fuzz), NULL);
   change_input(&fuzz);
   for (int i = 0; i < MAX_STEPS && fuzz.next < fuzz.end; i++)
     TAKE_ONE(&fuzz, steps)(&fuzz);

@@ -36,11 +36,16 @@ static GBytes *bytes_of(GstSample *sample) {
   return g_bytes_new_take(data, size);
 }
 
+gboolean tensors_are_same(GstSample *a, GstSample *b) {
+  g_autoptr(GBytes) first = bytes_of(a), second = bytes_of(b);
+  return g_bytes_equal(first, second);
+}
+
 void assert_same_tensors(GstSample *got, GstSample *expected) {
-  g_autoptr(GBytes) a = bytes_of(got), b = bytes_of(expected);
-  if (!g_bytes_equal(a, b))
-    test_fail("a tensor of %zu bytes differs from the expected one of %zu", g_bytes_get_size(a),
-              g_bytes_get_size(b));
+  if (!tensors_are_same(got, expected))
+    test_fail("a tensor of %zu bytes differs from the expected one of %zu",
+              gst_buffer_get_size(gst_sample_get_buffer(got)),
+              gst_buffer_get_size(gst_sample_get_buffer(expected)));
 }
 
 static double number_at(const char *type, gconstpointer data, gsize index) {

@@ -13,6 +13,8 @@ Rig *tensor_rig_new(const char *backend, const char *properties);
  * It uses the job's `properties`, `fields` and `input`. */
 GstSample *tensor_run(const Job *job, const Image *input);
 
+/* These compare the bytes. */
+gboolean tensors_are_same(GstSample *a, GstSample *b);
 void assert_same_tensors(GstSample *got, GstSample *expected);
 
 typedef struct {

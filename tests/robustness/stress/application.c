@@ -49,8 +49,8 @@ static void set_value(Round *round, int index, int value) {
   g_array_append_val(round->settings, setting);
   round->is_setting = TRUE;
   g_mutex_unlock(&round->lock);
-  gst_util_set_object_arg(G_OBJECT(round->filter), properties[index].name,
-                          properties[index].values[value]);
+  gst_util_set_object_arg(G_OBJECT(round->filter), round->subject->properties[index].name,
+                          round->subject->properties[index].values[value]);
   ROUND_SET(round, is_setting, FALSE);
 }
 
@@ -129,14 +129,15 @@ const Action application_actions[] = {
 };
 
 static void set_property(Round *round, GRand *random) {
-  int index = g_rand_boolean(random) ? PROPERTY_OP : g_rand_int_range(random, 0, N_PROPERTIES);
+  int index = g_rand_boolean(random) ? PROPERTY_MAIN : g_rand_int_range(random, 0, N_PROPERTIES);
   g_mutex_lock(&setter_lock);
-  set_value(round, index, g_rand_int_range(random, 0, properties[index].n_values));
+  set_value(round, index, g_rand_int_range(random, 0, round->subject->properties[index].n_values));
   g_mutex_unlock(&setter_lock);
 }
 
 static void toggle_stats(Round *round, GRand *random) {
-  g_object_set(round->filter, "post-stats", g_rand_int_range(random, 0, 4) == 0, NULL);
+  if (round->subject == &filter_subject)
+    g_object_set(round->filter, "post-stats", g_rand_int_range(random, 0, 4) == 0, NULL);
 }
 
 const Action property_actions[] = {

@@ -50,17 +50,25 @@ static void offer_pool(GstQuery *query, guint n_buffers) {
   gst_query_add_allocation_pool(query, pool, video.size, 1, n_buffers);
 }
 
+static GstCaps *caps_wanted(const Round *round) {
+  GstCaps *system = gst_caps_new_empty_simple(round->subject->output);
+  if (!round->sink_wants_cuda)
+    return system;
+  GstCaps *cuda = gst_caps_copy(system);
+  gst_caps_set_features_simple(cuda, gst_caps_features_from_string("memory:CUDAMemory"));
+  return gst_caps_merge(cuda, system);
+}
+
 static gboolean answer(GstPad *pad, GstObject *parent, GstQuery *query) {
   Round *round = gst_pad_get_element_private(pad);
   ROUND_LOCKED(round);
   if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-    g_autoptr(GstCaps) caps = gst_caps_from_string(
-        round->sink_wants_cuda ? "video/x-raw(memory:CUDAMemory); video/x-raw" : "video/x-raw");
+    g_autoptr(GstCaps) caps = caps_wanted(round);
     gst_query_set_caps_result(query, caps);
   } else if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
     gst_query_set_accept_caps_result(query, TRUE);
   } else if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
-    offer_pool(query, round->sink_pool_size);
+    offer_pool(query, round->subject == &filter_subject ? round->sink_pool_size : 0);
   } else {
     return FALSE;
   }

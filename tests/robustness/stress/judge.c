@@ -1,22 +1,45 @@
 #include "round.h"
 
 #include "tests/support/reference.h"
-#include "tests/support/rig.h"
+#include "tests/support/tensor.h"
 
 const Shape shapes[N_SHAPES] = {{"GRAY8", 48, 32}, {"GRAY16_LE", 33, 17}, {"NV12", 48, 32},
                                 {"I420", 35, 21},  {"YUY2", 40, 24},      {"RGBA", 32, 16}};
 
-/* The first values are the defaults. */
-const Property properties[N_PROPERTIES] = {
-    {"op",
-     8,
-     {"none", "negate+rotate", "blur", "reflect+translate", "rotate", "scale", "redact",
-      "redact+negate"}},
-    {"angle", 2, {"90", "30"}},
-    {"video-direction", 3, {"identity", "180", "auto"}},
-    /* Boxes that cover any frame, since others would depend on the size that they first met. */
-    {"regions", 3, {"<>", "<<0,0,99,99>>", "<<-2,0,99,99>,<0,-9,99,99>>"}},
-};
+#define DIRECTIONS                                                                                 \
+  {                                                                                                \
+    "video-direction", 3, {                                                                        \
+      "identity", "180", "auto"                                                                    \
+    }                                                                                              \
+  }
+
+/* Boxes that cover any frame, since others would depend on the size that they first met. */
+#define REGIONS                                                                                    \
+  {                                                                                                \
+    "regions", 3, {                                                                                \
+      "<>", "<<0,0,99,99>>", "<<-2,0,99,99>,<0,-9,99,99>>"                                         \
+    }                                                                                              \
+  }
+
+/* The first values are in force at the start. */
+const Subject filter_subject = {"cudaimgfilter",
+                                "redact-style=blur sigma=1 scale-factor=0.75 offset-x=2",
+                                "video/x-raw",
+                                {{"op",
+                                  8,
+                                  {"none", "negate+rotate", "blur", "reflect+translate", "rotate",
+                                   "scale", "redact", "redact+negate"}},
+                                 {"angle", 2, {"90", "30"}},
+                                 DIRECTIONS,
+                                 REGIONS}};
+
+const Subject tensor_subject = {"cudaimgtensor",
+                                "height=9 video-direction=identity",
+                                TENSOR_CAPS,
+                                {{"source", 2, {"frame", "regions"}},
+                                 {"type", 3, {"float32", "float16", "uint8"}},
+                                 DIRECTIONS,
+                                 REGIONS}};
 
 static GMutex cache_lock;
 
@@ -29,8 +52,9 @@ const Image *judge_picture(int shape, int picture) {
   return pictures[shape][picture];
 }
 
-static char *describe(Setting setting, const Item *item) {
-  GString *text = g_string_new(FIXED_PROPERTIES);
+static char *describe(const Subject *subject, Setting setting, const Item *item) {
+  const Property *properties = subject->properties;
+  GString *text = g_string_new(subject->fixed_properties);
   for (int i = 0; i < N_PROPERTIES; i++) {
     const char *value = properties[i].values[setting.value[i]];
     if (g_str_equal(value, "auto"))
@@ -40,7 +64,16 @@ static char *describe(Setting setting, const Item *item) {
   return g_string_free(text, FALSE);
 }
 
-static const Image *right_output(const Item *item, const char *setting) {
+/* The properties are set once it has started, when idle regions are no error. */
+static GstSample *calm_tensor(const Image *input, const char *setting) {
+  g_autoptr(Rig) rig = tensor_rig_new("cpu", "max-in-flight=1");
+  set_properties(rig->filter, setting);
+  rig_set_caps(rig, input, NULL);
+  return rig_process(rig, image_to_buffer(input));
+}
+
+/* The reference's Image, or the GstSample of a tensor element that is left in peace. */
+static gpointer right_output(const Subject *subject, const Item *item, const char *setting) {
   static GHashTable *outputs[N_SHAPES][N_PICTURES];
   const Image *input = judge_picture(item->shape, item->picture);
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache_lock);
@@ -49,7 +82,8 @@ static const Image *right_output(const Item *item, const char *setting) {
     *by_setting = g_hash_table_new(g_str_hash, g_str_equal);
   if (!g_hash_table_contains(*by_setting, setting))
     g_hash_table_insert(*by_setting, g_strdup(setting),
-                        reference_filter(input, NULL, setting, NULL));
+                        subject == &tensor_subject ? (gpointer)calm_tensor(input, setting)
+                                                   : reference_filter(input, NULL, setting, NULL));
   return g_hash_table_lookup(*by_setting, setting);
 }
 
@@ -127,7 +161,7 @@ static GstPadProbeReturn judge_frame(GstPad *pad, GstPadProbeInfo *info, gpointe
   if (!caps) /* The filter is stopping, and has cleared its pad. */
     return GST_PAD_PROBE_DROP;
   g_autoptr(GstSample) sample = gst_sample_new(buffer, caps, NULL, NULL);
-  g_autoptr(Image) got = image_from_sample(sample);
+  g_autoptr(Image) got = round->subject == &filter_subject ? image_from_sample(sample) : NULL;
 
   ROUND_LOCKED(round);
   g_autofree Item *item = take_item(round, GST_BUFFER_OFFSET(buffer));
@@ -135,8 +169,10 @@ static GstPadProbeReturn judge_frame(GstPad *pad, GstPadProbeInfo *info, gpointe
   round->segment_due = item->segment;
   g_autoptr(GString) tried = g_string_new(NULL);
   for (guint i = item->first_setting; i <= MIN(item->last_setting, round->settings->len - 1); i++) {
-    g_autofree char *setting = describe(g_array_index(round->settings, Setting, i), item);
-    if (image_matches(got, right_output(item, setting)))
+    g_autofree char *setting =
+        describe(round->subject, g_array_index(round->settings, Setting, i), item);
+    gpointer right = right_output(round->subject, item, setting);
+    if (got ? image_matches(got, right) : tensors_are_same(sample, right))
       return GST_PAD_PROBE_OK;
     g_string_append_printf(tried, "\n  %s", setting);
   }

@@ -145,12 +145,13 @@ static gboolean takes_cuda_memory(GstElement *filter) {
 }
 
 static void start_round(Round *round) {
-  round->filter = gst_object_ref_sink(gst_element_factory_make("cudaimgfilter", NULL));
+  round->subject = round->seed % 5 == 1 ? &tensor_subject : &filter_subject;
+  round->filter = gst_object_ref_sink(gst_element_factory_make(round->subject->name, NULL));
   round->uses_cuda_memory = round->seed % 3 == 0 && takes_cuda_memory(round->filter);
   round->sink_wants_cuda = round->uses_cuda_memory;
   round->shape = (int)(round->seed / 3 % N_SHAPES);
   round->settings = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Setting)), 1);
-  set_properties(round->filter, FIXED_PROPERTIES);
+  set_properties(round->filter, round->subject->fixed_properties);
   gst_util_set_object_arg(G_OBJECT(round->filter), "backend", test_backend());
   judge_attach(round);
   application_attach(round);

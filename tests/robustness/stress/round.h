@@ -1,4 +1,5 @@
-/* One round of the stress test: a filter between two pads of ours, and four threads at it.
+/* One round of the stress test: a filter or a tensor element between two pads of ours, and four
+ * threads at it.
  *
  *   upstream.c     frames, caps, events and pools, from the streaming thread
  *   application.c  states, seeks and links; and properties, from a second thread
@@ -20,8 +21,8 @@ extern const Shape shapes[N_SHAPES];
 
 /* The properties that change, and the values that each takes. */
 enum {
-  PROPERTY_OP,
-  PROPERTY_ANGLE,
+  PROPERTY_MAIN,
+  PROPERTY_DETAIL,
   PROPERTY_DIRECTION,
   PROPERTY_REGIONS,
   N_PROPERTIES,
@@ -34,9 +35,14 @@ typedef struct {
   const char *values[MAX_VALUES];
 } Property;
 
-extern const Property properties[N_PROPERTIES];
+/* The element under test. */
+typedef struct {
+  const char *name, *fixed_properties;
+  const char *output; /* the name of its caps */
+  Property properties[N_PROPERTIES];
+} Subject;
 
-#define FIXED_PROPERTIES "redact-style=blur sigma=1 scale-factor=0.75 offset-x=2"
+extern const Subject filter_subject, tensor_subject;
 
 typedef struct {
   guint8 value[N_PROPERTIES];
@@ -67,6 +73,7 @@ extern const Action upstream_actions[], application_actions[], property_actions[
 
 struct Round {
   guint32 seed;
+  const Subject *subject;
   gboolean uses_cuda_memory;
   GstElement *filter;
   GstPad *source, *sink;
