@@ -26,7 +26,7 @@ typedef struct {
 static const Example examples[] = {
     /* One op is one pass for each plane. Redaction works on a copy. */
     {"rgb/none",
-     {"RGB", "RGB", .settings = {0}},
+     {"RGB", "RGB", .settings = {.ops = 0}},
      "0: move in0 1280x720+0+0 -> out0 1280x720+0+0\n"},
     {"rgb/redact",
      {"RGB", "RGB", .settings = {REDACT}},
@@ -74,7 +74,7 @@ static const Example examples[] = {
      {"RGB", "RGB", .settings = {TRANSLATE}},
      "0: move in0 1240x710+0+10 -> out0 1240x710+40+0\n"},
     {"nv12/none",
-     {"NV12", "NV12", .settings = {0}},
+     {"NV12", "NV12", .settings = {.ops = 0}},
      "0: move in0 1280x720+0+0 -> out0 1280x720+0+0\n"
      "0: move in1 640x360+0+0 -> out1 640x360+0+0\n"},
     {"nv12/redact-fill",
@@ -124,7 +124,7 @@ static const Example examples[] = {
 
     /* Pairs of pixels move whole. Other ops unpack them; a lone filter has a shortcut as well. */
     {"yuy2/none",
-     {"YUY2", "YUY2", .settings = {0}},
+     {"YUY2", "YUY2", .settings = {.ops = 0}},
      "0: move in0 640x720+0+0 -> out0 640x720+0+0\n"},
     {"yuy2/redact",
      {"YUY2", "YUY2", .settings = {REDACT}},
@@ -225,26 +225,26 @@ static const Example examples[] = {
 
     /* A conversion is one pass, with no more arithmetic than its formats need. */
     {"convert/nv12-i420",
-     {"NV12", "I420", .settings = {0}},
+     {"NV12", "I420", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> out0 out1 out2 1280x720+0+0 copy copy copy\n"},
     {"convert/rgb-bgrx",
-     {"RGB", "BGRx", .settings = {0}},
+     {"RGB", "BGRx", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 -> out0 1280x720+0+0 copy copy copy constant\n"},
     {"convert/yuy2-nv12",
-     {"YUY2", "NV12", .settings = {0}},
+     {"YUY2", "NV12", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in0 640x720+0+0 -> out0 out1 1280x720+0+0 copy resample "
      "resample\n"},
     {"convert/nv12-p010_10le",
-     {"NV12", "P010_10LE", .settings = {0}},
+     {"NV12", "P010_10LE", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> out0 out1 1280x720+0+0 copy copy copy\n"},
     {"convert/nv12-rgb",
-     {"NV12", "RGB", .settings = {0}},
+     {"NV12", "RGB", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> out0 1280x720+0+0 resample(3>3)\n"},
     {"convert/rgb-nv12",
-     {"RGB", "NV12", .settings = {0}},
+     {"RGB", "NV12", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 -> out0 out1 1280x720+0+0 matrix(3>1) resample(3>2)\n"},
     {"convert/v210-uyvy",
-     {"v210", "UYVY", .settings = {0}},
+     {"v210", "UYVY", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in0 640x720+0+0 -> out0 1280x720+0+0 matrix matrix matrix\n"},
     {"convert/negated-grey",
      {"YUY2", "GRAY8", .settings = {NEGATE}},
@@ -302,7 +302,7 @@ static const Example examples[] = {
 
     /* Demosaicing comes first, and light last. */
     {"bayer/alone",
-     {"rggb", "RGB", .settings = {0}},
+     {"rggb", "RGB", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 -> out0 1280x720+0+0 demosaic copy copy copy\n"},
     {"bayer/moves",
      {"bggr12le", "NV12", .settings = {MOVES_AND(0), .white_level = 4095}},
@@ -322,7 +322,7 @@ static const Example examples[] = {
      "2: convert scratch3 1280x720+0+0 scratch4 1280x720+0+0 scratch5 1280x720+0+0 -> out0 "
      "1280x720+0+0 copy copy copy\n"},
     {"hdr/to-sdr",
-     {"P010_10LE bt2100-pq", "NV12 bt709", .settings = {0}},
+     {"P010_10LE bt2100-pq", "NV12 bt709", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> out0 out1 1280x720+0+0 light resample(3>1) "
      "resample(3>2)\n"},
     {"hdr/enlarge",
@@ -332,18 +332,18 @@ static const Example examples[] = {
      "1: convert scratch0 2560x1440+0+0 scratch1 1280x720+0+0 -> out0 out1 2560x1440+0+0 light "
      "resample(3>1) resample(3>2)\n"},
     {"hdr/stays",
-     {"P010_10LE bt2100-pq", "I420_10LE bt2100-pq", .settings = {0}},
+     {"P010_10LE bt2100-pq", "I420_10LE bt2100-pq", .settings = {.ops = 0}},
      "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> out0 out1 out2 1280x720+0+0 copy copy copy\n"},
 
     /* Fields go apart only where chroma rows are shared. */
     {"interlaced/420",
-     {"I420", "YUY2", .settings = {0}, .is_interlaced = true},
+     {"I420", "YUY2", .settings = {.ops = 0}, .is_interlaced = true},
      "0: convert in0.top 1280x360+0+0 in1.top 640x180+0+0 in2.top 640x180+0+0 -> out0.top "
      "1280x360+0+0 copy resample resample\n"
      "0: convert in0.bottom 1280x360+0+0 in1.bottom 640x180+0+0 in2.bottom 640x180+0+0 -> "
      "out0.bottom 1280x360+0+0 copy resample resample\n"},
     {"interlaced/422",
-     {"UYVY", "RGB", .settings = {0}, .is_interlaced = true},
+     {"UYVY", "RGB", .settings = {.ops = 0}, .is_interlaced = true},
      "0: convert in0 1280x720+0+0 in0 640x720+0+0 -> out0 1280x720+0+0 resample(3>3)\n"},
 
     /* Boxes are hidden before anything else reads them. */
