@@ -51,16 +51,20 @@ static gboolean init_tensor(Layout *layout, const GstStructure *caps, GstBuffer 
       (Layout){.type = tensor_type(gst_structure_get_string(caps, "types")), .n_dimensions = 4};
   const char *dimensions = gst_structure_get_string(caps, "dimensions");
   g_auto(GStrv) sides = g_strsplit(dimensions ? dimensions : "", ":", -1);
-  if (layout->type.bits == 0 || g_strv_length(sides) != 4)
-    return REFUSE("The caps are not those of one float32, float16 or uint8 tensor of 4 dimensions");
+  int n_sides = (int)g_strv_length(sides);
+  if (layout->type.bits == 0 || n_sides == 0)
+    return REFUSE("The caps are not those of one float32, float16 or uint8 tensor");
 
+  /* Innermost first. NNStreamer leaves outer dimensions of 1 out, or adds more of them. */
   const GstStructure *items = layout_items(buffer);
   guint64 stride = 1;
-  for (int i = 3; i >= 0; i--) {
-    guint64 side = 0;
-    if (!g_ascii_string_to_unsigned(sides[3 - i], 10, i > 0, G_MAXINT / MAX(stride, 1), &side,
-                                    NULL))
-      return REFUSE("A tensor cannot have the dimensions %s", dimensions);
+  for (int i = 3; i >= MIN(0, 4 - n_sides); i--) {
+    guint64 side = 1, most = i < 0 ? 1 : G_MAXINT / MAX(stride, 1);
+    if (3 - i < n_sides &&
+        !g_ascii_string_to_unsigned(g_strstrip(sides[3 - i]), 10, i != 0, most, &side, NULL))
+      return REFUSE("An array cannot have the dimensions %s", dimensions);
+    if (i < 0)
+      continue;
     /* With source=regions, each buffer has its own number of items. */
     if (side == 0 && items)
       side = gst_value_array_get_size(gst_structure_get_value(items, "ids"));

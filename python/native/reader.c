@@ -34,13 +34,25 @@ static gboolean is_jpeg(const GstCaps *caps) {
   return gst_structure_has_name(gst_caps_get_structure(caps, 0), "image/jpeg");
 }
 
-/* Parsers come first. Hardware decoders know too few kinds of JPEG. */
+static gboolean has_sampling(const GstCaps *caps, const char *start) {
+  const char *sampling = gst_structure_get_string(gst_caps_get_structure(caps, 0), "sampling");
+  return sampling && g_str_has_prefix(sampling, start);
+}
+
+/* jpegdec reduces all chroma to 4:2:0, and libav's decoder crashes on rare samplings. */
+static const char *best_jpeg_decoder(const GstCaps *caps) {
+  return has_sampling(caps, "YCbCr-4:4:4") ? "avdec_mjpeg" : "jpegdec";
+}
+
+/* Hardware decoders know too few kinds of JPEG. */
 static int turn_of(const GValue *value, const GstCaps *caps) {
+  enum { PARSER, PREFERRED, OTHER, LAST };
   GstElementFactory *factory = g_value_get_object(value);
-  gboolean wants_hardware = !is_jpeg(caps);
-  return !is_video_decoder(factory)                           ? 0
-         : is_of_class(factory, "Hardware") == wants_hardware ? 1
-                                                              : 2;
+  if (!is_video_decoder(factory))
+    return PARSER;
+  if (is_of_class(factory, "Hardware"))
+    return is_jpeg(caps) ? LAST : PREFERRED;
+  return g_str_equal(GST_OBJECT_NAME(factory), best_jpeg_decoder(caps)) ? PREFERRED : OTHER;
 }
 
 static int compare_turns(gconstpointer a, gconstpointer b, gpointer caps) {
@@ -59,7 +71,10 @@ static GValueArray *sort_factories(GstElement *decoder, GstPad *pad, GstCaps *ca
   return sorted;
 }
 
-static const char *reason_to_refuse(GstElementFactory *factory, const char *uri) {
+static const char *reason_to_refuse(GstElementFactory *factory, const GstCaps *caps,
+                                    const char *uri) {
+  if (is_jpeg(caps) && has_sampling(caps, "YCbCr-4:1:"))
+    return "JPEG with 4:1:1 or 4:1:0 chroma is not supported, because GStreamer garbles it";
   if (g_str_equal(GST_OBJECT_NAME(factory), "avdemux_gif"))
     return "GIF is not supported, because GStreamer's reader hangs at its end";
   /* These would open whatever files and addresses the file names. */
@@ -74,7 +89,7 @@ static int select_factory(GstElement *decoder, GstPad *pad, GstCaps *caps,
   enum { TRY, EXPOSE, SKIP }; /* GstAutoplugSelectResult, which has no header */
   g_autofree char *uri = NULL;
   g_object_get(decoder, "uri", &uri, NULL);
-  const char *reason = reason_to_refuse(factory, uri);
+  const char *reason = reason_to_refuse(factory, caps, uri);
   if (reason)
     GST_ELEMENT_ERROR(decoder, STREAM, WRONG_TYPE, ("%s", reason), (NULL));
   return reason ? SKIP : TRY;

@@ -3,7 +3,7 @@ if not has_python or not find_program('gst-launch-1.0', required: false).found()
 endif
 
 # With no plugin path, the package must bring its own elements.
-foreach name : ['reading', 'samples', 'gpu']
+foreach name : ['reading', 'tensors', 'samples', 'gpu']
   test('python-' + name, find_program('/usr/bin/python3'), args: ['-B', files(name + '.py')],
     env: {
       'PYTHONPATH': ':'.join(meson.project_build_root() / 'python',

@@ -34,8 +34,10 @@ class Arrays(ClipCase):
                          self.pixels[:, :, 1:])
 
     def test_a_format_that_the_filter_lacks(self):
-        clip = self.make_clip(self.pixels[:1], "rgb", "videoconvert ! video/x-raw,format=Y41B ! jpegenc")
-        self.assertEqual(self.arrays(clip)[0].shape, (HEIGHT, WIDTH, 3))
+        self.need_stock_elements("avenc_ffv1")
+        grey = self.pixels[:2, ..., :1].repeat(3, -1)
+        clip = self.make_clip(grey, "rgb", "videoconvert ! video/x-raw,format=Y41B ! avenc_ffv1 ! matroskamux")
+        np.testing.assert_allclose(self.arrays(clip), grey.astype(int), atol=4)
 
     def test_arrays_of_a_frame_share_its_memory(self):
         frame = next(cudaimg.frames(self.clip, NEGATE, device="cpu"))
@@ -91,7 +93,14 @@ class Sources(ClipCase):
         exif[0x112] = 6  # the orientation
         for progressive in [False, True]:
             Image.fromarray(self.pixels[0, ..., 0]).save(self.clip, "JPEG", exif=exif, progressive=progressive)
-            self.assert_same(self.arrays(self.clip)[0][..., 0], ImageOps.exif_transpose(Image.open(self.clip)))
+            error = self.arrays(self.clip)[0][..., 0] - np.array(ImageOps.exif_transpose(Image.open(self.clip)), int)
+            self.assertLessEqual(abs(error).max(), 1)
+            self.assertLess(abs(error.mean()), 0.1)
+
+    def test_a_photograph_keeps_its_full_chroma(self):
+        self.need_stock_elements("avenc_aac")  # libav's plugin
+        Image.fromarray(self.pixels[0, 1:, 1:]).save(self.clip, "JPEG", subsampling=0)
+        np.testing.assert_allclose(self.arrays(self.clip)[0], np.array(Image.open(self.clip), int), atol=4)
 
     def test_the_manuals_code(self):
         self.clip.rename(self.directory / "clip.mp4")
@@ -133,6 +142,9 @@ class Errors(ClipCase):
         self.need_stock_elements("avenc_aac")  # libav's plugin
         Image.fromarray(self.pixels[0]).save(self.clip, "GIF")
         self.fails("GIF", self.clip)
+
+    def test_a_jpeg_that_would_be_garbled_is_refused(self):
+        self.fails("4:1:1", self.make_clip(self.pixels[:1], "rgb", "videoconvert ! video/x-raw,format=Y41B ! jpegenc"))
 
     def test_a_local_playlist_is_not_followed(self):
         playlist = self.directory / "list.m3u8"
