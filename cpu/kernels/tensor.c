@@ -1,6 +1,7 @@
 /* Makes a tensor's numbers, a stretch of a row at a time. */
 #include "core/math/tensor.h"
 #include "cpu/kernels/pixels.h"
+#include "cpu/vector/byte-table.h"
 
 enum { SPAN = 256 };
 
@@ -33,9 +34,12 @@ static void make_numbers(const CifTensor *tensor, int channel, const Lines *rest
   for (int x = 0; x < count; x++)
     numbers[x] = cif_tensor_sample(&matrix, depth, channel, values->at[0][x], values->at[1][x],
                                    values->at[2][x]);
-  for (int x = 0; x < count; x += LANES)
-    vec_store((uint8_t *)(numbers + x),
-              vec_look_up(table, vec_load((uint8_t *)(numbers + x), VEC_BYTES)), VEC_BYTES);
+  if (depth == 8)
+    for (Vec *at = (Vec *)numbers; at < (Vec *)(numbers + count); at++)
+      *at = vec_look_up_byte(table, *at);
+  else
+    for (Vec *at = (Vec *)numbers; at < (Vec *)(numbers + count); at++)
+      *at = vec_look_up(table, *at);
 }
 
 CIF_INLINE void store_number(int bytes, uint8_t *to, int32_t number) {

@@ -1,4 +1,5 @@
 /* The CPU back end, without an element around it. */
+#include "core/tensor/tensor.h"
 #include "cpu/backend.h"
 #include "tests/backends/oracle.h"
 #include "tests/benchmarks/cpu/benchmark.h"
@@ -71,6 +72,22 @@ static void plan_filter(Ours *ours, CifFormat from, const GstStructure *fields) 
   gst_video_info_set_format(&ours->output, output, geometry.output.width, geometry.output.height);
 }
 
+/* A float32 letterbox, which counts as one row of bytes. */
+static void plan_tensor(Ours *ours, CifFormat from, int side) {
+  CifSettings settings = {.add_borders = TRUE,
+                          .interpolation = CIF_INTERPOLATION_LINEAR,
+                          .tensor = {.mean = {{0}, 1}, .std = {{1}, 1}}};
+  cif_tensor_complete_settings(&settings);
+  CifFormat to = cif_tensor_format(&settings.tensor, &from);
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &settings, &from, cif_shape_from_video(&ours->input),
+                                  &to, NULL));
+  g_assert_true(cif_geometry_scale_to(&geometry, &settings, (CifShape){side, side, 1, 1}, NULL));
+  ours->plan = cif_plan_new_tensor(&settings, &geometry, 1, false);
+  gst_video_info_set_format(&ours->output, GST_VIDEO_FORMAT_GRAY8,
+                            ours->plan->output.planes[0].row_bytes, 1);
+}
+
 static void plan_mandelbrot(Ours *ours, int max_iterations) {
   CifMandelbrotSettings settings = {-0.5, 0, 3.4, max_iterations, TRUE, NULL};
   CifFormat format = cif_format_from_video(&ours->input);
@@ -89,6 +106,8 @@ Ours *ours_new(const char *format, int width, int height, const char *settings, 
   int max_iterations = int_field(fields, "max_iterations", 0);
   if (max_iterations)
     plan_mandelbrot(ours, max_iterations);
+  else if (gst_structure_has_field(fields, "tensor"))
+    plan_tensor(ours, from, int_field(fields, "tensor", 0));
   else
     plan_filter(ours, from, fields);
   return ours;
