@@ -182,3 +182,14 @@ CifPlan *cif_plan_new_tensor(const CifSettings *settings, const CifGeometry *geo
   plan->output = (CifFrameSize){1, {{(int)(n_items * cif_tensor_item_bytes(tensor)), 1}}};
   return cif_plan_complete(plan);
 }
+
+CifPlan *cif_plan_new_for_items(const CifPlan *plan, guint n_items) {
+  CifPlan *twin = g_atomic_rc_box_new(CifPlan);
+  *twin = *plan;
+  g_array_ref(twin->passes);
+  g_ptr_array_ref(twin->taps);
+  g_ptr_array_ref(twin->kept);
+  twin->output.planes[0].row_bytes =
+      (int)(n_items * cif_tensor_item_bytes(cif_plan_items(plan)->tensor.values));
+  return twin;
+}

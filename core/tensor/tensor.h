@@ -27,3 +27,7 @@ CifFormat cif_tensor_format(const CifTensorSettings *settings, const CifFormat *
  * `n_items` boxes, all on the frame. The output is one row. */
 CifPlan *cif_plan_new_tensor(const CifSettings *settings, const CifGeometry *geometry,
                              guint n_items, bool is_interlaced);
+
+/* The same plan for another number of items. It shares all else, the id too, so that a back end
+ * keeps its tables. */
+CifPlan *cif_plan_new_for_items(const CifPlan *plan, guint n_items);

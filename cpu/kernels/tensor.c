@@ -15,12 +15,21 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
                             pass->tensor.values->channels * BYTES_A_NUMBER);
 }
 
+/* cif_value_load() on a vector of pixels of bytes. */
+CIF_INLINE Vec byte_values(int size, const uint8_t *from, int channel) {
+  Vec pixels = vec_load(from, LANES * size);
+  return (vec_shift_right(size < 4 ? vec_spread(pixels, size) : pixels, 8 * channel) & 0xff) << 8;
+}
+
 CIF_INLINE void read_values(Pixel pixel, CifLayout layout, const uint8_t *restrict from,
                             int channel, int32_t *restrict values, int count) {
+  int size = stored_size(pixel), x = 0;
+  for (; pixel.bytes == 1 && x + LANES <= count; x += LANES)
+    *(Vec *)(values + x) = byte_values(size, from + x * size, channel);
   layout.packing = CIF_PACKING_BYTES;
   layout.channels = pixel.channels;
   layout.bytes = pixel.bytes;
-  for (int x = 0; x < count; x++)
+  for (; x < count; x++)
     values[x] = cif_value_load(layout, from, x, channel);
 }
 

@@ -177,6 +177,27 @@ TEST(a_buffer_has_an_item_for_each_box) {
   check_counts(TENSOR_CAPS);
 }
 
+static GstPadProbeReturn want_larger_items(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS)
+    return GST_PAD_PROBE_OK;
+  g_autoptr(GstCaps) caps = gst_caps_from_string(TENSOR_CAPS ",dimensions=(string)90:90:3:0");
+  gst_query_set_caps_result(query, caps);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* Downstream changes its mind with no event, which shows only when the pool is outgrown. */
+TEST(items_may_grow_together_with_their_number) {
+  g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_for(input, "source=regions type=uint8", TENSOR_CAPS);
+  gst_sample_unref(rig_process(rig, with_boxes(input, 1)));
+  gst_pad_add_probe(rig->harness->sinkpad,
+                    GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+                    want_larger_items, NULL, NULL);
+  g_autoptr(GstSample) sample = rig_process(rig, with_boxes(input, 6));
+  g_assert_cmpuint(gst_buffer_get_size(gst_sample_get_buffer(sample)), ==, 6 * 90 * 90 * 3);
+}
+
 static void check_reuse(const char *downstream) {
   g_autoptr(Image) input = image_new_noise("NV12", 64, 48, 1);
   g_autoptr(Rig) rig = rig_for(input, BOXES " max-in-flight=1", downstream);

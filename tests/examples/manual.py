@@ -71,6 +71,8 @@ def describe_values(text):
         return quoted(re.findall(r"^ +\(\w+\): (\S+)", text, re.M)), quoted([match[1]])
     if match := re.search(r"Boolean. Default: (\w+)", text):
         return "`true`, `false`", quoted([match[1]])
+    if numbers := re.findall(r"\(double\)([\d.]+)", text):
+        return "array", quoted([f"<{','.join(numbers)}>"])
     return ("string", "unset") if "String. Default: null" in text else ("array", "empty")
 
 
@@ -107,6 +109,9 @@ class Reference(Case):
 
     def test_filter_properties(self):
         self.check_properties("cudaimgfilter")
+
+    def test_tensor_properties(self):
+        self.check_properties("cudaimgtensor")
 
     def test_source_properties(self):
         self.check_properties("cudamandelbrotsrc")

@@ -54,7 +54,7 @@ static gboolean put_in_force(CifTransform *self, CifGeometry geometry, const Cif
                              (CifShape){info->width, info->height, info->par_n, info->par_d},
                              error))
     return FALSE;
-  if (output->item_bytes != stream->output.item_bytes)
+  if (output->item_bytes != stream->output.item_bytes && !stream->is_amid_frame)
     stream->pooled_items = 0;
   GST_OBJECT_LOCK(self);
   stream->geometry = geometry;

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/plan/ops.h"
+#include "core/tensor/tensor.h"
 #include "gst/common/interop.h"
 #include "gst/common/metas.h"
 #include "gst/common/pools.h"
@@ -176,14 +177,23 @@ static void follow_crop_meta(CifTransform *self, GstBuffer *input) {
   GST_OBJECT_UNLOCK(self);
 }
 
+/* Only a tensor of boxes changes its size under one plan. */
+static CifPlan *plan_of_size(CifStream *stream, const CifVideo *output) {
+  if (stream->plan->output.planes[0].row_bytes != output->size.planes[0].row_bytes) {
+    g_autoptr(CifPlan) old = stream->plan;
+    stream->plan = cif_plan_new_for_items(old, stream->boxes->len);
+  }
+  return stream->plan;
+}
+
 /* With no output, it only measures. */
 static CifPlan *current_plan(CifTransform *self, const CifVideo *output, gboolean has_fields) {
   CifStream *stream = &self->stream;
   gboolean has_boxes = stream->boxes->len > 0, only_measures = output == NULL;
   if (stream->plan && has_boxes == stream->plan_has_boxes &&
       has_fields == stream->plan_is_interlaced &&
-      stream->plan->output.planes[0].row_bytes == (output ? output->size.planes[0].row_bytes : 0))
-    return stream->plan;
+      only_measures == (stream->plan->output.n_planes == 0))
+    return output ? plan_of_size(stream, output) : stream->plan;
   const CifGeometry *geometry = &stream->geometry;
   g_clear_pointer(&stream->plan, cif_plan_unref);
   stream->plan = only_measures ? cif_plan_new_measure(&geometry->input_format,
@@ -205,6 +215,9 @@ static GstFlowReturn acquire_output(CifTransform *self, guint n_items, GstBuffer
   if (!pool)
     return refused_flow(self);
   *video = self->stream.output;
+  if (video->item_bytes &&
+      !CIF_TRANSFORM_GET_CLASS(self)->count_items(&self->stream, &n_items, error))
+    return GST_FLOW_ERROR;
   if (video->item_bytes)
     cif_video_hold_items(video, n_items);
   if (!gst_buffer_pool_is_active(pool) && !gst_buffer_pool_set_active(pool, TRUE)) {
