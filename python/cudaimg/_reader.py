@@ -68,11 +68,10 @@ def _run(name: str, uri: str, elements: str, caps: str) -> Generator[Frame, None
         _running.add(reader)
         error = None
         while True:
+            # The reverse of the order in which they happen, so that none is missed.
+            has_ended = _native.has_ended(reader)
+            error = error or _read_bus(reader)
             frame = _native.pull(reader)
-            # Asked first, because an element that fails posts its error and then ends the stream.
-            has_ended = frame is None and _native.has_ended(reader)
-            latest = _read_bus(reader)
-            error = error or latest
             if frame is not None:
                 yield Frame(frame)
             elif error:

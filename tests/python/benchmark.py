@@ -1,7 +1,7 @@
-"""Usage: benchmark.py CLIP.mp4 [ELEMENTS]
+"""Usage: benchmark.py CLIP.mp4 [RUNS]
 
 Frames a second from nvh264dec into a PyTorch loop, beside the decoder alone. Each figure is the
-median of three runs, from the 50th frame on.
+median of RUNS (default: 3), from the 50th frame on.
 """
 
 import ctypes
@@ -14,7 +14,8 @@ import torch
 from gpu import call
 
 WARM_UP = 50
-clip, elements = (sys.argv[1:] + ["cudaimgtensor width=640 height=640 type=float16"])[:2]
+ELEMENTS = "cudaimgtensor width=640 height=640 type=float16"
+clip, runs = (sys.argv[1:] + ["3"])[:2]
 
 
 def decoded():
@@ -31,7 +32,7 @@ def decoded():
 
 def consumed(stream):
     with torch.cuda.stream(stream):
-        for frame in cudaimg.frames(clip, elements, device="cuda"):
+        for frame in cudaimg.frames(clip, ELEMENTS, device="cuda"):
             yield torch.from_dlpack(frame).sum()
 
 
@@ -42,12 +43,12 @@ def rate(frames):
 
 loops = {
     "nvh264dec alone": decoded,
-    "frames(), unread": lambda: cudaimg.frames(clip, elements, device="cuda"),
+    "frames(), unread": lambda: cudaimg.frames(clip, ELEMENTS, device="cuda"),
     "PyTorch, default stream": lambda: consumed(torch.cuda.default_stream()),
     "PyTorch, own stream": lambda: consumed(torch.cuda.Stream()),
 }
-print(elements)
+print(ELEMENTS)
 rates = []
 for name, loop in loops.items():
-    rates.append(statistics.median(rate(loop()) for _ in range(3)))
+    rates.append(statistics.median(rate(loop()) for _ in range(int(runs))))
     print(f"{name:24} {rates[-1]:7.0f} frames/s {rates[-1] / rates[0]:6.1%}", flush=True)
