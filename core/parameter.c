@@ -175,6 +175,35 @@ static void write_numbers(gconstpointer field, GValue *value) {
 
 const CifParameterKind CIF_NUMBERS = {new_array, read_numbers, write_numbers};
 
+static void read_points(gpointer field, const GValue *value) {
+  CifNumbers numbers = {0};
+  for (guint i = 0; i < gst_value_array_get_size(value) && numbers.count >= 0; i++) {
+    const GValue *item = gst_value_array_get_value(value, i);
+    CifNumbers point = {0};
+    if (GST_VALUE_HOLDS_ARRAY(item))
+      read_numbers(&point, item);
+    if (point.count != 2 || numbers.count == CIF_MAX_NUMBERS) {
+      numbers = (CifNumbers){.count = -1};
+    } else {
+      numbers.at[numbers.count++] = point.at[0];
+      numbers.at[numbers.count++] = point.at[1];
+    }
+  }
+  *(CifNumbers *)field = numbers;
+}
+
+static void write_points(gconstpointer field, GValue *value) {
+  const CifNumbers *numbers = field;
+  for (int i = 0; i < numbers->count; i += 2) {
+    GValue point = G_VALUE_INIT;
+    write_numbers(&(CifNumbers){{numbers->at[i], numbers->at[i + 1]}, 2},
+                  g_value_init(&point, GST_TYPE_ARRAY));
+    gst_value_array_append_and_take_value(value, &point);
+  }
+}
+
+const CifParameterKind CIF_POINTS = {new_array, read_points, write_points};
+
 /* Detectors give fractions, which are rounded outwards. */
 static void cover(double start, double length, int *whole_start, int *whole_length) {
   *whole_start = (int)CLAMP(floor(start), G_MININT, G_MAXINT);

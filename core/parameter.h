@@ -42,5 +42,6 @@ extern const CifParameterKind CIF_BOOLEAN, CIF_INT, CIF_UINT, CIF_UINT64, CIF_DO
 
 extern const CifParameterKind CIF_DIRECTION; /* a GstVideoOrientationMethod */
 extern const CifParameterKind CIF_LABEL;     /* a GQuark; 0 for none */
+extern const CifParameterKind CIF_POINTS;    /* CifNumbers, given in pairs */
 extern const CifParameterKind CIF_NUMBERS;   /* CifNumbers; none at first */
 extern const CifParameterKind CIF_BOXES;     /* a CifBoxList */

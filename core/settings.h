@@ -14,6 +14,10 @@ typedef enum {
   CIF_OP_ROTATE = 1 << 5,
   CIF_OP_SCALE = 1 << 6,
   CIF_OP_TRANSLATE = 1 << 7,
+  CIF_OP_UNDISTORT = 1 << 8,
+  CIF_OP_PERSPECTIVE = 1 << 9,
+  CIF_OP_ADJUST = 1 << 10,
+  CIF_OP_SHARPEN = 1 << 11,
 } CifOp;
 
 typedef enum { CIF_FLIP_HORIZONTAL, CIF_FLIP_VERTICAL, CIF_FLIP_BOTH } CifFlip;
@@ -21,6 +25,13 @@ typedef enum { CIF_FLIP_HORIZONTAL, CIF_FLIP_VERTICAL, CIF_FLIP_BOTH } CifFlip;
 typedef enum { CIF_CANVAS_AUTO, CIF_CANVAS_KEEP, CIF_CANVAS_EXPAND } CifCanvas;
 
 typedef enum { CIF_REDACT_FILL, CIF_REDACT_BLUR } CifRedactStyle;
+
+typedef enum { CIF_LENS_PINHOLE, CIF_LENS_FISHEYE } CifLensModel;
+
+/* As in videobalance; then luma is raised to 1 / gamma. */
+typedef struct {
+  double brightness, contrast, saturation, hue, gamma;
+} CifAdjustment;
 
 enum { CIF_MAX_NUMBERS = 8 };
 
@@ -51,6 +62,10 @@ typedef struct {
 typedef struct {
   CifTensorSettings tensor;
   double sigma;
+  CifNumbers camera_matrix, distortion, corners;
+  double undistort_zoom;
+  CifAdjustment adjustment;
+  double sharpen_amount, sharpen_sigma;
   double angle; /* degrees, clockwise */
   double scale_factor;
   double zoom;
@@ -70,5 +85,5 @@ typedef struct {
   gboolean post_stats;
   GQuark region_type; /* labels between commas; 0 takes every label */
   CifRedactStyle redact_style;
-  guint unused; /* in place of padding */
+  CifLensModel lens_model;
 } CifSettings;

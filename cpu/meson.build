@@ -23,6 +23,7 @@ kernel_sources = files(
   'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
   'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
   'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',
+  'kernels/separable/sharpen.c',
   'kernels/warp/patch.c', 'kernels/warp/sample.c', 'kernels/warp/warp.c')
 kernel_libraries = []
 foreach isa, args : isa_args

@@ -55,6 +55,7 @@ if nvcc.found()
 
   cuda_sources = files(
     'kernels/separable/choice.c', 'kernels/separable/matrices.c',
+    'kernels/warp/tiles.c',
     'runtime/context.c', 'runtime/memory.c', 'runtime/streams.c', 'runtime/transfer.c',
     'schedule/backend.c', 'schedule/boxes.c', 'schedule/hand-over.c', 'schedule/portions.c',
     'schedule/program.c', 'schedule/route.c', 'schedule/sender.c', 'schedule/slot.c',
@@ -65,7 +66,8 @@ if nvcc.found()
     'convert/convert',
     'move/move',
     'redact/redact',
-    'separable/general', 'separable/long', 'separable/short', 'separable/weighing',
+    'separable/general', 'separable/long', 'separable/sharpen', 'separable/short',
+    'separable/weighing',
     'tensor/tensor',
     'warp/warp',
   ]

@@ -108,7 +108,7 @@ CifOrientation cif_settings_orientation(const CifSettings *settings) {
 }
 
 static gboolean crop(CifGeometry *geometry, const CifSettings *settings, GError **error) {
-  CifShape input = geometry->input;
+  CifShape input = geometry->rectified;
   geometry->crop = (CifRect){0, 0, input.width, input.height};
   if (!(settings->ops & CIF_OP_CROP))
     return TRUE;
@@ -182,6 +182,31 @@ static double nearest_multiple(double side, int unit) {
 /* Encoders refuse a side that is not whole chroma samples, so none is made from another. */
 static double round_side(double side, int old_side, int unit) {
   return nearest_multiple(side, 1) == old_side ? old_side : nearest_multiple(side, unit);
+}
+
+static gboolean rectify(CifGeometry *geometry, const CifSettings *settings, GError **error) {
+  CifShape input = geometry->rectified = geometry->input;
+  CifPoint sides;
+  if (settings->ops & CIF_OP_UNDISTORT &&
+      !cif_optics_add_lens(&geometry->optics, settings, (CifPoint){input.width, input.height},
+                           error))
+    return FALSE;
+  if (!(settings->ops & CIF_OP_PERSPECTIVE))
+    return TRUE;
+  if (!cif_optics_add_corners(&geometry->optics, &settings->corners, &sides, error))
+    return FALSE;
+  const CifFormat *format = &geometry->output_format;
+  bool turns = cif_settings_orientation(settings).transpose;
+  double width = round_side(sides.x, input.width, turns ? format->sub_y : format->sub_x);
+  double height = round_side(sides.y, input.height, turns ? format->sub_x : format->sub_y);
+  const char *what = "picture within corners";
+  if (!cif_check_size(&geometry->input_format, width, height, what, error) ||
+      !cif_check_size(format, width, height, what, error))
+    return FALSE;
+  geometry->rectified.width = (int)width;
+  geometry->rectified.height = (int)height;
+  cif_optics_set_size(&geometry->optics, (int)width, (int)height);
+  return TRUE;
 }
 
 /* A share of a side, as near to `centre` as it can lie. */
@@ -258,7 +283,8 @@ gboolean cif_geometry_init(CifGeometry *geometry, const CifSettings *settings,
   }
   if (!cif_check_size(input_format, input.width, input.height, "input", error) ||
       !cif_check_conversion(input_format, output_format, error) ||
-      !check_levels(geometry, settings, error) || !crop(geometry, settings, error))
+      !check_levels(geometry, settings, error) || !rectify(geometry, settings, error) ||
+      !crop(geometry, settings, error))
     return FALSE;
   orient(geometry, settings);
   return rotate(geometry, settings, error) && scale_by_factor(geometry, settings, error);
@@ -330,7 +356,8 @@ bool cif_geometry_scales(const CifGeometry *geometry) {
 
 bool cif_geometry_keeps_pixels(const CifGeometry *geometry) {
   CifAffine map = cif_geometry_source(geometry);
-  return map.xx == 1 && map.xy == 0 && map.x0 == 0 && map.yx == 0 && map.yy == 1 && map.y0 == 0 &&
+  return !cif_optics_act(&geometry->optics) && map.xx == 1 && map.xy == 0 && map.x0 == 0 &&
+         map.yx == 0 && map.yy == 1 && map.y0 == 0 &&
          geometry->crop.width == geometry->input.width &&
          geometry->crop.height == geometry->input.height &&
          geometry->output.width == geometry->input.width &&
@@ -380,24 +407,4 @@ CifAffine cif_geometry_source(const CifGeometry *geometry) {
   map = cif_affine_then(
       map, cif_orientation_source(geometry->orientation, picture.width, picture.height));
   return cif_affine_then(map, translation(picture.x, picture.y));
-}
-
-static int limit_edge(double edge) {
-  return (int)CLAMP(edge, -1, CIF_MAX_SIDE + 1);
-}
-
-CifRect cif_geometry_map_box(const CifGeometry *geometry, CifRect box) {
-  box = cif_rect_intersect(box, geometry->crop);
-  if (box.width == 0)
-    return box;
-  CifAffine map = cif_affine_invert(cif_geometry_source(geometry));
-  double x = box.x + box.width / 2.0, y = box.y + box.height / 2.0;
-  cif_affine_apply(map, &x, &y);
-  double reach_x = (fabs(map.xx) * box.width + fabs(map.xy) * box.height) / 2 - SLACK;
-  double reach_y = (fabs(map.yx) * box.width + fabs(map.yy) * box.height) / 2 - SLACK;
-  int left = limit_edge(floor(x - reach_x)), right = limit_edge(ceil(x + reach_x));
-  int top = limit_edge(floor(y - reach_y)), bottom = limit_edge(ceil(y + reach_y));
-  CifRect frame = {0, 0, geometry->output.width, geometry->output.height};
-  return cif_rect_intersect((CifRect){left, top, right - left, bottom - top},
-                            cif_rect_intersect(cif_geometry_placed(geometry), frame));
 }

@@ -3,7 +3,7 @@
 
 #include "core/format/colour.h"
 #include "core/geometry/grid.h"
-#include "core/settings.h"
+#include "core/geometry/optics.h"
 
 enum { CIF_MAX_SIDE = 32768 };
 #define CIF_MAX_FRAME_BYTES (G_GINT64_CONSTANT(1) << 31)
@@ -23,6 +23,8 @@ typedef struct {
   CifFormat input_format, output_format;
   CifShape input;
   CifRect visible; /* the input outside it counts as fill */
+  CifOptics optics;
+  CifShape rectified;
   CifRect crop;
   CifOrientation orientation; /* direction, reflection and an exact turn, as one */
   CifShape oriented;
@@ -89,8 +91,14 @@ CifAffine cif_orientation_source(CifOrientation orientation, int width, int heig
 /* Maps the turned picture back to the oriented one. */
 CifAffine cif_geometry_rotation_source(const CifGeometry *geometry);
 
-/* Maps the output back to the input. */
+/* Maps the output back to the rectified picture, which is the input unless there are optics. */
 CifAffine cif_geometry_source(const CifGeometry *geometry);
+
+/* Maps a point of the output back to the input; see cif_optics_to_input(). */
+CifPoint cif_geometry_to_input(const CifGeometry *geometry, CifPoint point);
+
+/* The map from the input to the output, as it is around a point; not numbers if there is none. */
+CifAffine cif_geometry_map_near(const CifGeometry *geometry, CifPoint point);
 
 /* The bounding box in the output of a box in the input; empty if none of it shows. */
 CifRect cif_geometry_map_box(const CifGeometry *geometry, CifRect box);

@@ -29,27 +29,25 @@ CIF_INLINE int cif_product_linear_sum(CifLayout layout, int tap_bits, int64_t su
 }
 
 typedef struct {
-  CifInts sum;
-  CifFloats scale;
-  CifFloats doubt; /* the square of how far rounding can part a plain colour from a weighted one */
+  CifFloats reciprocal; /* of alpha's sum */
+  CifFloats doubt;      /* how far rounding can part a plain colour from a weighted one */
+  float max;
 } CifCoverage;
 
 CIF_INLINE CifCoverage cif_coverage(CifLayout layout, CifInts alpha_sum) {
   /* With gains up to 2, each of two sums is off by up to 4.5, and a plain colour by a half and a
    * step of its own `between`. */
-  float plain_error = 0.51F + 1.0F / (float)(1 << cif_between_bits(layout));
-  CifInts sum = cif_ints_clamp(alpha_sum, 1, INT32_MAX);
-  CifFloats scale = (float)cif_sample_max(layout) / cif_floats_from(sum);
-  CifFloats doubt = 9.0F * scale + plain_error;
-  CifCoverage coverage = {sum, scale, doubt * doubt};
+  float max = (float)cif_sample_max(layout),
+        plain_error = 0.51F + 1.0F / (float)(1 << cif_between_bits(layout));
+  CifFloats reciprocal =
+      cif_floats_reciprocal(cif_floats_from(cif_ints_clamp(alpha_sum, 1, INT32_MAX)));
+  CifCoverage coverage = {reciprocal, 9 * max * reciprocal + plain_error, max};
   return coverage;
 }
 
+/* Only the low 16 bits of the result count. */
 CIF_INLINE CifInts cif_weighted_colour(CifCoverage coverage, CifInts sum, CifInts plain) {
-  CifInts held = cif_ints_min(cif_ints_clamp(sum, 0, INT32_MAX), coverage.sum);
-  CifFloats colour = cif_floats_from(held) * coverage.scale;
-  CifFloats difference = colour - cif_floats_from(plain);
-  CifInts differs = cif_bits_of(coverage.doubt - difference * difference) >> 31;
-  CifInts rounded = cif_bits_of(colour + 0x1p23F) & 0xffff;
-  return (rounded & differs) | (plain & ~differs);
+  CifFloats colour = cif_floats_saturate(cif_floats_from(sum) * coverage.reciprocal) * coverage.max;
+  return cif_choose_beyond(colour - cif_floats_from(plain), coverage.doubt,
+                           cif_bits_of(colour + 0x1p23F), plain);
 }

@@ -4,6 +4,7 @@
 
 #include "core/math/sample.h"
 
+#include <math.h>
 #include <string.h>
 
 #ifndef CIF_LANES
@@ -12,10 +13,6 @@
 typedef int32_t CifInts;
 typedef uint32_t CifWrappingInts;
 typedef float CifFloats;
-
-CIF_INLINE CifInts cif_ints_min(CifInts a, CifInts b) {
-  return cif_min(a, b);
-}
 
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
   return cif_max(a, b);
@@ -41,6 +38,31 @@ CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
 
 CIF_INLINE CifFloats cif_floats_from(CifInts value) {
   return (float)value;
+}
+
+/* Correctly rounded, for values from 1 to 2^31. CUDA's own would branch for others. */
+CIF_INLINE CifFloats cif_floats_reciprocal(CifFloats value) {
+#ifdef __CUDA_ARCH__
+  float guess;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(value));
+  return __fmaf_rn(guess, __fmaf_rn(-value, guess, 1), guess);
+#else
+  return 1 / value;
+#endif
+}
+
+/* From 0 to 1. */
+CIF_INLINE CifFloats cif_floats_saturate(CifFloats value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return value < 0 ? 0 : value > 1 ? 1 : value;
+#endif
+}
+
+CIF_INLINE CifInts cif_choose_beyond(CifFloats value, CifFloats limit, CifInts beyond,
+                                     CifInts within) {
+  return fabsf(value) > limit ? beyond : within;
 }
 
 CIF_INLINE CifInts cif_bits_of(CifFloats value) {

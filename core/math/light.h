@@ -29,11 +29,16 @@ enum {
 
   CIF_GAIN_SHIFT = 5,     /* a gain's slopes fit their byte once positions lose this many bits */
   CIF_ENCODED_SHIFT = 15, /* from the encoding curve's results to values */
+
+  /* A gamma's curve has 128 cells for each of the 16 octaves of luma below 1. */
+  CIF_GAMMA_OCTAVES = 16,
+  CIF_GAMMA_FRACTION_BITS = 16,
 };
 
 typedef struct {
   CifMatrix to_signal; /* from a mix's inputs to R'G'B', up to CIF_SIGNAL_ONE */
   bool has_display_gain, has_tone_gain;
+  bool is_gamma; /* instead of all that follows; see cif_gamma_apply() */
   float luminance[3];
   float primaries[3][3]; /* scaled so that white is 1 */
 } CifLightSteps;
@@ -64,10 +69,31 @@ CIF_INLINE CifInts cif_light_weigh(const float weights[3], const CifFloats rgb[3
   return cif_bits_of(weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2]);
 }
 
+/* Signals of luma and chroma become values, and luma goes through a curve. For that, `decode` holds
+ * the values at the ends of its cells, with 4 fraction bits. Luma below the first is black. */
+CIF_INLINE void cif_gamma_apply(const CifLight *light, CifInts signals[3]) {
+  enum { LEAST = CIF_SIGNAL_ONE >> CIF_GAMMA_OCTAVES, VALUE_SHIFT = 6 };
+  CifInts position =
+      cif_bits_of(cif_floats_from(cif_ints_clamp(signals[0], LEAST, CIF_SIGNAL_ONE)) *
+                  (1.0F / LEAST)) -
+      CIF_LIGHT_ONE;
+  CifInts cell = position >> CIF_GAMMA_FRACTION_BITS, part = position >> 4 & 0xfff;
+  CifInts low = cif_ints_look_up(light->decode, cell),
+          high = cif_ints_look_up(light->decode, cell + 1);
+  signals[0] = (low + ((high - low) * part >> 12) + 8) >> 4 & (LEAST - 1 - signals[0]) >> 31;
+  for (int i = 1; i < 3; i++)
+    signals[i] =
+        cif_ints_clamp((signals[i] + (1 << (VALUE_SHIFT - 1))) >> VALUE_SHIFT, 0, CIF_VALUE_MAX);
+}
+
 /* Makes the rows of `to_signal` into values of full-range R'G'B'. `steps` are the light's own, from
  * wherever they are quickest to read. */
 CIF_INLINE void cif_light_apply(const CifLight *light, const CifLightSteps *steps,
                                 CifInts signals[3]) {
+  if (steps->is_gamma) {
+    cif_gamma_apply(light, signals);
+    return;
+  }
   CifFloats rgb[3];
   for (int i = 0; i < 3; i++)
     rgb[i] = cif_floats_of(cif_curve(light->decode, cif_ints_clamp(signals[i], 0, CIF_SIGNAL_ONE),

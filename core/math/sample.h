@@ -130,6 +130,14 @@ CIF_INLINE int cif_separable_result(CifLayout layout, int tap_bits, int64_t sum)
   return cif_clamp(value, 0, cif_sample_max(layout));
 }
 
+/* Of an amount of sharpening; 11 fits an int16_t with them. */
+enum { CIF_SHARPEN_BITS = 11 };
+
+CIF_INLINE int cif_sharpened(CifLayout layout, int amount, int value, int blurred) {
+  int boost = (amount * (value - blurred) + (1 << (CIF_SHARPEN_BITS - 1))) >> CIF_SHARPEN_BITS;
+  return cif_clamp(value + boost, 0, cif_sample_max(layout));
+}
+
 /* One coordinate of a warp's source position, with 32 fraction bits. Integers are pixel centres. */
 typedef struct {
   int64_t origin, per_column, per_row;

@@ -141,6 +141,14 @@ void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine s
   pass->warp.y = warp_axis(map.yx, map.yy, map.y0);
 }
 
+void cif_chain_mesh(CifChain *chain, CifInterpolation interpolation, CifMesh mesh, int width,
+                    int height) {
+  cif_chain_prepare(chain, false);
+  CifPass *pass = hold_pass(chain, CIF_PASS_WARP, width, height);
+  pass->warp.interpolation = MIN(interpolation, CIF_INTERPOLATION_CUBIC);
+  pass->warp.mesh = mesh;
+}
+
 void cif_chain_weigh_by_channel(CifChain *chain, int channel) {
   CifPass *pass = &chain->held;
   pass->alpha_channel = channel;
@@ -164,7 +172,8 @@ void cif_chain_weigh_by_plane(CifChain *chain, const CifChain *alpha) {
 
 void cif_chain_orient(CifChain *chain) {
   CifOrientation waiting = chain->orientation;
-  if (chain->has_held_pass && chain->held.kind == CIF_PASS_SEPARABLE && !waiting.transpose) {
+  if (chain->has_held_pass && chain->held.kind == CIF_PASS_SEPARABLE &&
+      !cif_sharpens(&chain->held) && !waiting.transpose) {
     chain->held.orientation.flip_x ^= waiting.flip_x;
     chain->held.orientation.flip_y ^= waiting.flip_y;
     chain->orientation = (CifOrientation){0};
@@ -174,8 +183,22 @@ void cif_chain_orient(CifChain *chain) {
   }
 }
 
+/* Whether the held pass's result is the picture, and can go to that place. */
+static bool can_write_held_pass(const CifChain *chain, CifSurface target, int x, int y) {
+  const CifPass *pass = &chain->held;
+  CifSurface result = chain->surface;
+  bool makes_whole_targets =
+      cif_sharpens(pass) || (pass->kind == CIF_PASS_WARP && pass->warp.mesh.nodes);
+  return !chain->negates && chain->picture.width == result.width &&
+         chain->picture.height == result.height &&
+         (!makes_whole_targets ||
+          (x == 0 && y == 0 && target.width == result.width && target.height == result.height));
+}
+
 void cif_chain_write(CifChain *chain, CifSurface target, int x, int y) {
   cif_chain_orient(chain);
+  if (!can_write_held_pass(chain, target, x, y))
+    cif_chain_settle(chain);
   if (!chain->has_held_pass)
     hold_move(chain);
   emit_held_pass(chain, target, x, y);

@@ -42,6 +42,10 @@ void cif_chain_separable(CifChain *chain, CifAxis across, CifAxis down);
 void cif_chain_warp(CifChain *chain, CifInterpolation interpolation, CifAffine source, int width,
                     int height);
 
+/* For a picture with no orientation waiting. */
+void cif_chain_mesh(CifChain *chain, CifInterpolation interpolation, CifMesh mesh, int width,
+                    int height);
+
 /* Has the held filter or warp weight colour by one of its own channels, or by the picture of
  * another chain, which is prepared and oriented as this one was. */
 void cif_chain_weigh_by_channel(CifChain *chain, int channel);

@@ -120,7 +120,9 @@ static void add_field(CifPlan *plan, const CifConvertRequest *request, CifField 
                                 request->to.chroma.x.sub * request->to.chroma.y.sub > 1,
                                 request->black,
                                 request->white,
-                                request->swaps_black_and_white};
+                                request->swaps_black_and_white,
+                                request->adjustment,
+                                request->grey_white};
   CifResult results[CIF_MAX_COMPONENTS] = {0};
   cif_mixes_choose(conversion, &recolouring, results);
   cif_plan_keep(plan, (gpointer)conversion->light);

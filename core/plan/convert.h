@@ -30,6 +30,8 @@ typedef struct {
 
   int black, white; /* as in CifRecolouring */
   bool swaps_black_and_white;
+  const CifAdjustment *adjustment;
+  double grey_white;
   int ceiling; /* if not 0, the largest sample of grey that is not negated */
   bool is_interlaced;
 

@@ -181,3 +181,20 @@ CifLight *cif_light_new(const CifFormat *from, const CifFormat *to, const CifMat
   }
   return light;
 }
+
+/* Octaves differ by one factor, which spares an animated gamma most of its powers. */
+CifLight *cif_light_new_gamma(double gamma, const CifMatrix *to_signal) {
+  enum { OCTAVE_CELLS = CIF_SIGNAL_CELLS / CIF_GAMMA_OCTAVES, WHITE = 16 * CIF_VALUE_MAX };
+  CifLight *light = g_new0(CifLight, 1);
+  light->steps = (CifLightSteps){.to_signal = *to_signal, .is_gamma = true};
+  double lower = pow(0.5, 1 / gamma);
+  for (int cell = 0; cell < OCTAVE_CELLS; cell++) {
+    double value = WHITE * pow(0.5 + 0.5 * cell / OCTAVE_CELLS, 1 / gamma);
+    for (int octave = CIF_GAMMA_OCTAVES - 1; octave >= 0; octave--) {
+      light->decode[octave * OCTAVE_CELLS + cell] = (int32_t)lrint(value);
+      value *= lower;
+    }
+  }
+  light->decode[CIF_SIGNAL_CELLS] = light->decode[CIF_SIGNAL_CELLS + 1] = WHITE;
+  return light;
+}

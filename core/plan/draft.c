@@ -3,6 +3,8 @@
 #include "core/plan/convert.h"
 #include "core/plan/shortcut.h"
 
+#include <math.h>
+
 bool cif_draft_is_chroma(const CifDraft *draft, const CifChain *chain) {
   return cif_plane_is_chroma(&draft->format, &draft->format.planes[chain - draft->chains]);
 }
@@ -32,12 +34,26 @@ static guint fill_white_level(const CifDraft *draft) {
   return keeps_white ? draft->settings->white_level : 0;
 }
 
+void cif_draft_fill(const CifDraft *draft, const CifPlane *plane, guint32 argb,
+                    int fill[CIF_MAX_CHANNELS]) {
+  const CifSettings *settings = draft->settings;
+  const CifFormat *format = &draft->format;
+  cif_format_fill(format, plane, argb, fill_white_level(draft), fill);
+  if (!draft->awaits_levels)
+    return;
+  int max = cif_format_white(format, 0), white = cif_format_white(format, settings->white_level);
+  double black = MIN(settings->black_level, (guint)max);
+  for (int channel = 0; channel < plane->layout.channels; channel++)
+    if (plane->component[channel] != CIF_COMPONENT_ALPHA)
+      fill[channel] = (int)lround(black + (white - black) * fill[channel] / max);
+}
+
 static void start_chain(CifDraft *draft, CifChain *chain, const CifFormat *format, int plane,
                         CifSurface surface, int stage) {
   cif_chain_init(chain, draft->plan, surface, stage);
   cif_format_fill(format, &format->planes[plane], draft->settings->fill_color,
                   fill_white_level(draft), chain->fill);
-  cif_format_pivots(format, &format->planes[plane], draft->settings->white_level, chain->pivot);
+  cif_format_pivots(format, &format->planes[plane], fill_white_level(draft), chain->pivot);
 }
 
 static void continue_from(CifDraft *draft, const CifConvertSide *side, int stage) {
@@ -60,7 +76,7 @@ static CifConvertSide output_side(const CifGeometry *geometry) {
 static bool resamples_chroma(const CifGeometry *geometry) {
   const CifFormat *input = &geometry->input_format;
   return !cif_format_sites_alike(input, &geometry->output_format) || geometry->angle != 0 ||
-         cif_geometry_scales(geometry) ||
+         cif_geometry_scales(geometry) || cif_optics_act(&geometry->optics) ||
          (geometry->orientation.transpose && input->sub_x != input->sub_y);
 }
 
@@ -148,7 +164,12 @@ static CifConvertRequest start_conversion(CifDraft *draft) {
   if (draft->awaits_levels) {
     request.black = (int)settings->black_level;
     request.white = cif_format_white(&draft->format, settings->white_level);
-    request.swaps_black_and_white = settings->ops & CIF_OP_NEGATE;
+    request.swaps_black_and_white = draft->levels_negate;
+  }
+  if (draft->awaits_adjustment) {
+    request.adjustment = &settings->adjustment;
+    request.grey_white = (double)cif_format_white(&draft->format, fill_white_level(draft)) /
+                         cif_format_white(&draft->format, 0);
   }
   return request;
 }
@@ -200,28 +221,35 @@ static bool is_better_early(const CifDraft *draft) {
          cif_format_bytes_per_pixel(to) <= 2 * cif_format_bytes_per_pixel(from);
 }
 
-void cif_draft_convert_early(CifDraft *draft) {
-  bool converts = draft->may_convert_early && is_better_early(draft);
-  draft->may_convert_early = false;
-  if (!converts)
-    return;
-  CifFormat plain = cif_format_plain(&draft->geometry->output_format);
+static void convert_in_scratch(CifDraft *draft, CifFormat plain, CifGrid chroma) {
   CifConvertRequest request = start_conversion(draft);
-  request.to = cif_convert_side_in_scratch(draft->plan, &plain, draft->width, draft->height,
-                                           early_chroma(draft));
+  request.to =
+      cif_convert_side_in_scratch(draft->plan, &plain, draft->width, draft->height, chroma);
   cif_plan_add_conversion(draft->plan, &request);
   continue_from(draft, &request.to, request.stage + 1);
-  draft->is_packed = draft->awaits_levels = false;
+  draft->is_packed = draft->awaits_levels = draft->awaits_adjustment = false;
 }
 
-/* A filter with negative taps can pass a sensor's white, which only a conversion can hold it to.
- * 0 if there is no need. */
+void cif_draft_adjust(CifDraft *draft) {
+  if (draft->awaits_adjustment)
+    convert_in_scratch(draft, draft->format, draft->chroma);
+}
+
+void cif_draft_convert(CifDraft *draft) {
+  draft->may_convert_early = false;
+  convert_in_scratch(draft, cif_format_plain(&draft->geometry->output_format), early_chroma(draft));
+}
+
+void cif_draft_convert_early(CifDraft *draft) {
+  if (draft->may_convert_early && is_better_early(draft))
+    cif_draft_convert(draft);
+  draft->may_convert_early = false;
+}
+
+/* Only a conversion can hold samples to a sensor's white. 0 if there is no need. */
 static int ceiling_of(const CifDraft *draft) {
-  const CifGeometry *geometry = draft->geometry;
   int white = cif_format_white(&draft->format, fill_white_level(draft));
-  bool overshoots = draft->settings->interpolation >= CIF_INTERPOLATION_CUBIC &&
-                    (geometry->angle != 0 || cif_geometry_scales(geometry));
-  return overshoots && white < cif_format_white(&draft->format, 0) ? white : 0;
+  return draft->may_overshoot && white < cif_format_white(&draft->format, 0) ? white : 0;
 }
 
 static void convert_to_output(CifDraft *draft) {
@@ -264,7 +292,8 @@ static bool move_pairs(CifDraft *draft) {
   CifSurface source = input_side(geometry).planes[0];
   CifRect placed = cif_geometry_placed(geometry);
   const CifChain *luma = &draft->chains[0], *chroma = &draft->chains[1];
-  if (!source.layout.paired || source.layout.packing != CIF_PACKING_BYTES ||
+  if (draft->awaits_adjustment || !source.layout.paired ||
+      source.layout.packing != CIF_PACKING_BYTES ||
       cif_format_converts(&geometry->input_format, &geometry->output_format) ||
       (luma->picture.x | luma->picture.width | placed.x | geometry->output.width) % 2 != 0)
     return false;
@@ -280,7 +309,8 @@ static bool move_pairs(CifDraft *draft) {
 static bool has_output_samples(const CifDraft *draft) {
   CifFormat plain = cif_format_plain(&draft->geometry->output_format);
   CifGrid wanted = cif_draft_output_chroma(draft, draft->width, draft->height);
-  return !draft->awaits_levels && cif_format_stores_alike(&draft->format, &plain) &&
+  return !draft->awaits_levels && !draft->awaits_adjustment &&
+         cif_format_stores_alike(&draft->format, &plain) &&
          cif_colour_is_alike(&draft->format, &plain) &&
          (plain.family != CIF_FAMILY_YUV || (cif_grid_axes_equal(draft->chroma.x, wanted.x) &&
                                              cif_grid_axes_equal(draft->chroma.y, wanted.y)));
@@ -289,6 +319,9 @@ static bool has_output_samples(const CifDraft *draft) {
 void cif_draft_finish(CifDraft *draft) {
   if (draft->chains[0].surface.store == CIF_STORE_OUTPUT || (draft->is_packed && move_pairs(draft)))
     return;
+  /* A ceiling acts on what a conversion reads, so an adjustment must be made by then. */
+  if (ceiling_of(draft))
+    cif_draft_adjust(draft);
   bool is_ready = !draft->is_packed && has_output_samples(draft) && !ceiling_of(draft);
   if (is_ready && cif_format_is_plain(&draft->geometry->output_format))
     write_chains(draft, output_side(draft->geometry).planes);

@@ -4,7 +4,8 @@
  *   input -> [unpack] -> redact ... blur -> [convert early] -> orient ... scale -> [convert] ->
  * output
  *
- * Crops, negation and flips wait for whichever pass comes next, so most plans have one. */
+ * Crops, negation and flips wait for whichever pass comes next, and an adjustment for a conversion,
+ * so most plans have one pass. */
 #pragma once
 
 #include "core/geometry/grid.h"
@@ -23,7 +24,10 @@ typedef struct {
   CifChain chains[CIF_MAX_PLANES];
 
   bool is_packed;     /* the input is not plain, and the chains' planes do not exist yet */
-  bool awaits_levels; /* the next conversion applies a sensor's range, and negates with it */
+  bool awaits_levels; /* the next conversion applies a sensor's range */
+  bool levels_negate; /* and negates with it */
+  bool awaits_adjustment;
+  bool may_overshoot; /* a step may have passed a sensor's white */
   bool may_convert_early;
   bool may_be_translucent; /* and the output has alpha to show it */
 } CifDraft;
@@ -46,6 +50,16 @@ CifGrid cif_draft_output_chroma(const CifDraft *draft, int width, int height);
 
 /* Before a step adds passes to the chains. */
 void cif_draft_unpack(CifDraft *draft);
+
+/* A colour in the samples that a plane has now, which may span a sensor's range. */
+void cif_draft_fill(const CifDraft *draft, const CifPlane *plane, guint32 argb,
+                    int fill[CIF_MAX_CHANNELS]);
+
+/* Before a step that mixes samples: makes the adjustment that is waiting, if there is one. */
+void cif_draft_adjust(CifDraft *draft);
+
+/* To the output's format, now. */
+void cif_draft_convert(CifDraft *draft);
 
 /* Before each step from orientation on. The first call converts, if now is better than last. */
 void cif_draft_convert_early(CifDraft *draft);

@@ -1,6 +1,7 @@
 #include "core/plan/footprint.h"
 
 #include "core/geometry/geometry.h"
+#include "core/plan/reach.h"
 
 static CifRect flipped(CifRect rect, CifOrientation orientation, CifRect within) {
   rect.x = orientation.flip_x ? within.width - rect.x - rect.width : rect.x;
@@ -31,15 +32,6 @@ static CifRect of_separable(const CifPass *pass, CifRect part) {
   /* Paired channels have other taps across, and rows are what matter to schedules. */
   return pass->separable.paired_across ? (CifRect){0, rect.y, pass->picture.width, rect.height}
                                        : rect;
-}
-
-static CifRect of_warp(const CifPass *pass, CifRect part) {
-  int taps = cif_warp_taps(pass);
-  CifWarpAxis x = pass->warp.x, y = pass->warp.y;
-  return from_corners(cif_warp_first_tap(cif_warp_least(x, part), taps),
-                      cif_warp_first_tap(cif_warp_least(y, part), taps),
-                      cif_warp_first_tap(cif_warp_greatest(x, part), taps) + taps - 1,
-                      cif_warp_first_tap(cif_warp_greatest(y, part), taps) + taps - 1);
 }
 
 static int first_sample(CifSiting siting, int index, int length) {
@@ -76,7 +68,7 @@ static CifRect of_pass(const CifPass *pass, int source, CifRect part) {
   if (pass->kind == CIF_PASS_CONVERT)
     return of_mixes(pass, source, part);
   if (pass->kind == CIF_PASS_WARP)
-    return of_warp(pass, part);
+    return cif_warp_reach(pass, part);
   if (pass->kind == CIF_PASS_SEPARABLE)
     return of_separable(pass, part);
   part = flipped(part, pass->orientation, pass->window);

@@ -59,6 +59,20 @@ static CifColourMap own_to_own(const CifFormat *from, const CifFormat *to) {
   return cif_colour_map_then(own_to_rgb(from), cif_colour_from_rgb(to));
 }
 
+/* From a format's own components to the luma and chroma that are adjusted. */
+static CifColourMap own_to_yuv(const CifRecolouring *recolouring) {
+  CifFormat yuv = {.family = CIF_FAMILY_YUV, .colour = recolouring->from->colour};
+  return recolouring->from->family == CIF_FAMILY_RGB ? cif_colour_from_rgb(&yuv)
+                                                     : scaling(1 / recolouring->grey_white);
+}
+
+/* videobalance's brightness counts in 255ths, on a luma of 219 steps. */
+static CifColourMap balance(const CifAdjustment *by) {
+  double cosine = by->saturation * cos(G_PI * by->hue), sine = by->saturation * sin(G_PI * by->hue);
+  return (CifColourMap){.weights = {{by->contrast, 0, 0}, {0, cosine, sine}, {0, -sine, cosine}},
+                        .offsets = {by->brightness * 255 / 219}};
+}
+
 /* A matrix row before rounding, over up to three inputs. */
 typedef struct {
   double weights[3], offset;
@@ -113,6 +127,10 @@ typedef struct {
   int n_components; /* that light is made from */
 } Inputs;
 
+static int n_weights(Row row) {
+  return (row.weights[0] != 0) + (row.weights[1] != 0) + (row.weights[2] != 0);
+}
+
 static bool only_copies(Row row, int from_depth, int to_depth) {
   return fabs(row.weights[0] - 1) < 1e-9 && fabs(row.offset) < 1e-6 && to_depth >= from_depth;
 }
@@ -124,7 +142,9 @@ static CifMix *add_mix(CifConversion *conversion, const Inputs *inputs, const Ro
   Row packed[3] = {0};
   double black[3] = {0};
   for (int i = 0; i < 3; i++) {
-    bool is_used = inputs->is_light;
+    /* A picture with no contrast is still read, since every conversion has a source. */
+    bool is_used =
+        inputs->is_light || (i == 0 && conversion->n_mixes == 1 && n_weights(rows[0]) == 0);
     for (int row = 0; row < n_rows; row++)
       is_used = is_used || rows[row].weights[i] != 0;
     if (!is_used)
@@ -144,10 +164,6 @@ static CifMix *add_mix(CifConversion *conversion, const Inputs *inputs, const Ro
   mix->through_light = inputs->is_light;
   mix->n_inputs = inputs->is_light ? inputs->n_components : mix->n_inputs;
   return mix;
-}
-
-static int n_weights(Row row) {
-  return (row.weights[0] != 0) + (row.weights[1] != 0) + (row.weights[2] != 0);
 }
 
 /* Rows share a mix if they share inputs and a grid. Otherwise each by itself is less work. */
@@ -185,14 +201,40 @@ static void add_alpha(CifConversion *conversion, const CifFormat *from, const Ci
       CIF_COMPONENT_ALPHA;
 }
 
-static CifLight *light_new(const CifRecolouring *recolouring, const Inputs *inputs,
-                           CifColourMap values_to_own) {
-  CifColourMap map = cif_colour_map_then(values_to_own, own_to_rgb(recolouring->from));
+/* For a map from values to signals of 0 to 1. */
+static CifMatrix signal_matrix(const Inputs *inputs, CifColourMap map) {
   map = cif_colour_map_then(map, scaling(1 << CIF_VALUE_BITS));
   Row rows[] = {row_of(&map, 0), row_of(&map, 1), row_of(&map, 2)};
   CifMatrix to_signal = quantise(rows, 3, inputs->black, inputs->is_rgb);
   to_signal.shift -= g_bit_nth_msf(CIF_SIGNAL_ONE, -1) - CIF_VALUE_BITS;
-  return cif_light_new(recolouring->from, recolouring->to, &to_signal);
+  return to_signal;
+}
+
+static Inputs after_light(const CifFormat *from, bool is_rgb) {
+  return (Inputs){
+      .is_rgb = is_rgb, .is_light = true, .n_components = MIN(cif_format_n_components(from), 3)};
+}
+
+/* Takes a map from the inputs to the format's own components, and returns it adjusted. A gamma
+ * comes between two matrices, as light does, and so leaves other inputs. */
+static CifColourMap adjust(CifConversion *conversion, const CifRecolouring *recolouring,
+                           Inputs *inputs, CifColourMap map) {
+  /* Chroma of any saturation, about the middle of a signal. */
+  static const CifColourMap to_signals = {{{1, 0, 0}, {0, 0.25, 0}, {0, 0, 0.25}}, {0, 0.5, 0.5}};
+  static const CifColourMap from_values = {
+      {{1.0 / CIF_VALUE_MAX, 0, 0}, {0, 0x1p-14, 0}, {0, 0, 0x1p-14}}, {0, -2, -2}};
+  bool is_grey = recolouring->from->family == CIF_FAMILY_GREY;
+  CifColourMap to_yuv = own_to_yuv(recolouring);
+  map = cif_colour_map_then(map, is_grey ? without_chroma(to_yuv) : to_yuv);
+  map = cif_colour_map_then(map, balance(recolouring->adjustment));
+  if (recolouring->adjustment->gamma != 1) {
+    CifMatrix to_signal = signal_matrix(inputs, cif_colour_map_then(map, to_signals));
+    conversion->light = cif_light_new_gamma(recolouring->adjustment->gamma, &to_signal);
+    *inputs = after_light(recolouring->from, false);
+    inputs->black[1] = inputs->black[2] = 1 << (CIF_VALUE_BITS - 1);
+    map = from_values;
+  }
+  return cif_colour_map_then(map, cif_colour_map_invert(to_yuv));
 }
 
 void cif_mixes_choose(CifConversion *conversion, const CifRecolouring *recolouring,
@@ -208,10 +250,12 @@ void cif_mixes_choose(CifConversion *conversion, const CifRecolouring *recolouri
   Inputs inputs = {.is_rgb = from->family == CIF_FAMILY_RGB};
   memcpy(inputs.black, own_to_values.offsets, sizeof inputs.black);
   CifColourMap map = cif_colour_map_invert(own_to_values);
+  if (recolouring->adjustment)
+    map = adjust(conversion, recolouring, &inputs, map);
   if (cif_colour_needs_light(from, to)) {
-    conversion->light = light_new(recolouring, &inputs, map);
-    inputs = (Inputs){
-        .is_rgb = true, .is_light = true, .n_components = MIN(cif_format_n_components(from), 3)};
+    CifMatrix to_signal = signal_matrix(&inputs, cif_colour_map_then(map, own_to_rgb(from)));
+    conversion->light = cif_light_new(from, to, &to_signal);
+    inputs = after_light(from, true);
     map = cif_colour_map_then(scaling(1.0 / CIF_VALUE_MAX), cif_colour_from_rgb(to));
   } else {
     map = cif_colour_map_then(map, own_to_own(from, to));

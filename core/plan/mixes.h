@@ -3,6 +3,7 @@
 
 #include "core/format/colour.h"
 #include "core/math/conversion.h"
+#include "core/settings.h"
 
 typedef struct {
   const CifFormat *from, *to;
@@ -11,6 +12,9 @@ typedef struct {
   /* The samples that become black and white; the input's own range if they are equal. */
   int black, white;
   bool swaps_black_and_white;
+
+  const CifAdjustment *adjustment; /* or NULL; with a gamma, the formats must not need light */
+  double grey_white;               /* for that: white as a share of the maximum, 1 but in grey */
 } CifRecolouring;
 
 /* Which result an output component is. */

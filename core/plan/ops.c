@@ -6,9 +6,24 @@ static bool always(const CifSettings *settings) {
   return true;
 }
 
+static bool rectifies(const CifSettings *settings, const CifGeometry *geometry) {
+  return cif_optics_act(&geometry->optics);
+}
+
+static bool adjusts(const CifSettings *settings, const CifGeometry *geometry) {
+  CifAdjustment by = settings->adjustment;
+  return settings->ops & CIF_OP_ADJUST && (by.brightness != 0 || by.contrast != 1 ||
+                                           by.saturation != 1 || by.hue != 0 || by.gamma != 1);
+}
+
+static bool sharpens(const CifSettings *settings, const CifGeometry *geometry) {
+  return settings->ops & CIF_OP_SHARPEN && settings->sharpen_amount > 0 &&
+         settings->sharpen_sigma > 0;
+}
+
 static bool crops(const CifSettings *settings, const CifGeometry *geometry) {
-  return geometry->crop.width != geometry->input.width ||
-         geometry->crop.height != geometry->input.height;
+  return geometry->crop.width != geometry->rectified.width ||
+         geometry->crop.height != geometry->rectified.height;
 }
 
 static bool crops_top(const CifSettings *settings, const CifGeometry *geometry) {
@@ -58,6 +73,13 @@ static const GEnumValue REDACT_STYLES[] = {
     {0},
 };
 
+static const GEnumValue LENS_MODELS[] = {
+    {CIF_LENS_PINHOLE, "OpenCV's usual model, and ROS's plumb_bob and rational_polynomial",
+     "pinhole"},
+    {CIF_LENS_FISHEYE, "OpenCV's fisheye model, and ROS's equidistant", "fisheye"},
+    {0},
+};
+
 static const GEnumValue FLIPS[] = {
     {CIF_FLIP_HORIZONTAL, "Left and right swap", "horizontal"},
     {CIF_FLIP_VERTICAL, "Top and bottom swap", "vertical"},
@@ -77,7 +99,8 @@ static const GEnumValue INTERPOLATIONS[] = {
     {CIF_INTERPOLATION_NEAREST, "The nearest pixel", "nearest"},
     {CIF_INTERPOLATION_LINEAR, "Triangle", "linear"},
     {CIF_INTERPOLATION_CUBIC, "Catmull-Rom", "cubic"},
-    {CIF_INTERPOLATION_LANCZOS, "Lanczos-3; rotation takes cubic instead", "lanczos"},
+    {CIF_INTERPOLATION_LANCZOS, "Lanczos-3; only scaling has it, and the other ops take cubic",
+     "lanczos"},
     {0},
 };
 
@@ -101,6 +124,33 @@ static const CifParameter REDACT_PARAMETERS[] = {
     {0},
 };
 
+/* The ops that sample between pixels, with fill beyond the picture. */
+enum { WARPS = CIF_OP_UNDISTORT | CIF_OP_PERSPECTIVE | CIF_OP_ROTATE };
+
+static const CifParameter UNDISTORT_PARAMETERS[] = {
+    {"camera-matrix", "Camera matrix",
+     "op=undistort: \"<fx,fy,cx,cy>\" in input pixels, as OpenCV calibrates them", &CIF_NUMBERS,
+     CIF_SETTING(camera_matrix)},
+    {"distortion", "Distortion",
+     "op=undistort: the first 4, 5 or all of \"<k1,k2,p1,p2,k3,k4,k5,k6>\"; for a fisheye, "
+     "\"<k1,k2,k3,k4>\"",
+     &CIF_NUMBERS, CIF_SETTING(distortion)},
+    {"lens-model", "Lens model", "op=undistort: what the distortion's numbers mean", &CIF_ENUM,
+     CIF_SETTING(lens_model), .type_name = "GstCudaImgFilterLensModel", .values = LENS_MODELS},
+    {"undistort-zoom", "Undistortion's zoom",
+     "op=undistort: multiplies the result's focal lengths; below 1 shows more", &CIF_DOUBLE,
+     CIF_SETTING(undistort_zoom), .min = 0.01, .max = 100, .initial = 1},
+    {0},
+};
+
+static const CifParameter PERSPECTIVE_PARAMETERS[] = {
+    {"corners", "Corners",
+     "op=perspective: the quadrilateral that becomes the picture, clockwise from its top left: "
+     "\"<<x,y>,<x,y>,<x,y>,<x,y>>\"",
+     &CIF_POINTS, CIF_SETTING(corners)},
+    {0},
+};
+
 static const CifParameter CROP_PARAMETERS[] = {
     {"crop-left", "Crop left", "op=crop: pixels removed on the left", &CIF_INT,
      CIF_SETTING(crop_left), .max = G_MAXINT},
@@ -115,11 +165,37 @@ static const CifParameter CROP_PARAMETERS[] = {
 
 static const CifParameter NEGATE_PARAMETERS[] = {
     {"white-level", "White level",
-     "op=negate, op=redact, op=rotate, op=scale, op=translate and conversion of grey or Bayer "
-     "input: the value of white, such as 4095 for a 12-bit sensor; 0 is the format's maximum",
+     "Grey or Bayer input: the value of white for negation, adjustment, fill and conversion, such "
+     "as 4095 for a 12-bit sensor; 0 is the format's maximum",
      &CIF_UINT, CIF_SETTING(white_level), .max = G_MAXUINT,
-     .other_ops = CIF_OP_REDACT | CIF_OP_ROTATE | CIF_OP_SCALE | CIF_OP_TRANSLATE,
+     .other_ops =
+         CIF_OP_REDACT | WARPS | CIF_OP_ADJUST | CIF_OP_SHARPEN | CIF_OP_SCALE | CIF_OP_TRANSLATE,
      .is_level = TRUE},
+    {0},
+};
+
+static const CifParameter ADJUST_PARAMETERS[] = {
+    {"brightness", "Brightness", "op=adjust: added to luma, as in videobalance", &CIF_DOUBLE,
+     CIF_SETTING(adjustment.brightness), .min = -1, .max = 1},
+    {"contrast", "Contrast", "op=adjust: multiplies luma's distance from black", &CIF_DOUBLE,
+     CIF_SETTING(adjustment.contrast), .max = 2, .initial = 1},
+    {"saturation", "Saturation", "op=adjust: multiplies chroma", &CIF_DOUBLE,
+     CIF_SETTING(adjustment.saturation), .max = 2, .initial = 1},
+    {"hue", "Hue", "op=adjust: turns chroma, by half a circle at 1", &CIF_DOUBLE,
+     CIF_SETTING(adjustment.hue), .min = -1, .max = 1},
+    {"gamma", "Gamma",
+     "op=adjust: luma, from 0 to 1, is raised to 1 over this; above 1 lifts shadows", &CIF_DOUBLE,
+     CIF_SETTING(adjustment.gamma), .min = 0.1, .max = 10, .initial = 1},
+    {0},
+};
+
+static const CifParameter SHARPEN_PARAMETERS[] = {
+    {"sharpen-amount", "Sharpening's amount",
+     "op=sharpen: the share of the detail that is added again", &CIF_DOUBLE,
+     CIF_SETTING(sharpen_amount), .max = 10, .initial = 1},
+    {"sharpen-sigma", "Sharpening's sigma",
+     "op=sharpen: detail is what a blur of this sigma removes", &CIF_DOUBLE,
+     CIF_SETTING(sharpen_sigma), .max = 100, .initial = 1},
     {0},
 };
 
@@ -161,9 +237,10 @@ static const CifParameter SCALE_PARAMETERS[] = {
     {"center-y", "Centre y", "op=scale: the view's centre, as a fraction of the picture's height",
      &CIF_DOUBLE, CIF_SETTING(center_y), .max = 1, .initial = 0.5},
     {"interpolation", "Interpolation",
-     "op=scale, op=rotate: the filter; all but nearest antialias when shrinking", &CIF_ENUM,
-     CIF_SETTING(interpolation), .type_name = "GstCudaImgFilterInterpolation",
-     .values = INTERPOLATIONS, .initial = CIF_INTERPOLATION_LINEAR, .other_ops = CIF_OP_ROTATE},
+     "op=scale, op=rotate, op=undistort, op=perspective: the filter; all but nearest antialias "
+     "when scaling down",
+     &CIF_ENUM, CIF_SETTING(interpolation), .type_name = "GstCudaImgFilterInterpolation",
+     .values = INTERPOLATIONS, .initial = CIF_INTERPOLATION_LINEAR, .other_ops = WARPS},
     {0},
 };
 
@@ -173,21 +250,29 @@ static const CifParameter TRANSLATE_PARAMETERS[] = {
     {"offset-y", "Offset y", "op=translate: pixels down", &CIF_INT, CIF_SETTING(offset_y),
      .min = G_MININT, .max = G_MAXINT},
     {"fill-color", "Fill colour",
-     "op=redact, op=rotate, op=scale, op=translate: the colour of boxes and of what the picture "
-     "does not cover, as 0xAARRGGBB",
+     "op=redact, op=undistort, op=perspective, op=rotate, op=scale, op=translate: the colour of "
+     "boxes and of what the picture does not cover, as 0xAARRGGBB",
      &CIF_UINT, CIF_SETTING(fill_color), .max = G_MAXUINT32, .initial = 0xff000000,
-     .other_ops = CIF_OP_REDACT | CIF_OP_ROTATE | CIF_OP_SCALE},
+     .other_ops = CIF_OP_REDACT | WARPS | CIF_OP_SCALE},
     {0},
 };
 
-/* Reflection's row also does `video-direction` and exact turns, which the geometry joins to it. */
+/* Reflection's row also does `video-direction` and exact turns, which the geometry joins to it.
+ * Likewise, perspective's also undistorts. */
 const CifOpRow cif_ops[] = {
     {CIF_OP_REDACT, "redact", "Make boxes unreadable", REDACT_PARAMETERS, NULL, NULL, NULL,
      cif_step_redact},
+    {CIF_OP_UNDISTORT, "undistort", "Correct a lens", UNDISTORT_PARAMETERS, NULL, NULL, NULL, NULL},
+    {CIF_OP_PERSPECTIVE, "perspective", "Make a quadrilateral the whole picture",
+     PERSPECTIVE_PARAMETERS, always, rectifies, rectifies, cif_step_rectify},
     {CIF_OP_CROP, "crop", "Remove edges", CROP_PARAMETERS, always, crops, crops_top, cif_step_crop},
     {CIF_OP_NEGATE, "negate", "Invert brightness and colour", NEGATE_PARAMETERS, NULL, negates,
      NULL, cif_step_negate},
+    {CIF_OP_ADJUST, "adjust", "Brightness, contrast, saturation, hue and gamma", ADJUST_PARAMETERS,
+     NULL, adjusts, NULL, cif_step_adjust},
     {CIF_OP_BLUR, "blur", "Gaussian blur", BLUR_PARAMETERS, NULL, blurs, blurs, cif_step_blur},
+    {CIF_OP_SHARPEN, "sharpen", "Unsharp mask", SHARPEN_PARAMETERS, NULL, sharpens, sharpens,
+     cif_step_sharpen},
     {CIF_OP_REFLECT, "reflect", "Mirror", REFLECT_PARAMETERS, NULL, orients, orients_rows,
      cif_step_orient},
     {CIF_OP_ROTATE, "rotate", "Turn about the centre", ROTATE_PARAMETERS,

@@ -3,6 +3,7 @@
 
 #include "core/math/conversion.h"
 #include "core/math/mandelbrot.h"
+#include "core/math/mesh.h"
 #include "core/math/sample.h"
 
 /* An exact move: swap the axes first, then reverse the result's columns and rows. */
@@ -138,6 +139,10 @@ typedef struct {
     struct {
       const CifTaps *across, *down; /* both narrow, or neither */
 
+      /* A blur whose window is the whole target, unflipped, may go on to cif_sharpened(), with a
+       * bit for each channel that it is for. The others keep the picture's samples. */
+      int sharpening, sharpened_channels;
+
       /* Only in a plan's shortcut: the layout's paired channels have their own taps, and their own
        * corners, counted in their samples. */
       const CifTaps *paired_across;
@@ -149,6 +154,7 @@ typedef struct {
     struct {
       CifInterpolation interpolation; /* never lanczos */
       CifWarpAxis x, y;
+      CifMesh mesh; /* in place of those, for a window that is the whole target */
     } warp;
 
     const CifConversion *conversion;
@@ -179,6 +185,10 @@ typedef struct {
 /* Pixels a side that a warp reads for each sample: 1, 2 or 4. */
 CIF_INLINE int cif_warp_taps(const CifPass *pass) {
   return 1 << pass->warp.interpolation;
+}
+
+CIF_INLINE bool cif_sharpens(const CifPass *pass) {
+  return pass->kind == CIF_PASS_SEPARABLE && pass->separable.sharpened_channels;
 }
 
 /* The channels of a pass that weighs, with alpha. */

@@ -1,25 +1,8 @@
 #include "core/plan/ops.h"
 #include "core/plan/steps.h"
 
-#include <math.h>
-
 static CifBoxAxis box_axis(int frame_pixels, int chroma_sub, int plane_sub) {
   return (CifBoxAxis){frame_pixels, chroma_sub, (int)g_bit_storage(plane_sub) - 1};
-}
-
-/* It is in the input's samples, so it spans a sensor's range as the picture does. */
-static void find_fill(const CifDraft *draft, const CifPlane *plane, int fill[CIF_MAX_CHANNELS]) {
-  const CifSettings *settings = draft->settings;
-  const CifFormat *format = &draft->format;
-  guint32 opaque = settings->fill_color | 0xff000000;
-  cif_format_fill(format, plane, opaque, draft->awaits_levels ? 0 : settings->white_level, fill);
-  if (!draft->awaits_levels)
-    return;
-  int max = cif_format_white(format, 0), white = cif_format_white(format, settings->white_level);
-  double black = MIN(settings->black_level, (guint)max);
-  for (int channel = 0; channel < plane->layout.channels; channel++)
-    if (plane->component[channel] != CIF_COMPONENT_ALPHA)
-      fill[channel] = (int)lround(black + (white - black) * fill[channel] / max);
 }
 
 static void add_pass(const CifDraft *draft, CifChain *chain) {
@@ -35,7 +18,7 @@ static void add_pass(const CifDraft *draft, CifChain *chain) {
                   .redact = {box_axis(draft->width, draft->format.sub_x, plane->sub_x),
                              box_axis(draft->height, draft->format.sub_y, plane->sub_y)}};
   if (draft->settings->redact_style == CIF_REDACT_FILL) {
-    find_fill(draft, plane, pass.fill);
+    cif_draft_fill(draft, plane, draft->settings->fill_color | 0xff000000, pass.fill);
     /* Each field has its own rows of chroma, so a group of rows spans both. */
     if (draft->is_interlaced && draft->format.sub_y > 1)
       pass.redact.y.unit *= 2;

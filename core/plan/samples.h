@@ -34,9 +34,17 @@ typedef struct {
 CIF_INLINE CifWarpSite cif_warp_site(const CifPass *pass, int column, int row) {
   int64_t x = cif_warp_column_part(pass->warp.x, column) + cif_warp_row_part(pass->warp.x, row);
   int64_t y = cif_warp_column_part(pass->warp.y, column) + cif_warp_row_part(pass->warp.y, row);
-  CifWarpSite site = {cif_warp_first_tap(x, cif_warp_taps(pass)),
-                      cif_warp_first_tap(y, cif_warp_taps(pass)), (int)(x & (CIF_POSITION_ONE - 1)),
-                      (int)(y & (CIF_POSITION_ONE - 1))};
+  const CifMesh *mesh = &pass->warp.mesh;
+  if (mesh->nodes) {
+    CifMeshCell cell =
+        cif_mesh_cell(mesh, cif_mesh_cell_of(mesh, column), cif_mesh_cell_of(mesh, row));
+    CifMeshLine line = cif_mesh_line(mesh, &cell, row);
+    x = cif_parabola_at(line.x, cif_mesh_offset_of(mesh, column));
+    y = cif_parabola_at(line.y, cif_mesh_offset_of(mesh, column));
+  }
+  CifWarpSite site = {mesh->centre_x + cif_warp_first_tap(x, cif_warp_taps(pass)),
+                      mesh->centre_y + cif_warp_first_tap(y, cif_warp_taps(pass)),
+                      (int)(x & (CIF_POSITION_ONE - 1)), (int)(y & (CIF_POSITION_ONE - 1))};
   return site;
 }
 
@@ -73,7 +81,7 @@ CIF_INLINE void cif_weigh_pixel(const CifPass *pass, const int *sums, uint8_t *p
     if (channel != pass->alpha_channel)
       cif_sample_store(
           layout, pixel,
-          cif_weighted_colour(coverage, sums[channel], cif_sample_load(layout, pixel)));
+          cif_weighted_colour(coverage, sums[channel], cif_sample_load(layout, pixel)) & 0xffff);
 }
 
 CIF_INLINE void cif_weigh_warped_pixel(const CifPass *pass, CifPictures pictures, CifWarpSite site,

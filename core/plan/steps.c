@@ -1,6 +1,9 @@
 #include "core/plan/steps.h"
 
+#include "core/plan/mesh.h"
 #include "core/plan/weights.h"
+
+#include <math.h>
 
 /* Chroma keeps every sample that a visible pixel touches. Its rows alternate between fields. */
 static CifRect samples_of(CifRect pixels, CifGrid grid, bool is_interlaced) {
@@ -25,6 +28,37 @@ void cif_step_hide(CifDraft *draft) {
   }
 }
 
+static bool has_translucent_fill(const CifDraft *draft) {
+  return draft->geometry->output_format.has_alpha && draft->settings->fill_color >> 24 != 0xff;
+}
+
+void cif_step_rectify(CifDraft *draft) {
+  CifShape size = draft->geometry->rectified;
+  if (has_translucent_fill(draft) && !draft->format.has_alpha)
+    cif_draft_convert(draft);
+  cif_draft_unpack(draft);
+  draft->may_be_translucent |= has_translucent_fill(draft);
+  CifWeights weights = cif_weights_before(draft, false);
+  CifGrid chroma = {cif_grid_axis(draft->chroma.x.sub, draft->format.cosited_x, size.width),
+                    cif_grid_axis(draft->chroma.y.sub, draft->format.cosited_y, size.height)};
+  CifMesh meshes[2] = {0}; /* for the pixels, and for subsampled chroma */
+  CIF_FOR_EACH_CHAIN (chain, draft) {
+    bool is_subsampled = cif_draft_is_chroma(draft, chain) && chroma.x.sub * chroma.y.sub > 1;
+    CifGrid to = is_subsampled ? chroma : cif_grid_of_pixels(size.width, size.height);
+    CifMesh *mesh = &meshes[is_subsampled];
+    if (!mesh->nodes)
+      *mesh = cif_mesh_new(draft->plan, &draft->geometry->optics, cif_draft_grid(draft, chain), to);
+    cif_chain_mesh(chain, draft->settings->interpolation, *mesh, to.x.count, to.y.count);
+    cif_draft_fill(draft, &draft->format.planes[chain - draft->chains], draft->settings->fill_color,
+                   chain->held.fill);
+    cif_weights_apply(&weights, draft, chain);
+  }
+  draft->width = size.width;
+  draft->height = size.height;
+  draft->chroma = chroma;
+  draft->may_overshoot |= draft->settings->interpolation >= CIF_INTERPOLATION_CUBIC;
+}
+
 /* Unless it moves whole, chroma keeps every sample that the picture touches. */
 static CifGridAxis cropped(const CifDraft *draft, CifGridAxis axis, int start, int length) {
   start = draft->moves_whole_chroma ? 0 : start % axis.sub;
@@ -46,13 +80,23 @@ void cif_step_crop(CifDraft *draft) {
 }
 
 void cif_step_negate(CifDraft *draft) {
+  draft->levels_negate = draft->awaits_levels;
   CIF_FOR_EACH_CHAIN (chain, draft) {
     chain->negates = !draft->awaits_levels;
   }
 }
 
+void cif_step_adjust(CifDraft *draft) {
+  draft->awaits_adjustment = draft->may_overshoot = true;
+  /* Gamma takes the place that light has in a conversion. */
+  if (draft->settings->adjustment.gamma != 1 &&
+      cif_colour_needs_light(&draft->format, &draft->geometry->output_format))
+    cif_draft_adjust(draft);
+}
+
 void cif_step_blur(CifDraft *draft) {
   double sigma = draft->settings->sigma;
+  cif_draft_adjust(draft);
   cif_draft_unpack(draft);
   CifWeights weights = cif_weights_before(draft, true);
   CIF_FOR_EACH_CHAIN (chain, draft) {
@@ -63,12 +107,40 @@ void cif_step_blur(CifDraft *draft) {
   }
 }
 
+/* A bit for each of a plane's channels: luma in YUV, and never alpha. */
+static int sharpened_channels(const CifFormat *format, const CifPlane *plane) {
+  int channels = 0, last_component = format->family == CIF_FAMILY_RGB ? 2 : 0;
+  for (int i = 0; i < plane->layout.channels; i++)
+    channels |= (plane->component[i] <= last_component) << i;
+  return channels;
+}
+
+void cif_step_sharpen(CifDraft *draft) {
+  double sigma = draft->settings->sharpen_sigma;
+  cif_draft_adjust(draft);
+  cif_draft_unpack(draft);
+  CifWeights weights = cif_weights_before(draft, true);
+  CIF_FOR_EACH_CHAIN (chain, draft) {
+    int channels = sharpened_channels(&draft->format, &draft->format.planes[chain - draft->chains]);
+    if (!channels)
+      continue;
+    cif_chain_separable(chain, cif_axis_blur(draft->width, sigma),
+                        cif_axis_blur(draft->height, sigma));
+    chain->held.separable.sharpening =
+        (int)lround(ldexp(draft->settings->sharpen_amount, CIF_SHARPEN_BITS));
+    chain->held.separable.sharpened_channels = channels;
+    cif_weights_apply(&weights, draft, chain);
+  }
+  draft->may_overshoot = true;
+}
+
 /* Takes this view of the planes that it changes to a picture of this size, with chroma on this
  * grid. */
 static void resample(CifDraft *draft, CifInterpolation interpolation, CifSpan view_x,
                      CifSpan view_y, int width, int height, CifGrid chroma) {
   bool keeps_pixels = width == draft->width && height == draft->height &&
                       cif_span_is(view_x, width) && cif_span_is(view_y, height);
+  cif_draft_adjust(draft);
   cif_draft_unpack(draft);
   CifWeights weights = cif_weights_before(draft, true);
   CIF_FOR_EACH_CHAIN (chain, draft) {
@@ -133,12 +205,14 @@ static CifAffine to_pixels(CifGrid grid) {
 void cif_step_rotate(CifDraft *draft) {
   CifShape size = draft->geometry->rotated;
   cif_draft_convert_early(draft);
+  cif_draft_adjust(draft);
+  draft->may_overshoot |= draft->settings->interpolation >= CIF_INTERPOLATION_CUBIC;
   cif_draft_unpack(draft);
   CifGrid chroma = {cif_grid_axis(draft->chroma.x.sub, draft->format.cosited_x, size.width),
                     cif_grid_axis(draft->chroma.y.sub, draft->format.cosited_y, size.height)};
   if (!cif_geometry_scales(draft->geometry))
     chroma = cif_draft_placed_grid(draft, chroma);
-  draft->may_be_translucent |= draft->format.has_alpha && draft->settings->fill_color >> 24 != 0xff;
+  draft->may_be_translucent |= has_translucent_fill(draft);
   CifWeights weights = cif_weights_before(draft, false);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     CifGrid to =
@@ -159,6 +233,7 @@ void cif_step_scale(CifDraft *draft) {
   if (!cif_geometry_scales(draft->geometry))
     return;
   cif_draft_convert_early(draft);
+  draft->may_overshoot |= draft->settings->interpolation >= CIF_INTERPOLATION_CUBIC;
   bool has_chroma_planes =
       draft->format.n_planes > 1 && cif_draft_is_chroma(draft, &draft->chains[1]);
   CifGrid chroma = has_chroma_planes ? cif_draft_output_chroma(draft, size.width, size.height)

@@ -1,4 +1,5 @@
 /* A plan as text, for the debug log and for the tests of the planner. */
+#include "core/math/light.h"
 #include "core/plan/plan.h"
 
 static void print_surface(GString *text, CifSurface surface) {
@@ -22,7 +23,9 @@ static const char *mix_name(const CifMix *mix) {
 static void print_conversion(GString *text, const CifConversion *conversion) {
   g_string_append_printf(text, "%s%s%s", conversion->is_mosaic ? " demosaic" : "",
                          conversion->components[0].levels.apply ? " levels" : "",
-                         conversion->light ? " light" : "");
+                         !conversion->light                  ? ""
+                         : conversion->light->steps.is_gamma ? " gamma"
+                                                             : " light");
   for (const CifMix *mix = conversion->mixes; mix < conversion->mixes + conversion->n_mixes; mix++)
     g_string_append_printf(text, mix->n_inputs > 1 ? " %s(%d>%d)" : " %s", mix_name(mix),
                            mix->n_inputs, mix->n_results);
@@ -49,6 +52,10 @@ static void print_pass(GString *text, const CifPass *pass) {
   if (pass->kind == CIF_PASS_SEPARABLE)
     g_string_append_printf(text, " %dx%d taps of %d bits", pass->separable.across->count,
                            pass->separable.down->count, pass->separable.across->bits);
+  if (cif_sharpens(pass))
+    g_string_append(text, " sharpen");
+  if (pass->kind == CIF_PASS_WARP && pass->warp.mesh.nodes)
+    g_string_append_printf(text, " mesh of %d", 1 << pass->warp.mesh.bits);
   if (pass->kind == CIF_PASS_CONVERT)
     print_conversion(text, pass->conversion);
   g_string_append_c(text, '\n');

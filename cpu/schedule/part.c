@@ -74,7 +74,7 @@ CifSweep cif_part_sweep(const CifPart *part, CifPlaces places) {
   CifSweep sweep = {.pass = pass, .target = places.targets[0], .tables = part->tables};
   if (part->is_border)
     return sweep;
-  sweep.streams = !places.target_is_reused && outgrows_cache(pass);
+  sweep.streams = !places.target_is_reused && !cif_sharpens(pass) && outgrows_cache(pass);
   if (pass->kind == CIF_PASS_CONVERT || pass->kind == CIF_PASS_TENSOR) {
     memcpy(sweep.sources, places.sources, sizeof sweep.sources);
     memcpy(sweep.targets, places.targets, sizeof sweep.targets);

@@ -9,10 +9,6 @@ typedef Vec CifInts;
 typedef VecU32 CifWrappingInts;
 typedef VecF32 CifFloats;
 
-CIF_INLINE CifInts cif_ints_min(CifInts a, CifInts b) {
-  return vec_min(a, b);
-}
-
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
   return vec_max(a, b);
 }
@@ -35,6 +31,20 @@ CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
 
 CIF_INLINE CifFloats cif_floats_from(CifInts value) {
   return __builtin_convertvector(value, CifFloats);
+}
+
+CIF_INLINE CifFloats cif_floats_reciprocal(CifFloats value) {
+  return 1 / value;
+}
+
+/* Floats that are not negative sort as their bits do, and negative ones sort below them. */
+CIF_INLINE CifFloats cif_floats_saturate(CifFloats value) {
+  return (CifFloats)cif_ints_clamp((CifInts)value, 0, 0x3f800000);
+}
+
+CIF_INLINE CifInts cif_choose_beyond(CifFloats value, CifFloats limit, CifInts beyond,
+                                     CifInts within) {
+  return vec_select(((CifInts)value & INT32_MAX) > (CifInts)limit, beyond, within);
 }
 
 CIF_INLINE CifInts cif_bits_of(CifFloats value) {

@@ -6,6 +6,7 @@
 #include "core/plan/pass.h"
 #include "cuda/kernels/redact/boxes.h"
 #include "cuda/kernels/separable/tiles.h"
+#include "cuda/kernels/warp/tiles.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -41,6 +42,7 @@ typedef struct {
   };
   int top, bottom;            /* the first target's rows to make; a kernel may make more, or all */
   CifMmaTiling tiling;        /* for the tensor-core filters */
+  CifMeshTiling mesh;         /* for a warp that has one */
   CifTapOffsets across, down; /* for the general filter, and for weighing */
   size_t table;               /* the offset of its palette, its light or its tensor's tables */
 } CifWork;
@@ -96,6 +98,9 @@ cudaError_t cif_launch_general_separable(const CifLaunch *launch);
  * that hold their own. The passes take turns with `between`. */
 size_t cif_weighing_between_bytes(const CifPass *pass);
 cudaError_t cif_launch_weighing(const CifLaunch *launch);
+
+/* Follows a filter, and its weighing. The short one does this itself unless it needs that. */
+cudaError_t cif_launch_sharpening(const CifLaunch *launch);
 
 /* Unlike the others, this takes rows that start on any multiple of 4, and touches no padding. */
 cudaError_t cif_launch_copy(const CifGpu *gpu, cudaStream_t stream, CifRows to, CifRows from,

@@ -7,6 +7,7 @@
 /* One launch; its works still lack their rows. */
 typedef struct {
   CifLauncher launcher;
+  bool is_sequel;
   int n_works;
   CifWork works[CIF_MAX_PLANES];
 } Step;
@@ -87,6 +88,8 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
       add_taps(tables, work);
       scratch_bytes =
           MAX(scratch_bytes, program->between_offset + cif_weighing_between_bytes(pass));
+    } else if (step->launcher == cif_launch_warp && pass->warp.mesh.nodes) {
+      work->mesh = cif_mesh_tiling_add(tables, pass);
     } else if (step->launcher == cif_launch_mandelbrot) {
       work->table = cif_tables_add(tables, pass->mandelbrot.palette,
                                    CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
@@ -99,17 +102,27 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
 }
 
-/* Follows a prepared step with the weighing that its kernels do not do themselves. */
-static void add_weighing(GArray *steps, guint index) {
+static bool needs_weighing(const Step *step, const CifPass *pass) {
+  return pass->weighs &&
+         (step->launcher == cif_launch_general_separable || !cif_weighs_packed(pass));
+}
+
+static bool needs_sharpening(const Step *step, const CifPass *pass) {
+  return cif_sharpens(pass) &&
+         (step->launcher != cif_launch_short_separable || pass->n_sources > 1);
+}
+
+/* Follows a prepared filter directly with a launch for the passes that its kernels do not finish.
+ */
+static void add_sequel(GArray *steps, guint index, CifLauncher launcher,
+                       bool (*is_needed)(const Step *step, const CifPass *pass)) {
   const Step *step = &g_array_index(steps, Step, index);
-  Step weighing = {.launcher = cif_launch_weighing};
+  Step sequel = {.launcher = launcher, .is_sequel = true};
   for (const CifWork *work = step->works; work < step->works + step->n_works; work++)
-    if (work->pass->kind == CIF_PASS_SEPARABLE && work->pass->weighs &&
-        step->launcher != cif_launch_weighing &&
-        (step->launcher == cif_launch_general_separable || !cif_weighs_packed(work->pass)))
-      weighing.works[weighing.n_works++].pass = work->pass;
-  if (weighing.n_works > 0)
-    g_array_insert_val(steps, index + 1, weighing);
+    if (work->pass->kind == CIF_PASS_SEPARABLE && !step->is_sequel && is_needed(step, work->pass))
+      sequel.works[sequel.n_works++].pass = work->pass;
+  if (sequel.n_works > 0)
+    g_array_insert_val(steps, index + 1, sequel);
 }
 
 static bool take_shortcut(CifProgram *program, const CifGpu *gpu) {
@@ -174,7 +187,8 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
     program->cost += cost_of(&program->passes[i]);
   for (guint i = 0; i < program->steps->len; i++) {
     prepare_step(program, &g_array_index(program->steps, Step, i), gpu);
-    add_weighing(program->steps, i);
+    add_sequel(program->steps, i, cif_launch_sharpening, needs_sharpening);
+    add_sequel(program->steps, i, cif_launch_weighing, needs_weighing);
   }
   return program;
 }
@@ -195,8 +209,8 @@ static CifLauncher only_launcher(const CifProgram *program) {
 bool cif_program_makes_parts(const CifProgram *program) {
   CifLauncher launcher = only_launcher(program);
   return launcher == cif_launch_move || launcher == cif_launch_transpose ||
-         launcher == cif_launch_warp || launcher == cif_launch_short_separable ||
-         launcher == cif_launch_convert;
+         (launcher == cif_launch_warp && !program->passes->warp.mesh.nodes) ||
+         launcher == cif_launch_short_separable || launcher == cif_launch_convert;
 }
 
 bool cif_program_streams_rows(const CifProgram *program) {

@@ -97,8 +97,11 @@ static gboolean move_detection(const CifMetaMove *move, GstAnalyticsODMtd *resul
   CifRect visible = cif_geometry_map_box(move->geometry, bounding_box(found));
   if (visible.width == 0)
     return FALSE;
-  found = found.angle != 0 && isfinite(found.angle)
-              ? map_turned(found, cif_affine_invert(cif_geometry_source(move->geometry)))
+  CifRect box = found.box;
+  CifAffine map = cif_geometry_map_near(
+      move->geometry, (CifPoint){box.x + box.width / 2.0, box.y + box.height / 2.0});
+  found = found.angle != 0 && isfinite(found.angle + map.x0 + map.y0)
+              ? map_turned(found, map)
               : (Detection){visible, 0, found.confidence};
   return add_detection(to, gst_analytics_od_mtd_get_obj_type(result), found, moved);
 }

@@ -41,9 +41,11 @@ static GstVideoOverlayRectangle *move_overlay(const CifMetaMove *move,
   CifRect box = {left, top, (int)MIN(width, G_MAXINT), (int)MIN(height, G_MAXINT)};
   if (cif_geometry_map_box(move->geometry, box).width == 0)
     return NULL;
-  CifAffine map = cif_affine_invert(cif_geometry_source(move->geometry));
   double x = left + width / 2.0, y = top + height / 2.0;
+  CifAffine map = cif_geometry_map_near(move->geometry, (CifPoint){x, y});
   cif_affine_apply(map, &x, &y);
+  if (!isfinite(x + y))
+    return NULL;
   double across = CLAMP(round(width * hypot(map.xx, map.yx)), 1, FAR);
   double down = CLAMP(round(height * hypot(map.xy, map.yy)), 1, FAR);
   GstVideoOverlayRectangle *moved = gst_video_overlay_rectangle_copy(overlay);
@@ -102,6 +104,8 @@ static gboolean only_stretches(const CifGeometry *geometry) {
 
 static void choose_transform(CifMetaMove *move, const GstVideoInfo *input,
                              const GstVideoInfo *output) {
+  if (cif_optics_act(&move->geometry->optics))
+    return;
   if (only_stretches(move->geometry)) {
     move->type = gst_video_meta_transform_scale_get_quark();
     move->data.scale = (GstVideoMetaTransform){(GstVideoInfo *)input, (GstVideoInfo *)output};

@@ -87,7 +87,8 @@ static gboolean invert_side(GstStructure *structure, const char *field, const Ci
  * will do: a scaler upstream would take over, and boxes and crops would miss their pixels. */
 static void append_inputs(GstCaps *caps, const CifSettings *settings, const GstStructure *output) {
   GstStructure *input = oriented(settings, output);
-  if (cif_ops_resize(settings) && !cif_settings_take_size_from_downstream(settings)) {
+  if (cif_ops_resize(settings) && !cif_settings_take_size_from_downstream(settings) &&
+      !(settings->ops & CIF_OP_PERSPECTIVE)) {
     g_autoptr(GstStructure) preferred = gst_structure_copy(input);
     gboolean has_width = invert_side(preferred, "width", settings,
                                      (double)settings->crop_left + settings->crop_right);

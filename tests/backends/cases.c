@@ -111,6 +111,42 @@ static void draw_view(GRand *rand, CifSettings *settings) {
   settings->center_y = g_rand_double(rand);
 }
 
+static double around(GRand *rand, double middle, double reach) {
+  return middle + g_rand_double_range(rand, -reach, reach);
+}
+
+/* Some lenses are so strong that they fold the picture over. */
+static void draw_optics(GRand *rand, const GstVideoInfo *video, CifSettings *settings) {
+  double width = video->width, height = video->height,
+         focus = MAX(width, height) * draw_scale(rand, 0.3, 3);
+  double strength = draw_scale(rand, 0.01, one_in(rand, 8) ? 1e4 : 0.5),
+         shift = draw_scale(rand, 0.01, 0.3);
+  settings->lens_model = one_in(rand, 3) ? CIF_LENS_FISHEYE : CIF_LENS_PINHOLE;
+  settings->camera_matrix = (CifNumbers){
+      {focus, focus * 1.01, around(rand, 0.5, 0.1) * width, around(rand, 0.5, 0.1) * height}, 4};
+  settings->distortion.count =
+      settings->lens_model == CIF_LENS_FISHEYE || g_rand_boolean(rand) ? 4 : 8;
+  settings->corners.count = 8;
+  for (int i = 0; i < 8; i++) {
+    settings->distortion.at[i] = around(rand, 0, i / 2 == 1 ? strength / 20 : strength);
+    settings->corners.at[i] =
+        i % 2 ? around(rand, i > 4, shift) * height : around(rand, i == 2 || i == 4, shift) * width;
+  }
+  settings->undistort_zoom = draw_scale(rand, one_in(rand, 8) ? 0.01 : 0.5, 2);
+}
+
+/* Each value is often the one that changes nothing, or that leaves nothing. */
+static void draw_tones(GRand *rand, CifSettings *settings) {
+  settings->adjustment = (CifAdjustment){
+      .brightness = one_in(rand, 3) ? 0 : around(rand, 0, 1),
+      .contrast = one_in(rand, 3) ? !one_in(rand, 4) : around(rand, 1, 1),
+      .saturation = one_in(rand, 3) ? !one_in(rand, 3) : around(rand, 1, 1),
+      .hue = g_rand_boolean(rand) ? 0.5 * g_rand_int_range(rand, 0, 3) : around(rand, 0, 1),
+      .gamma = one_in(rand, 3) ? draw_scale(rand, 0.1, 10) : 1};
+  settings->sharpen_amount = draw_scale(rand, 0.1, 10);
+  settings->sharpen_sigma = draw_scale(rand, 0.2, one_in(rand, 6) ? 60 : 4);
+}
+
 static CifPlan *draw_between(GRand *rand, const CifFormat *from, const CifFormat *to, guint ops,
                              Sides sides) {
   GstVideoInfo video = draw_video(rand, GST_VIDEO_FORMAT_GRAY8, sides);
@@ -122,6 +158,10 @@ static CifPlan *draw_between(GRand *rand, const CifFormat *from, const CifFormat
   settings.black_level = g_rand_boolean(rand) ? 0 : (guint)draw_scale(rand, 1, 1 << from->depth);
   if (one_in(rand, 4))
     draw_view(rand, &settings);
+  if (ops & (CIF_OP_UNDISTORT | CIF_OP_PERSPECTIVE))
+    draw_optics(rand, &video, &settings);
+  if (ops & (CIF_OP_ADJUST | CIF_OP_SHARPEN))
+    draw_tones(rand, &settings);
   CifGeometry geometry;
   if (!cif_geometry_init(&geometry, &settings, from, cif_shape_from_video(&video), to, NULL) ||
       (ops & CIF_OP_SCALE && !cif_geometry_scale_to(&geometry, &settings, output, NULL)) ||
@@ -256,6 +296,32 @@ static CifPlan *draw_warp(GRand *rand, GstVideoFormat format, int round) {
 
 static CifPlan *draw_chain(GRand *rand, GstVideoFormat format, int round) {
   return draw_plan(rand, format, g_rand_int(rand) & 0xff, small);
+}
+
+static CifPlan *draw_mesh(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_UNDISTORT * g_rand_int_range(rand, 1, 4),
+                   g_rand_boolean(rand) ? small : (Sides){200, 700, 100, 300});
+}
+
+static CifPlan *draw_sharpening(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, format, CIF_OP_SHARPEN, small);
+}
+
+static CifPlan *draw_adjustment(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = one_in(rand, 12) ? draw_mosaic(rand) : draw_format(rand, format);
+  CifFormat to =
+      from.is_mosaic || g_rand_boolean(rand) ? draw_format(rand, any_format(rand)) : from;
+  if (one_in(rand, 12))
+    widen_gamut(rand, &from);
+  return draw_between(rand, &from, &to, CIF_OP_ADJUST, (Sides){1, 900, 1, 50});
+}
+
+static CifPlan *draw_correction(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = one_in(rand, 10) ? draw_mosaic(rand) : draw_format(rand, format);
+  CifFormat to =
+      from.is_mosaic || g_rand_boolean(rand) ? draw_format(rand, any_format(rand)) : from;
+  return draw_between(rand, &from, &to, g_rand_int(rand) & 0xfff,
+                      one_in(rand, 12) ? (Sides){20, 140, 1000, 3000} : (Sides){1, 400, 1, 150});
 }
 
 static CifPlan *draw_alpha(GRand *rand, GstVideoFormat format, int round) {
@@ -399,6 +465,7 @@ static const struct {
      1040,
      {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
     {"RGBA", 330, 260, 660, 520, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
+    {"RGB", 1500, 1010, 0, 0, {.ops = CIF_OP_SHARPEN, .sharpen_amount = 2, .sharpen_sigma = 1}},
     {"UYVY", 3001, 2100, 0, 0, {.ops = CIF_OP_TRANSLATE, .offset_x = 3, .offset_y = -40}},
     {"YUY2", 3300, 150, 0, 0, {.ops = CIF_OP_ROTATE, .angle = 90}},
     {"GRAY8", 40, 30, 4160, 3120, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
@@ -471,6 +538,10 @@ const CaseKind case_kinds[] = {
     {"scale", 920, draw_resize},
     {"rotate", 690, draw_warp},
     {"chain", 460, draw_chain},
+    {"mesh", 384, draw_mesh},
+    {"sharpen", 384, draw_sharpening},
+    {"adjust", 1440, draw_adjustment},
+    {"correction", 384, draw_correction},
     {"alpha", 336, draw_alpha},
     {"redact", 576, draw_redaction},
     {"short-filter", 115, draw_short_filter},

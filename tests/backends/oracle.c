@@ -141,27 +141,26 @@ static void weigh_warped(const Sweep *sweep) {
     }
 }
 
-static int linear_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
-  int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS;
-  CifLinearWeights weights =
-      cif_linear_weights(at_x & (CIF_POSITION_ONE - 1), at_y & (CIF_POSITION_ONE - 1));
-  return cif_round_shift(weights.top_left * picture_sample(sweep, x, y, channel) +
-                             weights.top_right * picture_sample(sweep, x + 1, y, channel) +
-                             weights.bottom_left * picture_sample(sweep, x, y + 1, channel) +
-                             weights.bottom_right * picture_sample(sweep, x + 1, y + 1, channel),
+static int linear_value(const Sweep *sweep, CifWarpSite at, int channel) {
+  CifLinearWeights weights = cif_linear_weights(at.fraction_x, at.fraction_y);
+  return cif_round_shift(weights.top_left * picture_sample(sweep, at.x, at.y, channel) +
+                             weights.top_right * picture_sample(sweep, at.x + 1, at.y, channel) +
+                             weights.bottom_left * picture_sample(sweep, at.x, at.y + 1, channel) +
+                             weights.bottom_right *
+                                 picture_sample(sweep, at.x + 1, at.y + 1, channel),
                          CIF_LINEAR_BITS);
 }
 
-static int cubic_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int channel) {
+static int cubic_value(const Sweep *sweep, CifWarpSite at, int channel) {
   CifLayout layout = sweep->pass->target.layout;
   int bits = cif_cubic_bits(layout);
-  int64_t x = at_x >> CIF_POSITION_BITS, y = at_y >> CIF_POSITION_BITS, sum = 0;
-  CifCubicWeights across = cif_cubic_weights(at_x & (CIF_POSITION_ONE - 1), bits);
-  CifCubicWeights down = cif_cubic_weights(at_y & (CIF_POSITION_ONE - 1), bits);
+  int64_t sum = 0;
+  CifCubicWeights across = cif_cubic_weights(at.fraction_x, bits);
+  CifCubicWeights down = cif_cubic_weights(at.fraction_y, bits);
   for (int j = 0; j < 4; j++) {
     int64_t row = 0;
     for (int i = 0; i < 4; i++)
-      row += (int64_t)across.at[i] * picture_sample(sweep, x + i - 1, y + j - 1, channel);
+      row += (int64_t)across.at[i] * picture_sample(sweep, at.x + i, at.y + j, channel);
     sum += (int64_t)down.at[j] * cif_separable_between(layout, bits, row);
   }
   return cif_separable_result(layout, bits, sum);
@@ -169,17 +168,25 @@ static int cubic_value(const Sweep *sweep, int64_t at_x, int64_t at_y, int chann
 
 static void warp_sample(const Sweep *sweep, int x, int y, int channel) {
   const CifPass *pass = sweep->pass;
-  int64_t at_x = cif_warp_column_part(pass->warp.x, x) + cif_warp_row_part(pass->warp.x, y);
-  int64_t at_y = cif_warp_column_part(pass->warp.y, x) + cif_warp_row_part(pass->warp.y, y);
+  CifWarpSite at = cif_warp_site(pass, x, y);
   int value;
   if (pass->warp.interpolation == CIF_INTERPOLATION_NEAREST)
-    value = picture_sample(sweep, (at_x + CIF_POSITION_ONE / 2) >> CIF_POSITION_BITS,
-                           (at_y + CIF_POSITION_ONE / 2) >> CIF_POSITION_BITS, channel);
+    value = picture_sample(sweep, at.x, at.y, channel);
   else if (pass->warp.interpolation == CIF_INTERPOLATION_LINEAR)
-    value = linear_value(sweep, at_x, at_y, channel);
+    value = linear_value(sweep, at, channel);
   else
-    value = cubic_value(sweep, at_x, at_y, channel);
+    value = cubic_value(sweep, at, channel);
   cif_sample_store(pass->target.layout, window_sample(sweep, x, y, channel), value);
+}
+
+static void sharpen_sample(const Sweep *sweep, int x, int y, int channel) {
+  const CifPass *pass = sweep->pass;
+  CifLayout layout = pass->target.layout;
+  uint8_t *sample = window_sample(sweep, x, y, channel);
+  int amount = pass->separable.sharpened_channels >> channel & 1 ? pass->separable.sharpening : 0;
+  cif_sample_store(layout, sample,
+                   cif_sharpened(layout, amount, picture_sample(sweep, x, y, channel),
+                                 cif_sample_load(layout, sample)));
 }
 
 static void mandelbrot_sample(const Sweep *sweep, int x, int y, int channel) {
@@ -275,6 +282,8 @@ static void run_pass(const CifPass *pass, const CifJob *job, uint8_t *scratch, i
   }
   if (pass->weighs)
     (pass->kind == CIF_PASS_WARP ? weigh_warped : weigh_filtered)(&sweep);
+  if (cif_sharpens(pass))
+    each_sample(&sweep, sharpen_sample);
 }
 
 static CifComponentStats measure(CifComponent component, const CifRows *planes) {

@@ -6,6 +6,8 @@ programs = {
   'conversion': ['colours.c', 'chroma.c', 'mosaics.c', 'hdr.c'],
   'converted-ops': ['converted-ops.c'],
   'view': ['view.c', 'hidden.c'],
+  'optics': ['optics.c'],
+  'tones': ['tones.c'],
   'zimg': ['zimg.c'],
   'random': ['random.c'],
   'large': ['large.c'],

@@ -17,6 +17,7 @@ typedef struct {
   GString *properties, *fields, *downstream;
   gboolean scales, rotates_freely;
   gboolean needs_muted_boxes; /* filled ones are picture, whose overshoot every format must hold */
+  Op corrections;             /* that it has besides the ops that are drawn */
   Kernel first_kernel;
   double width, height, par; /* of the picture after the steps drawn so far */
 } Draw;
@@ -219,8 +220,11 @@ static void draw_offset(Draw *draw, const char *name, int side) {
 
 static Op draw_ops(Draw *draw) {
   int count = one_in(draw, 2) ? 1 : between(draw, 2, 9), ops = 0;
+  if (draw->corrections)
+    count = between(draw, 0, 3);
+  ops |= draw->corrections;
   while (count--)
-    ops |= 1 << between(draw, 0, G_N_ELEMENTS(op_names) - 1);
+    ops |= 1 << between(draw, 0, g_bit_nth_msf(OP_TRANSLATE, -1));
   const char *separator = "op=";
   for (guint i = 0; i < G_N_ELEMENTS(op_names); i++)
     if (ops & 1 << i) {
@@ -230,6 +234,44 @@ static Op draw_ops(Draw *draw) {
   return ops;
 }
 
+static double around(Draw *draw, double middle, double reach) {
+  return middle + g_rand_double_range(draw->rand, -reach, reach);
+}
+
+/* None of them folds the picture over. */
+static void draw_lens(Draw *draw) {
+  double focus = hypot(draw->width, draw->height) * log_between(draw, 0.7, 2);
+  g_string_append_printf(draw->properties,
+                         " camera-matrix=<%.3f,%.3f,%.3f,%.3f> distortion=<%.4f,%.4f,%.4f,%.4f",
+                         focus, focus * 1.02, around(draw, 0.5, 0.1) * draw->width,
+                         around(draw, 0.5, 0.1) * draw->height, around(draw, 0.1, 0.25),
+                         around(draw, 0.05, 0.05), around(draw, 0, 0.005), around(draw, 0, 0.005));
+  g_string_append(draw->properties, one_in(draw, 3)   ? "> lens-model=fisheye"
+                                    : one_in(draw, 2) ? ",0.03>"
+                                                      : ",0.02,0.1,0.01,0.005>");
+  add_double(draw, "undistort-zoom", one_in(draw, 2) ? 1 : log_between(draw, 0.8, 1.5));
+}
+
+/* Later steps need a size that the picture surely has. */
+static void draw_corners(Draw *draw) {
+  g_string_append(draw->properties, " corners=<");
+  for (int i = 0; i < 4; i++) {
+    double x = around(draw, i == 1 || i == 2, 0.15) * draw->width,
+           y = around(draw, i > 1, 0.15) * draw->height;
+    g_string_append_printf(draw->properties, "<%.3f,%.3f>%c", x, y, i < 3 ? ',' : '>');
+  }
+  draw->width = MAX(floor(0.7 * draw->width) - 1, 1);
+  draw->height = MAX(floor(0.7 * draw->height) - 1, 1);
+}
+
+static void draw_adjustment(Draw *draw) {
+  add_double(draw, "brightness", one_in(draw, 2) ? 0 : around(draw, 0, 0.5));
+  add_double(draw, "contrast", around(draw, 1, 1));
+  add_double(draw, "saturation", one_in(draw, 4) ? 0 : around(draw, 1, 1));
+  add_double(draw, "hue", one_in(draw, 2) ? 0 : around(draw, 0, 1));
+  add_double(draw, "gamma", one_in(draw, 2) ? 1 : log_between(draw, 0.1, 10));
+}
+
 static void draw_steps(Draw *draw) {
   static const char *const flips[] = {"horizontal", "vertical", "both"};
   Op ops = draw_ops(draw);
@@ -237,6 +279,16 @@ static void draw_steps(Draw *draw) {
   draw->needs_muted_boxes &= (ops & (OP_SCALE | OP_ROTATE)) != 0;
   if (ops & OP_REDACT)
     draw_regions(draw);
+  if (ops & OP_UNDISTORT)
+    draw_lens(draw);
+  if (ops & OP_PERSPECTIVE)
+    draw_corners(draw);
+  if (ops & OP_ADJUST)
+    draw_adjustment(draw);
+  if (ops & OP_SHARPEN) {
+    add_double(draw, "sharpen-amount", log_between(draw, 0.1, 10));
+    add_double(draw, "sharpen-sigma", log_between(draw, 0.3, 9));
+  }
   if (ops & OP_CROP) {
     draw_crop(draw, "crop-left", &draw->width);
     draw_crop(draw, "crop-right", &draw->width);
@@ -286,6 +338,14 @@ static void draw_filtering(Draw *draw, Job *job) {
   if (one_in(draw, 4))
     add_int(draw, "white-level", log_between(draw, 1, 100000));
   job->pattern = draw_harsh_pattern(draw);
+}
+
+static void draw_correction(Draw *draw, Job *job) {
+  draw->width = job->width = MIN(job->width, 120);
+  draw->height = job->height = MIN(job->height, 120);
+  draw->corrections =
+      OP_UNDISTORT * (one_in(draw, 2) ? 1 << between(draw, 0, 3) : between(draw, 1, 15));
+  draw_filtering(draw, job);
 }
 
 /* In GStreamer's range:matrix:transfer:primaries. */
@@ -397,6 +457,10 @@ static void check_cases(DrawJob *draw_job) {
 
 TEST(random_cases_match_the_reference) {
   check_cases(draw_filtering);
+}
+
+TEST(random_corrections_match_the_reference) {
+  check_cases(draw_correction);
 }
 
 TEST(random_conversions_match_the_reference) {

@@ -14,6 +14,11 @@
 #define LETTERBOX .ops = CIF_OP_SCALE, .add_borders = TRUE, LINEAR
 #define TENSOR LETTERBOX, .tensor.mean = {{0}, 1}, .tensor.std = {{1}, 1}
 #define TRANSLATE .ops = CIF_OP_TRANSLATE, .offset_x = 40, .offset_y = -10
+#define LENS                                                                                       \
+  .camera_matrix = {{1200, 1200, 640, 360}, 4}, .distortion = {{-0.1}, 4}, .undistort_zoom = 1,    \
+  LINEAR
+#define ADJUSTED(power) .adjustment = {.contrast = 1.2, .saturation = 1.2, .gamma = (power)}
+#define SHARP .sharpen_amount = 1, .sharpen_sigma = 1
 #define MOVES_AND(others)                                                                          \
   .ops = CIF_OP_CROP | CIF_OP_NEGATE | CIF_OP_REFLECT | (others), .crop_left = 80
 
@@ -384,6 +389,34 @@ static const Example examples[] = {
       .height = 224},
      "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> scratch0 1280x720+0+0 resample(3>3) constant\n"
      "1: items scratch0 1280x720+0+0 -> out0 scratch1 224x224+0+0\n"},
+
+    /* Four-byte pixels weigh by their own alpha, and planes by another plane. */
+    {"alpha/packed", {"RGBA", "RGBA", .settings = {BLUR}}, "?"},
+    {"alpha/dropped", {"RGBA", "RGB", .settings = {BLUR}}, "?"},
+
+    /* A lens and a perspective are one warp. An adjustment rides on a conversion. */
+    {"optics/both",
+     {"NV12", "NV12",
+      .settings = {.ops = CIF_OP_UNDISTORT | CIF_OP_PERSPECTIVE,
+                   LENS,
+                   .corners = {{90, 0, 1190, 0, 1280, 720, 0, 720}, 8}}},
+     "?"},
+    {"adjust/with-a-conversion",
+     {"NV12", "BGRx", .settings = {MOVES_AND(CIF_OP_ADJUST), ADJUSTED(1)}},
+     "?"},
+    {"adjust/gamma-with-a-conversion",
+     {"YUY2", "BGRx", .settings = {.ops = CIF_OP_ADJUST, ADJUSTED(2)}},
+     "?"},
+    {"sharpen/luma-alone",
+     {"NV12", "NV12", .settings = {.ops = CIF_OP_SHARPEN | CIF_OP_NEGATE, SHARP}},
+     "?"},
+    {"webcam",
+     {"YUY2", "BGRx",
+      .settings = {.ops = CIF_OP_UNDISTORT | CIF_OP_ADJUST | CIF_OP_SHARPEN | CIF_OP_REFLECT,
+                   LENS,
+                   ADJUSTED(1),
+                   SHARP}},
+     "?"},
 
     /* Statistics need a pass only for samples that share bytes. */
     {"stats/plain",

@@ -15,6 +15,9 @@ static const char *const chains[] = {
     "op=redact+rotate regions=\"<<5,3,60,30>>\"",
     "op=redact+rotate redact-style=blur regions=\"<<5,3,60,30>>\"",
     "op=blur+rotate sigma=1.5 angle=30 interpolation=nearest",
+    "op=perspective+sharpen corners=<<2,1>,<135,3>,<137,70>,<-1,69>> interpolation=nearest",
+    "op=undistort+adjust camera-matrix=<300,300,70,35> distortion=<0.2,0,0,0> gamma=2",
+    "op=undistort+sharpen camera-matrix=<300,300,70,35> distortion=<0.2,0,0,0> interpolation=cubic",
     "op=rotate+scale angle=-100 scale-factor=0.4",
     "op=rotate+scale angle=7 canvas=expand scale-factor=1.3 interpolation=cubic",
 };
@@ -49,7 +52,7 @@ static void run_filters(void) {
       job_check(JOB("RGBx", shape->width, shape->height, shape->properties));
   /* The other shapes that weigh by alpha. */
   job_check(JOB("RGBA", 139, 171, "op=blur sigma=0.125"));
-  job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.01"));
+  job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.01", .downstream = "width=1,height=2"));
   job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.34"));
   job_check(JOB("RGBA", 39, 21, "op=scale scale-factor=4"));
   job_check(

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tests/support/conversion.h"
+#include "tests/support/corrections.h"
 #include "tests/support/demosaic.h"
 #include "tests/support/redaction.h"
 #include "tests/support/runner.h"
@@ -124,8 +125,7 @@ static GArray *blur_axis(double sigma, int size) {
   return axis;
 }
 
-static Image *blur(const Image *in, const Settings *s) {
-  double sigma = s->sigma;
+static Image *blur(const Image *in, const Settings *s, double sigma) {
   Image *out = image_copy(in);
   for (int c = 0; c < in->format->n_channels; c++) {
     const Channel *channel = &in->channels[c];
@@ -267,7 +267,9 @@ static Image *resize(const Image *in, Kernel kernel, View view, Box place) {
     g_autoptr(GArray) rows =
         scale_axis(kernel, (Resampling){from->down, to->down, from->height, to->height,
                                         view.height / place.height, view.y});
-    g_auto(Weights) weights = weights_new(in, c, in->format);
+    g_auto(Weights) weights = view_scales(view, in->width, in->height, place)
+                                  ? weights_new(in, c, in->format)
+                                  : (Weights){0};
     filter_channel(in->format, c, from, &weights, columns, rows, to);
   }
   return out;
@@ -359,7 +361,7 @@ static ChromaMove chroma_move_for(const Settings *s, Box kept) {
   Shape shape = transposes ? (Shape){kept.height, kept.width, s->par_d, s->par_n}
                            : (Shape){kept.width, kept.height, s->par_n, s->par_d};
   Placement to = place(shape, s);
-  gboolean resamples = rotates_freely(s) ||
+  gboolean resamples = rotates_freely(s) || s->ops & (OP_UNDISTORT | OP_PERSPECTIVE) ||
                        view_scales(to.view, shape.width, shape.height, to.box) ||
                        !has_same_chroma_sites(&s->in, &s->out) ||
                        (transposes && s->in.format->chroma_x != s->in.format->chroma_y);
@@ -388,6 +390,23 @@ static void hold_to_white(Image *image, int white) {
     image->channels->samples[i] = MIN(image->channels->samples[i], white);
 }
 
+/* Its fill is in the input's format. */
+static Image *rectified(const Image *in, const Settings *s) {
+  double width = in->width, height = in->height, fill[4] = {0};
+  const Format *format = s->out.format;
+  gboolean turns = exact_move(s).transpose;
+  if (s->ops & OP_PERSPECTIVE)
+    corners_size(s, &width, &height);
+  Settings unconverted = *s;
+  unconverted.out = s->in;
+  for (int c = 0; c < in->format->n_channels; c++)
+    fill[c] = c == ALPHA && format_channel_max(in->format, c) == 3 ? (s->fill_color >> 24) / 85.0
+                                                                   : fill_of(&unconverted, c);
+  return rectify(in, s, chosen_side(width, in->width, turns ? format->chroma_y : format->chroma_x),
+                 chosen_side(height, in->height, turns ? format->chroma_x : format->chroma_y),
+                 fill);
+}
+
 /* The steps from free rotation on. A conversion goes with the scale, or before a free rotation. */
 static Image *finish(Image *image, const Settings *s, ChromaMove chroma) {
   Shape shape = {image->width, image->height, image->par_n, image->par_d};
@@ -408,8 +427,9 @@ static Image *finish(Image *image, const Settings *s, ChromaMove chroma) {
   image = replace(image, converts(s) && !rotates_freely(s)
                              ? convert_image(image, s, to.view, moved)
                              : resize(image, scales ? s->kernel : KERNEL_LINEAR, to.view, moved));
-  if (image->format->family == FAMILY_GRAY && s->kernel >= KERNEL_CUBIC &&
-      (scales || rotates_freely(s)))
+  gboolean samples = scales || rotates_freely(s) || s->ops & (OP_UNDISTORT | OP_PERSPECTIVE);
+  if (image->format->family == FAMILY_GRAY &&
+      ((s->kernel >= KERNEL_CUBIC && samples) || s->ops & (OP_ADJUST | OP_SHARPEN)))
     hold_to_white(image, s->out.white);
   image->par_n = to.frame.par_n;
   image->par_d = to.frame.par_d;
@@ -430,6 +450,8 @@ Image *reference_filter(const Image *input, const char *fields, const char *prop
 
   if (s->ops & OP_REDACT)
     redact(image, s);
+  if (s->ops & (OP_UNDISTORT | OP_PERSPECTIVE))
+    image = replace(image, rectified(image, s));
   Box kept = {0, 0, image->width, image->height};
   if (s->ops & OP_CROP)
     kept = (Box){s->crop_left, s->crop_top, kept.width - s->crop_left - s->crop_right,
@@ -438,8 +460,14 @@ Image *reference_filter(const Image *input, const char *fields, const char *prop
   image = replace(image, cut(image, kept, chroma));
   if (s->ops & OP_NEGATE && !s->maps_levels)
     negate(image, s);
+  if (s->ops & OP_ADJUST)
+    adjust(image, s);
   if (s->ops & OP_BLUR && s->sigma > 0)
-    image = replace(image, blur(image, s));
+    image = replace(image, blur(image, s, s->sigma));
+  if (s->ops & OP_SHARPEN && s->sharpen_sigma > 0) {
+    g_autoptr(Image) blurred = blur(image, s, s->sharpen_sigma);
+    sharpen(image, blurred, s->sharpen_amount);
+  }
   image = replace(image, move_image(image, exact_move(s), chroma));
   image = finish(image, s, chroma);
   /* The slope of the way back from linear light is unbounded at black. */

@@ -5,8 +5,9 @@
 
 #include "tests/support/runner.h"
 
-const char *const op_names[] = {"redact",  "crop",   "negate", "blur",
-                                "reflect", "rotate", "scale",  "translate"};
+const char *const op_names[] = {"redact",    "crop",        "negate", "blur",
+                                "reflect",   "rotate",      "scale",  "translate",
+                                "undistort", "perspective", "adjust", "sharpen"};
 const char *const direction_names[] = {"identity", "90r",  "180",   "90l",
                                        "horiz",    "vert", "ul-lr", "ur-ll"};
 const char *const kernel_names[] = {"nearest", "linear", "cubic", "lanczos"};
@@ -55,10 +56,33 @@ static void parse_regions(Settings *settings, const char *text) {
   }
 }
 
+static void parse_numbers(const char *text, double *numbers) {
+  for (char *end; (text = strpbrk(text, "-0123456789")); text = end)
+    *numbers++ = g_ascii_strtod(text, &end);
+}
+
+static void parse_corrections(Settings *s, GStrv words) {
+  double corners[8] = {0};
+  parse_numbers(text_of(words, "camera-matrix", ""), s->camera);
+  parse_numbers(text_of(words, "distortion", ""), s->distortion);
+  parse_numbers(text_of(words, "corners", ""), corners);
+  memcpy(s->corners, corners, sizeof corners);
+  s->is_fisheye = strcmp(text_of(words, "lens-model", "pinhole"), "fisheye") == 0;
+  s->undistort_zoom = number_of(words, "undistort-zoom", "1");
+  s->brightness = number_of(words, "brightness", "0");
+  s->contrast = number_of(words, "contrast", "1");
+  s->saturation = number_of(words, "saturation", "1");
+  s->hue = number_of(words, "hue", "0");
+  s->gamma = number_of(words, "gamma", "1");
+  s->sharpen_amount = number_of(words, "sharpen-amount", "1");
+  s->sharpen_sigma = number_of(words, "sharpen-sigma", "1");
+}
+
 static void parse_properties(Settings *s, GStrv words) {
   for (guint i = 0; i < G_N_ELEMENTS(op_names); i++)
     if (strstr(text_of(words, "op", "none"), op_names[i]))
       s->ops |= 1 << i;
+  parse_corrections(s, words);
   parse_regions(s, text_of(words, "regions", ""));
   s->blurs_regions = strcmp(text_of(words, "redact-style", "fill"), "blur") == 0;
   s->crop_left = number_of(words, "crop-left", "0");

@@ -13,6 +13,10 @@ typedef enum {
   OP_ROTATE = 1 << 5,
   OP_SCALE = 1 << 6,
   OP_TRANSLATE = 1 << 7,
+  OP_UNDISTORT = 1 << 8,
+  OP_PERSPECTIVE = 1 << 9,
+  OP_ADJUST = 1 << 10,
+  OP_SHARPEN = 1 << 11,
 } Op;
 
 typedef enum { CANVAS_AUTO, CANVAS_KEEP, CANVAS_EXPAND } Canvas;
@@ -31,6 +35,10 @@ typedef struct {
   Box regions[64];
   int n_regions;
   gboolean blurs_regions;
+  double camera[4], distortion[8], undistort_zoom, corners[4][2];
+  gboolean is_fisheye;
+  double brightness, contrast, saturation, hue, gamma;
+  double sharpen_amount, sharpen_sigma;
   int crop_left, crop_right, crop_top, crop_bottom;
   double sigma;
   Move direction, flip;
@@ -56,7 +64,7 @@ typedef struct {
 } Settings;
 
 /* The nicks, in the order of Op's bits, GstVideoOrientationMethod and Kernel. */
-extern const char *const op_names[8], *const direction_names[8], *const kernel_names[4];
+extern const char *const op_names[12], *const direction_names[8], *const kernel_names[4];
 
 /* The chroma siting that caps state or imply. */
 Siting siting_of(const GstStructure *caps);

@@ -224,6 +224,8 @@ static Unevenness run_slabs(Separable *self, CifRect tile) {
     run_slab(self, top, (CifRect){tile.x, start, tile.width, y - start});
     if (pass->weighs && !self->products)
       survey_slab(self, tile, top, &uneven);
+    if (cif_sharpens(pass) && !pass->weighs)
+      ISA(separable_sharpen)(self, (CifRect){tile.x, start, tile.width, y - start});
   }
   vec_finish_streaming();
   return uneven;
@@ -236,6 +238,19 @@ static CifRect rows_to_weigh(const CifTaps *down, CifRect tile, Unevenness uneve
   while (tile.height > 0 && down->first[tile.y + tile.height - 1] >= uneven.bottom)
     tile.height--;
   return tile;
+}
+
+static void weigh_rows(Separable *self, CifRect rows, void *work) {
+  const CifPass *pass = self->sweep->pass;
+  self->products = true;
+  if (cif_weighs_packed(pass)) {
+    run_slabs(self, rows);
+    return;
+  }
+  /* Transposing counts a mirrored tile's columns from the right. */
+  if (pass->orientation.flip_x && !self->scheme.picking)
+    rows.x = pass->window.width - rows.x - rows.width;
+  ISA(weigh_filtered_plane)(self->sweep, rows, work);
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {
@@ -252,17 +267,13 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
       .results = (Vec *)work + header->scheme.column_vectors,
   };
   Unevenness uneven = run_slabs(&self, tile);
-  if (uneven.bottom == 0 || (tile = rows_to_weigh(down, tile, uneven)).height == 0)
+  if (!pass->weighs)
     return;
-  self.products = true;
-  if (cif_weighs_packed(pass)) {
-    run_slabs(&self, tile);
-    return;
-  }
-  /* Transposing counts a mirrored tile's columns from the right. */
-  if (pass->orientation.flip_x && !self.scheme.picking)
-    tile.x = pass->window.width - tile.x - tile.width;
-  ISA(weigh_filtered_plane)(sweep, tile, work);
+  CifRect rows = rows_to_weigh(down, tile, uneven);
+  if (rows.height > 0)
+    weigh_rows(&self, rows, work);
+  if (cif_sharpens(pass))
+    ISA(separable_sharpen)(&self, tile);
 }
 
 const CifKernel ISA(separable) = {.tiling = tiling, .prepare = prepare, .run = run};

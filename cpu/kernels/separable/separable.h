@@ -126,3 +126,6 @@ void ISA(separable_pick)(const Separable *self, int top, int x, int count, Vec *
 /* Makes a part of the window, at most a chunk wide, from its ring. The next parts of the target
  * lie `ahead` bytes further on. */
 void ISA(separable_down)(const Separable *self, const Vec *ring, CifRect part, ptrdiff_t ahead);
+
+/* Turns a part of the window that is blurred into a sharpened one. */
+void ISA(separable_sharpen)(const Separable *self, CifRect tile);

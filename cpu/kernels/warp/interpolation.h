@@ -159,7 +159,8 @@ CIF_INLINE Vec weigh_colours(Kind kind, const Vec *gathered, Vec x, Vec y, int f
   CifCoverage coverage = cif_coverage((CifLayout){.depth = 8}, sums[3]);
   UNROLL
   for (int i = 0, shift = 8 * first; i < 3; i++, shift += 8)
-    result |= vec_shift_left(cif_weighted_colour(coverage, sums[i], plain >> shift & 0xff), shift);
+    result |=
+        vec_shift_left(cif_weighted_colour(coverage, sums[i], plain >> shift & 0xff) & 0xff, shift);
   return result;
 }
 

@@ -6,7 +6,7 @@ enum { MAX_VECTORS = MAX_BLOCK_WIDTH / LANES };
 /* A block's positions along one axis of the patch, in the column and row parts of
  * core/math/sample.h. */
 typedef struct {
-  Vec columns[MAX_VECTORS]; /* less the first; spare lanes repeat the last */
+  Vec columns[MAX_VECTORS + 1]; /* less the first; spare lanes repeat the last */
   CifWarpAxis axis;
   int64_t start;
 } Positions;
@@ -20,6 +20,47 @@ static void find_positions(Positions *positions, CifWarpAxis axis, int64_t bias,
     columns[i] = columns[block.width - 1];
   positions->axis = axis;
   positions->start = first + bias;
+}
+
+/* A block's cells of a mesh, in the row of them that it has come to. */
+typedef struct {
+  CifMeshCell at[MAX_BLOCK_WIDTH / 2 + 1];
+} Cells;
+
+CIF_INLINE void store_arc(Positions *positions, int column, CifParabola arc, Vec offsets) {
+  VecU32 at = (VecU32)offsets;
+  vec_store((uint8_t *)((int32_t *)positions->columns + column),
+            (Vec)(arc.middle + (uint32_t)positions->start + (arc.slope + arc.bend * at) * at),
+            VEC_BYTES);
+}
+
+/* With a mesh, the columns' parts are the whole positions of one row. A vector that passes the end
+ * of its cell is overwritten by the next. */
+static __attribute__((noinline)) void follow_mesh(const CifMesh *given, Cells *cells, CifRect block,
+                                                  int y, Positions *along_x, Positions *along_y) {
+  CifMesh mesh = *given;
+  bool is_new = y == block.y || y % (2 << mesh.bits) == 0;
+  Vec lanes;
+  for (int i = 0; i < LANES; i++)
+    lanes[i] = i;
+  CifMeshCell *cell = cells->at;
+  for (int x = 0; x < block.width; cell++) {
+    if (is_new)
+      *cell =
+          cif_mesh_cell(&mesh, cif_mesh_cell_of(&mesh, block.x + x), cif_mesh_cell_of(&mesh, y));
+    CifMeshLine line = cif_mesh_line(&mesh, cell, y);
+    int offset = cif_mesh_offset_of(&mesh, block.x + x), end = x + (1 << mesh.bits) - offset;
+    for (; x < cif_min(end, block.width); x += LANES, offset += LANES) {
+      store_arc(along_x, x, line.x, lanes + offset);
+      store_arc(along_y, x, line.y, lanes + offset);
+    }
+    x = end;
+  }
+  int32_t *xs = (int32_t *)along_x->columns, *ys = (int32_t *)along_y->columns;
+  for (int i = block.width; i % LANES != 0; i++) {
+    xs[i] = xs[i - 1];
+    ys[i] = ys[i - 1];
+  }
 }
 
 CIF_INLINE int32_t row_part(const Positions *positions, int y) {
@@ -40,7 +81,8 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
   int size = stored_size(kind.pixel), vectors = cif_divide_up(width, LANES), stride = warp->stride;
   CifLayout layout = warp->sweep->pass->target.layout;
   int alpha_channel = warp->sweep->pass->alpha_channel;
-  int32_t row_x = row_part(along_x, y), row_y = row_part(along_y, y);
+  bool has_mesh = warp->sweep->pass->warp.mesh.nodes;
+  int32_t row_x = has_mesh ? 0 : row_part(along_x, y), row_y = has_mesh ? 0 : row_part(along_y, y);
   Vec offsets[MAX_VECTORS], steps = vec_splat(stride << 16 | stack_bytes(kind));
   for (int i = 0; i < vectors; i++) {
     Vec pixels =
@@ -70,6 +112,8 @@ CIF_INLINE void sample_block(Kind kind, const Warp *warp, CifRect block) {
   Positions along_x, along_y;
   find_positions(&along_x, sweep->pass->warp.x, warp->bias_x, block);
   find_positions(&along_y, sweep->pass->warp.y, warp->bias_y, block);
+  const CifMesh *mesh = &sweep->pass->warp.mesh;
+  Cells cells;
   CifRect ahead = warp->ahead;
   int size = stored_size(kind.pixel), share = cif_divide_up(ahead.height, block.height);
   for (int y = block.y; y < block.y + block.height; y++) {
@@ -78,6 +122,8 @@ CIF_INLINE void sample_block(Kind kind, const Warp *warp, CifRect block) {
       prefetch(cif_row(sweep->source, ahead.y++), ahead.x * size,
                ahead.width * size + CIF_CACHE_LINE - 1);
     prefetch(to, block.width * size, block.width * size);
+    if (mesh->nodes)
+      follow_mesh(mesh, &cells, block, y, &along_x, &along_y);
     sample_row(kind, warp, &along_x, &along_y, y, to, block.width);
   }
 }

@@ -1,6 +1,7 @@
 /* Cuts a warp into blocks, and finds the source pixels of each. */
 #include "cpu/kernels/warp/warp.h"
 
+#include "core/plan/reach.h"
 #include "cpu/kernels/alpha/alpha.h"
 
 enum {
@@ -12,12 +13,6 @@ enum {
   PATCH_BYTES = 64 << 10,
   TILE_WIDTH = 4096, /* only so that a low window still has several tiles */
 };
-
-/* The pixels that a block's taps read along one axis of the source. */
-typedef struct {
-  int first, last;
-  int64_t bias;
-} Span;
 
 static CifTiling tiling(const CifPass *pass, int n_threads) {
   enum { TAP_ROWS_PER_NANOSECOND = 6 };
@@ -31,21 +26,15 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   };
 }
 
-CIF_INLINE Span span_of(CifWarpAxis axis, CifRect block, int taps) {
-  int first = cif_warp_first_tap(cif_warp_least(axis, block), taps);
-  return (Span){first, cif_warp_first_tap(cif_warp_greatest(axis, block), taps) + taps - 1,
-                cif_warp_tap_shift(taps) - (int64_t)first * CIF_POSITION_ONE};
+/* Its width or its height is not above 0 if they do not meet. */
+static CifRect within_picture(const CifPass *pass, CifRect reach) {
+  int left = cif_max(reach.x, 0), top = cif_max(reach.y, 0);
+  return (CifRect){left, top, cif_min(reach.x + reach.width, pass->picture.width) - left,
+                   cif_min(reach.y + reach.height, pass->picture.height) - top};
 }
 
-static bool misses(Span span, int length) {
-  return span.last < 0 || span.first >= length;
-}
-
-/* For spans that do not miss it. */
-static CifRect within_picture(const CifPass *pass, Span x, Span y) {
-  int left = cif_max(x.first, 0), top = cif_max(y.first, 0);
-  return (CifRect){left, top, cif_min(x.last + 1, pass->picture.width) - left,
-                   cif_min(y.last + 1, pass->picture.height) - top};
+static bool is_empty(CifRect rect) {
+  return rect.width <= 0 || rect.height <= 0;
 }
 
 static bool has_even_alpha(const Warp *warp, CifRect inside) {
@@ -59,11 +48,10 @@ static bool has_even_alpha(const Warp *warp, CifRect inside) {
 /* The part of the picture that the block to the right of this one reads. */
 static CifRect footprint_ahead(const CifPass *pass, CifRect block) {
   block.x += block.width;
-  Span x = span_of(pass->warp.x, block, cif_warp_taps(pass)),
-       y = span_of(pass->warp.y, block, cif_warp_taps(pass));
-  if (misses(x, pass->picture.width) || misses(y, pass->picture.height))
+  if (block.x + block.width > pass->window.width)
     return (CifRect){0};
-  return within_picture(pass, x, y);
+  CifRect ahead = within_picture(pass, cif_warp_reach(pass, block));
+  return is_empty(ahead) ? (CifRect){0} : ahead;
 }
 
 CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
@@ -77,20 +65,22 @@ CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
 static bool try_block(Warp *warp, CifRect block) {
   const CifPass *pass = warp->sweep->pass;
   Kind kind = {.pixel = pixel_of(pass), .taps = cif_warp_taps(pass)};
-  Span x = span_of(pass->warp.x, block, kind.taps), y = span_of(pass->warp.y, block, kind.taps);
-  if (misses(x, pass->picture.width) || misses(y, pass->picture.height)) {
+  warp->footprint = cif_warp_reach(pass, block);
+  CifRect inside = within_picture(pass, warp->footprint);
+  if (is_empty(inside)) {
     WITH_PIXEL(pass->target.layout, fill_block, warp, block);
     return true;
   }
-  warp->footprint = (CifRect){x.first, y.first, x.last - x.first + 1, y.last - y.first + 1};
   warp->stride = cif_divide_up(warp->footprint.width * stack_bytes(kind), VEC_BYTES) * VEC_BYTES;
   if (warp->stride > INT16_MAX || (int64_t)warp->stride * warp->footprint.height > PATCH_BYTES)
     return false;
-  warp->bias_x = x.bias;
-  warp->bias_y = y.bias;
+  warp->bias_x = cif_warp_tap_shift(kind.taps) +
+                 (int64_t)(pass->warp.mesh.centre_x - warp->footprint.x) * CIF_POSITION_ONE;
+  warp->bias_y = cif_warp_tap_shift(kind.taps) +
+                 (int64_t)(pass->warp.mesh.centre_y - warp->footprint.y) * CIF_POSITION_ONE;
   warp->ahead = footprint_ahead(pass, block);
   ISA(warp_patch)(warp);
-  bool weighs = pass->weighs && !has_even_alpha(warp, within_picture(pass, x, y));
+  bool weighs = pass->weighs && !has_even_alpha(warp, inside);
   (weighs && cif_weighs_packed(pass) ? ISA(warp_sample_weighted) : ISA(warp_sample))(warp, block);
   if (weighs && !cif_weighs_packed(pass))
     ISA(weigh_warped_plane)(warp->sweep, block);

@@ -64,6 +64,15 @@ static DEVICE uint32_t saturate_bytes(int a, int b, int c, int d) {
   return all;
 }
 
+/* Adds the lower or the upper two bytes, each times its signed 16-bit weight. */
+static DEVICE int dot_pair(uint32_t weights, uint32_t bytes, bool high_half, int sum) {
+  if (high_half)
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  else
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  return sum;
+}
+
 /* Two-byte samples, two to a word. */
 struct Coding {
   uint32_t byte_order, mask;

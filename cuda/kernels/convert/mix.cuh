@@ -5,10 +5,11 @@
 #include "cuda/kernels/convert/resample.cuh"
 
 static DEVICE void pass_through_light(const CifLightSteps &steps, Group<2> (&values)[3]) {
-  auto apply = [&](bool has_display_gain, bool has_tone_gain) {
+  auto apply = [&](bool has_display_gain, bool has_tone_gain, bool is_gamma = false) {
     CifLightSteps known = steps;
     known.has_display_gain = has_display_gain;
     known.has_tone_gain = has_tone_gain;
+    known.is_gamma = is_gamma;
 #pragma unroll
     for (int i = 0; i < GROUP<2>; i++) {
       auto signal = [&](int row) {
@@ -22,7 +23,9 @@ static DEVICE void pass_through_light(const CifLightSteps &steps, Group<2> (&val
     }
   };
   /* With no branch between them, the loads of a group's values overlap. */
-  if (steps.has_display_gain)
+  if (steps.is_gamma)
+    apply(false, false, true);
+  else if (steps.has_display_gain)
     apply(true, true);
   else if (steps.has_tone_gain)
     apply(false, true);

@@ -4,9 +4,11 @@
  * warp filters its columns across. The latest results stay in its registers; as soon as they hold
  * all that a tile down needs, the warp filters those and stores 16 finished rows.
  *
- * A block that weighs by alpha, and has met pixels that are not opaque, walks down once more. */
+ * A block that weighs by alpha, and has met pixels that are not opaque, walks down once more.
+ * One that sharpens then goes over its results, while they and its source are in the cache. */
 #include "cuda/kernels/common/capabilities.cuh"
 #include "cuda/kernels/common/patches.cuh"
+#include "cuda/kernels/separable/sharpen.cuh"
 #include "cuda/kernels/separable/writer.cuh"
 
 namespace {
@@ -15,6 +17,7 @@ struct Separable {
   PatchSource source;
   MmaPass mma;
   int first_tile, end_tile, run_tiles; /* down, of this launch */
+  Sharpening sharpening;
 };
 
 constexpr int STAGES = CIF_MMA_STAGES;
@@ -262,6 +265,16 @@ __launch_bounds__(32 * WARPS,
     if (__syncthreads_or(!separable.mma.alpha.is_opaque(common)))
       walk_down<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS, Round::TIMES_ALPHA>(
           separable, stages, turn, block_row);
+  if (!separable.sharpening.chosen)
+    return;
+  constexpr int STRIP_BYTES = WARPS * TILES<GROUPING> * TILE * BYTES;
+  const MmaPass &mma = separable.mma;
+  int first = separable.first_tile + block_row * separable.run_tiles;
+  int end = min(first + separable.run_tiles, separable.end_tile);
+  __syncthreads();
+  separable.sharpening.run<BYTES, 32 * WARPS, STRIP_BYTES / CHUNK_BYTES>(
+      mma.picture, mma.target, blockIdx.x * STRIP_BYTES, max(first * TILE, mma.first_row),
+      min(end * TILE, mma.target.rows));
 }
 
 #define PLAIN(...) short_kernel<false, __VA_ARGS__>
@@ -291,7 +304,8 @@ cudaError_t cif_launch_short_separable(const CifLaunch *launch) {
                            MmaPass(*work, launch->tables),
                            first,
                            end,
-                           cif_divide_up(tiling.run_tiles * (end - first), tiling.down_count)};
+                           cif_divide_up(tiling.run_tiles * (end - first), tiling.down_count),
+                           work->pass->n_sources == 1 ? Sharpening(*work->pass) : Sharpening()};
     if (cudaError_t status = separable.source.describe(launch->gpu, separable.mma.picture,
                                                        tiling.pitch, CIF_MMA_STEP))
       return status;

@@ -9,15 +9,6 @@ constexpr __host__ __device__ int taps_before(int taps) {
   return taps == 4;
 }
 
-/* Adds the lower or the upper two bytes, each times its signed 16-bit weight. */
-static DEVICE int dot_pair(uint32_t weights, uint32_t bytes, bool high_half, int sum) {
-  if (high_half)
-    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
-  else
-    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
-  return sum;
-}
-
 /* Adds TAPS neighbouring 8-bit pixels of the patch, weighted, to each channel's sum. */
 template <int CHANNELS, int TAPS>
 DEVICE void weigh_row(const uint8_t *patch, int at, const int (&weights)[TAPS],

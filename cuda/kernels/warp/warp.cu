@@ -1,8 +1,9 @@
-/* Free rotation. A block copies the source patch behind its tile to shared memory, with fill around
- * the picture, so that sampling needs no bounds checks. */
+/* Rotation, lenses and perspective. A block copies the source patch behind its tile to shared
+ * memory, with fill around the picture, so that sampling needs no bounds checks. */
 #include "core/plan/samples.h"
 #include "cuda/kernels/common/patches.cuh"
 #include "cuda/kernels/warp/interpolation.cuh"
+#include "cuda/kernels/warp/positions.cuh"
 
 #include <stdlib.h>
 
@@ -11,17 +12,11 @@ namespace {
 constexpr int THREADS = 128;
 
 /* Any device gives a block 48 KiB of shared memory without being asked. */
-constexpr int MAX_PATCH_BYTES = 46 * 1024;
+constexpr int MAX_PATCH_BYTES = 40 * 1024;
 
 /* The fewest pixels that make whole words; a thread makes that many in a row. */
 constexpr __host__ __device__ int group_pixels(int pixel_bytes) {
   return pixel_bytes == 3 ? 4 : 4 / pixel_bytes;
-}
-
-/* Larger tiles would fetch less margin, but leave room for too few blocks. */
-constexpr int TILE_ROWS = 32;
-constexpr __host__ __device__ int tile_width(int pixel_bytes) {
-  return pixel_bytes == 4 ? 32 : 64;
 }
 
 struct Warp {
@@ -30,7 +25,7 @@ struct Warp {
   Target target;
   Fill beyond; /* the fill as values, like the staged picture */
   CifLayout layout;
-  CifWarpAxis x, y; /* by window column and target row */
+  WarpMap map;
   Alpha alpha;
 };
 
@@ -82,12 +77,11 @@ DEVICE void sample_patch(const Warp &warp, const uint8_t *patch, int skew, uint3
 /* A thread's pixels of one row. Positions within a patch fit 32 bits, so their parts may wrap. */
 template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS, int GROUP>
 DEVICE auto sample_group(const Warp &warp, const uint8_t *patch, int skew,
-                         const uint2 (&columns)[GROUP], uint2 row) {
+                         const uint2 (&at)[GROUP]) {
   int values[GROUP][CHANNELS];
 #pragma unroll
   for (int i = 0; i < GROUP; i++)
-    sample_patch<BYTES, CHANNELS, TAPS>(warp, patch, skew, columns[i].x + row.x,
-                                        columns[i].y + row.y, values[i]);
+    sample_patch<BYTES, CHANNELS, TAPS>(warp, patch, skew, at[i].x, at[i].y, values[i]);
   Words<GROUP * BYTES * CHANNELS / 4> words;
 #pragma unroll
   for (int i = 0; i < GROUP * CHANNELS; i += 4 / BYTES) {
@@ -98,7 +92,7 @@ DEVICE auto sample_group(const Warp &warp, const uint8_t *patch, int skew,
       words.at[i / 2] = warp.picture.coding.encode(value(0) | value(1) << 16);
   }
   if constexpr (WEIGHS) {
-    uint32_t x = columns[0].x + row.x, y = columns[0].y + row.y;
+    uint32_t x = at[0].x, y = at[0].y;
     words.at[0] =
         weigh_by_alpha<TAPS>(warp.alpha, words.at[0], patch + first_tap(warp, 4, skew, x, y),
                              warp.source.pitch, x % CIF_POSITION_ONE, y % CIF_POSITION_ONE);
@@ -106,10 +100,10 @@ DEVICE auto sample_group(const Warp &warp, const uint8_t *patch, int skew,
   return words;
 }
 
-template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS>
-DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int block_row) {
+template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS, class Positions>
+DEVICE void warp_tile(const Warp &warp, uint8_t *shared, Positions &positions, int block_row) {
   constexpr int PIXEL = BYTES * CHANNELS, GROUP = group_pixels(PIXEL);
-  constexpr int WIDTH = tile_width(PIXEL);
+  constexpr int WIDTH = CIF_WARP_TILE_WIDTH(PIXEL);
   /* A warp makes a patch 8 groups wide and 4 rows high, whose taps spread well over the banks. */
   constexpr int PATCHES = WIDTH / GROUP / 8, ROW_STEP = THREADS / 8 / PATCHES;
   static_assert(ROW_STEP >= 4 && TILE_ROWS % ROW_STEP == 0 && TILE_ROWS <= THREADS);
@@ -119,8 +113,8 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
   if (tile_x * PIXEL >= target.bytes)
     return;
   CifRect tile = {tile_x - window_x, tile_y, WIDTH, TILE_ROWS};
-  int left = cif_warp_first_tap(cif_warp_least(warp.x, tile), TAPS);
-  int top = cif_warp_first_tap(cif_warp_least(warp.y, tile), TAPS);
+  CifPatchCorner corner = Positions::corner(warp.map, tile, TAPS);
+  int left = corner.left, top = corner.top;
   int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1),
       left_byte = left * PIXEL - skew;
   int x = tile_x + (threadIdx.x / 32 % PATCHES * 8 + threadIdx.x % 8) * GROUP;
@@ -149,43 +143,38 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, uint2 *row_parts, int b
     return store_rows([=](int) { return fill; });
   }
 
-  auto row_part = [&](CifWarpAxis axis, int patch_start) {
-    return uint32_t(cif_warp_row_part(axis, tile_y + threadIdx.x)) +
-           (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0) -
+  auto origin = [](int patch_start) {
+    return (TAPS == 1 ? CIF_POSITION_ONE / 2 : 0) -
            (uint32_t(patch_start + taps_before(TAPS)) << CIF_POSITION_BITS);
   };
-  if (threadIdx.x < TILE_ROWS)
-    row_parts[threadIdx.x] = {row_part(warp.x, left), row_part(warp.y, top)};
-  uint2 columns[GROUP];
-#pragma unroll
-  for (int i = 0; i < GROUP; i++)
-    columns[i] = {uint32_t(cif_warp_column_part(warp.x, x + i - window_x)),
-                  uint32_t(cif_warp_column_part(warp.y, x + i - window_x))};
+  positions.prepare(warp.map, tile, {origin(left), origin(top)});
+  typename Positions::template Group<GROUP> group(warp.map, tile, x - tile_x);
   patches.await(0, 0);
   prepare_patch<BYTES>(warp, patches.at(0), left_byte, top);
   __syncthreads();
   store_rows([&](int row) {
-    return sample_group<BYTES, CHANNELS, TAPS, WEIGHS>(warp, patches.at(0), skew, columns,
-                                                       row_parts[row]);
+    uint2 at[GROUP];
+    group.find(positions, row, at);
+    return sample_group<BYTES, CHANNELS, TAPS, WEIGHS>(warp, patches.at(0), skew, at);
   });
 }
 
 /* CHANNELS is that of the first plane; a plane after a one-channel plane may have two. */
-template <int BYTES, int CHANNELS, int TAPS, bool WEIGHS = false>
+template <class Positions, int BYTES, int CHANNELS, int TAPS, bool WEIGHS = false>
 __global__
 __launch_bounds__(THREADS) void warp_kernel(const __grid_constant__ Planes<Warp> planes) {
   extern __shared__ __align__(CIF_PATCH_HEADER_BYTES) uint8_t shared[];
-  __shared__ uint2 row_parts[TILE_ROWS];
+  __shared__ Positions positions;
   int block_row = blockIdx.y;
   const Warp &warp = planes.find(block_row);
   if (CHANNELS == 1 && warp.layout.channels == 2)
-    warp_tile<BYTES, 2, TAPS, false>(warp, shared, row_parts, block_row);
+    warp_tile<BYTES, 2, TAPS, false>(warp, shared, positions, block_row);
   else
-    warp_tile<BYTES, CHANNELS, TAPS, WEIGHS>(warp, shared, row_parts, block_row);
+    warp_tile<BYTES, CHANNELS, TAPS, WEIGHS>(warp, shared, positions, block_row);
 }
 
-/* For pixels so far from square that a tile's patch would not fit, and to weigh by a plane of
- * alpha: a thread for each target pixel. */
+/* A thread for each target pixel: where a tile's patch would not fit, for the finest meshes, and to
+ * weigh by a plane of alpha. */
 struct GeneralWarp {
   CifPass pass;
   CifPictures pictures;
@@ -202,10 +191,10 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
   CifLayout layout = pass.target.layout;
   int x = blockIdx.x * GENERAL_SIDE + threadIdx.x, y = block_row * GENERAL_SIDE + threadIdx.y;
   int column = x - pass.window.x, row = y - pass.window.y;
-  CifWarpSite site = cif_warp_site(&pass, column, row);
   await_previous_kernel();
   if (x >= pass.target.width || y >= pass.target.height)
     return;
+  CifWarpSite site = cif_warp_site(&pass, column, row);
   bool is_inside = unsigned(column) < unsigned(pass.window.width) &&
                    unsigned(row) < unsigned(pass.window.height);
   uint8_t pixel[4];
@@ -223,12 +212,20 @@ __global__ void general_warp_kernel(const __grid_constant__ Planes<GeneralWarp> 
     cif_rows_from(warp.target, layout, x, y).data[i] = pixel[i];
 }
 
+CifMesh mesh_on_device(const CifWork &work, const uint8_t *tables) {
+  CifMesh mesh = work.pass->warp.mesh;
+  mesh.nodes = mesh.nodes ? reinterpret_cast<const CifNode *>(tables + work.mesh.nodes) : nullptr;
+  return mesh;
+}
+
 template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
   Planes<GeneralWarp> planes;
-  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++)
-    planes.cover({*work->pass, cif_pictures_of(work->pass, work->sources), work->target},
-                 cif_divide_up(work->pass->target.width, GENERAL_SIDE), work->top, work->bottom,
-                 GENERAL_SIDE);
+  for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
+    GeneralWarp warp = {*work->pass, cif_pictures_of(work->pass, work->sources), work->target};
+    warp.pass.warp.mesh = mesh_on_device(*work, launch->tables);
+    planes.cover(warp, cif_divide_up(work->pass->target.width, GENERAL_SIDE), work->top,
+                 work->bottom, GENERAL_SIDE);
+  }
   return start(launch, general_warp_kernel<TAPS>, dim3(GENERAL_SIDE, GENERAL_SIDE), planes);
 }
 
@@ -239,30 +236,35 @@ int patch_span(CifWarpAxis axis, int width, int taps) {
   return int((reach + rounding) >> 32) + 1 + cif_max(taps, 2);
 }
 
-Warp describe(const CifWork &work) {
+Warp describe(const CifWork &work, const uint8_t *tables) {
   const CifPass &pass = *work.pass;
   CifLayout as_values = {pass.target.layout.channels, pass.target.layout.bytes,
                          pass.target.layout.depth, 0, false};
-  Warp warp = {
-      {},          Picture(work), Target(work), Fill(as_values, pass.fill), pass.target.layout,
-      pass.warp.x, pass.warp.y,   Alpha(pass)};
-  warp.x.origin -= pass.window.y * warp.x.per_row;
-  warp.y.origin -= pass.window.y * warp.y.per_row;
-  return warp;
+  WarpMap map = {
+      pass.warp.x, pass.warp.y, mesh_on_device(work, tables),
+      reinterpret_cast<const CifPatchCorner *>(tables + work.mesh.corners),
+      cif_divide_up(pass.window.width, CIF_WARP_TILE_WIDTH(cif_pixel_bytes(pass.target.layout)))};
+  map.x.origin -= pass.window.y * map.x.per_row;
+  map.y.origin -= pass.window.y * map.y.per_row;
+  return {{},  Picture(work), Target(work), Fill(as_values, pass.fill), pass.target.layout,
+          map, Alpha(pass)};
 }
 
-template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
+template <int TAPS, class Positions> cudaError_t launch_tiles(const CifLaunch *launch) {
   Planes<Warp> planes;
   int patch_bytes = 0;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
-    Warp warp = describe(*work);
-    int pixel_bytes = cif_pixel_bytes(warp.layout), width = tile_width(pixel_bytes);
-    int span = patch_span(warp.x, width, TAPS) * pixel_bytes + CHUNK_BYTES - 1;
+    Warp warp = describe(*work, launch->tables);
+    const CifMesh &mesh = warp.map.mesh;
+    int pixel_bytes = cif_pixel_bytes(warp.layout), width = CIF_WARP_TILE_WIDTH(pixel_bytes);
+    int span = (mesh.nodes ? work->mesh.width : patch_span(warp.map.x, width, TAPS)) * pixel_bytes +
+               CHUNK_BYTES - 1;
     int pitch =
         (cif_divide_up(span, CHUNK_BYTES) | 1) * CHUNK_BYTES; /* odd, to spread over the banks */
-    int rows = patch_span(warp.y, width, TAPS);
+    int rows = mesh.nodes ? work->mesh.rows : patch_span(warp.map.y, width, TAPS);
     if (pitch > CIF_MAX_PATCH_PITCH || rows > MAX_PATCH_ROWS || pitch * rows > MAX_PATCH_BYTES ||
-        work->pass->n_sources > 1 || launch->gpu->general_only)
+        (mesh.nodes && mesh.bits < CIF_MIN_TILED_MESH_BITS) || work->pass->n_sources > 1 ||
+        launch->gpu->general_only)
       return launch_general<TAPS>(launch);
     if (cudaError_t status = warp.source.describe(launch->gpu, warp.picture, pitch, rows))
       return status;
@@ -271,14 +273,19 @@ template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
                  TILE_ROWS);
   }
   CifLayout layout = planes.at[0].layout;
-  auto kernel = launch->works->pass->weighs ? warp_kernel<1, 4, TAPS, (TAPS > 1)>
-                : layout.bytes == 2         ? warp_kernel<2, 1, TAPS>
-                : layout.channels == 4      ? warp_kernel<1, 4, TAPS>
-                : layout.channels == 3      ? warp_kernel<1, 3, TAPS>
-                                            : warp_kernel<1, 1, TAPS>;
+  auto kernel = launch->works->pass->weighs ? warp_kernel<Positions, 1, 4, TAPS, (TAPS > 1)>
+                : layout.bytes == 2         ? warp_kernel<Positions, 2, 1, TAPS>
+                : layout.channels == 4      ? warp_kernel<Positions, 1, 4, TAPS>
+                : layout.channels == 3      ? warp_kernel<Positions, 1, 3, TAPS>
+                                            : warp_kernel<Positions, 1, 1, TAPS>;
   return start(launch, kernel, THREADS, planes,
                CIF_PATCH_HEADER_BYTES + patch_bytes +
                    CHUNK_BYTES /* weigh_row() reads whole words */);
+}
+
+template <int TAPS> cudaError_t launch_warp(const CifLaunch *launch) {
+  return launch->works->pass->warp.mesh.nodes ? launch_tiles<TAPS, MeshPositions>(launch)
+                                              : launch_tiles<TAPS, AffinePositions>(launch);
 }
 
 } // namespace

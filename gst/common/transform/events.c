@@ -3,6 +3,8 @@
 #include "gst/common/transform/allocation.h"
 #include "gst/common/transform/negotiation.h"
 
+#include <math.h>
+
 void cif_transform_set_flushing(CifTransform *self, gboolean flushing) {
   cif_frame_queue_set_flushing(self->queue, flushing);
   GST_OBJECT_LOCK(self);
@@ -76,9 +78,12 @@ static GstEvent *map_pointer(CifTransform *self, GstEvent *event) {
   GST_OBJECT_UNLOCK(self);
   if (!is_negotiated || !gst_navigation_event_get_coordinates(event, &x, &y))
     return event;
-  cif_affine_apply(cif_geometry_source(&geometry), &x, &y);
+  CifPoint source = cif_geometry_to_input(&geometry, (CifPoint){x, y});
+  /* A point that shows no ray is off the picture, as one on any other fill is. */
+  if (!isfinite(source.x + source.y))
+    source = (CifPoint){-1, -1};
   event = gst_event_make_writable(event);
-  gst_navigation_event_set_coordinates(event, x, y);
+  gst_navigation_event_set_coordinates(event, source.x, source.y);
   return event;
 }
 

@@ -1,6 +1,6 @@
 /* Times the kernels on frames that are already on the GPU, beside NPP and a plain copy.
  *
- *   bench-kernels [table] [conversions] [alpha] [tensors] [pairs] [sweep]
+ *   bench-kernels [table] [conversions] [corrections] [alpha] [tensors] [pairs] [sweep]
  *   bench-kernels FORMAT WIDTH HEIGHT PROPERTIES [OUT_WIDTH OUT_HEIGHT] */
 #include "peer-npp.h"
 
@@ -187,6 +187,20 @@ static const Row TABLE[] = {
     {"blur, sigma 8", {NULL, UHD, "op=blur sigma=8", 0, 0}},
 };
 
+#define LENS                                                                                       \
+  "op=undistort camera-matrix=<3215,3215,1920,1080> distortion=<-0.27,-0.04,0.002,0,0.24>"
+
+static const Row CORRECTIONS[] = {
+    {"lens, linear", {NULL, UHD, LENS, 0, 0}},
+    {"lens, cubic", {NULL, UHD, LENS " interpolation=cubic", 0, 0}},
+    {"perspective, linear",
+     {NULL, UHD, "op=perspective corners=<<300,20>,<3540,20>,<3840,2160>,<0,2160>>", 0, 0}},
+    {"adjust", {NULL, UHD, "op=adjust contrast=1.2 saturation=1.3", 0, 0}},
+    {"adjust with a gamma", {NULL, UHD, "op=adjust gamma=1.5", 0, 0}},
+    {"blur, sigma 1", {NULL, UHD, "op=blur sigma=1", 0, 0}},
+    {"sharpen, sigma 1", {NULL, UHD, "op=sharpen", 0, 0}},
+};
+
 #define TWO_BOXES "regions=<<99,99,400,400>,<900,500,90,120>>"
 
 static const Row VARIANTS[] = {
@@ -215,7 +229,7 @@ static const Row VARIANTS[] = {
     {"negate, post-stats", {NULL, UHD, "op=negate post-stats=true", 0, 0}},
 };
 
-static void print_table(const char *format) {
+static void print_table(const char *format, const Row *rows, gsize count) {
   static const char *const columns[] = {"Work", "Ours, µs", "NPP, µs", "Times faster",
                                         "Copies' time"};
   g_auto(Bench) plain = bench_new((Work){format, UHD, "op=negate", 0, 0});
@@ -223,7 +237,7 @@ static void print_table(const char *format) {
   g_autofree char *title =
       g_strdup_printf("%s; a device copy of a 4K frame takes %.1f µs", format, copy);
   print_header(title, columns, G_N_ELEMENTS(columns));
-  for (const Row *row = TABLE; row < TABLE + G_N_ELEMENTS(TABLE); row++) {
+  for (const Row *row = rows; row < rows + count; row++) {
     Work work = row->work;
     work.format = format;
     g_auto(Bench) bench = bench_new(work);
@@ -430,12 +444,15 @@ int main(int argc, char **argv) {
     printf("\n");
   }
   if (argc == 1 || g_strv_contains(words, "table")) {
-    print_table("GRAY8");
-    print_table("RGBA");
+    print_table("GRAY8", TABLE, G_N_ELEMENTS(TABLE));
+    print_table("RGBA", TABLE, G_N_ELEMENTS(TABLE));
     print_enlargement();
   }
   if (argc == 1 || g_strv_contains(words, "conversions"))
     print_conversions(UHD);
+  static const char *const corrected[] = {"GRAY8", "RGBA", "NV12"};
+  for (int i = 0; i < 3 && (argc == 1 || g_strv_contains(words, "corrections")); i++)
+    print_table(corrected[i], CORRECTIONS, G_N_ELEMENTS(CORRECTIONS));
   if (argc == 1 || g_strv_contains(words, "alpha"))
     print_alpha();
   if (argc == 1 || g_strv_contains(words, "tensors"))

@@ -14,6 +14,7 @@ gboolean npp_run(int way, const Prepared *prepared, const CifRows *input, const 
 
 typedef struct {
   const CifSettings *settings;
+  const CifOptics *optics;
   gboolean is_grey;
   CifRows from, to;
   NppiSize from_size, to_size;
@@ -62,6 +63,27 @@ static gboolean rotate(const Call *call, int way) {
                          map[0][2], map[1][2], interpolation(call));
 }
 
+/* The maps are made by the first call, which is not timed, and kept. */
+static gboolean undistort(const Call *call) {
+  static float *maps;
+  int width = call->to_size.width, stride = width * (int)sizeof *maps;
+  size_t count = (size_t)width * call->to_size.height;
+  if (!maps) {
+    g_autofree float *host = g_new(float, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+      div_t pixel = div((int)i, width);
+      CifPoint point = {pixel.rem + 0.5, pixel.quot + 0.5};
+      cif_optics_to_input(call->optics, &point, 1);
+      host[i] = (float)(point.x - 0.5);
+      host[count + i] = (float)(point.y - 0.5);
+    }
+    CHECK(cudaMalloc((void **)&maps, 2 * count * sizeof *maps));
+    CHECK(cudaMemcpy(maps, host, 2 * count * sizeof *maps, cudaMemcpyHostToDevice));
+  }
+  return NPP(nppiRemap, FROM_PART, maps, stride, maps + count, stride, TO, call->to_size,
+             interpolation(call));
+}
+
 static gboolean scale(const Call *call, int way) {
   double factor = (double)call->to_size.width / call->from_size.width;
   if (way == 0)
@@ -99,6 +121,11 @@ static gboolean dispatch(const Call *call, int way) {
   case CIF_OP_ROTATE:
     return call->settings->angle == 90 ? way == 0 && NPP(nppiTranspose, FROM, TO, call->from_size)
                                        : rotate(call, way);
+  case CIF_OP_UNDISTORT:
+    return way == 0 && undistort(call);
+  case CIF_OP_PERSPECTIVE:
+    return way == 0 && NPP(nppiWarpPerspective, FROM_PART, TO, call->to_rect,
+                           call->optics->from_corners, NPPI_INTER_LINEAR);
   case CIF_OP_SCALE:
     return scale(call, way);
   case CIF_OP_BLUR:
@@ -133,6 +160,7 @@ gboolean npp_run(int way, const Prepared *prepared, const CifRows *input, const 
                  uint8_t *scratch, cudaStream_t stream) {
   const GstVideoInfo *from = &prepared->input.info, *to = &prepared->output.info;
   Call call = {.settings = &prepared->settings,
+               .optics = &prepared->optics,
                .is_grey = GST_VIDEO_INFO_IS_GRAY(from),
                .from = input[0],
                .to = output[0],
@@ -142,7 +170,7 @@ gboolean npp_run(int way, const Prepared *prepared, const CifRows *input, const 
                .to_rect = {0, 0, to->width, to->height},
                .scratch = scratch,
                .context = context_for(stream)};
-  return from->finfo == to->finfo ? dispatch(&call, way)
+  return from->finfo == to->finfo ? GST_VIDEO_INFO_N_PLANES(from) == 1 && dispatch(&call, way)
                                   : way == 0 && call.settings->ops == 0 &&
                                         convert(&call, prepared, input, output) == NPP_SUCCESS;
 }

@@ -71,6 +71,10 @@ static char *two_hundred_boxes(int step) {
   return scattered_boxes(200, step);
 }
 
+static char *moving_corner(int step) {
+  return g_strdup_printf("<<%d.5,60>,<1800,40>,<1900,1060>,<20,1040>>", 100 + step);
+}
+
 static void time_animations(void) {
   static const char *const columns[] = {"NV12", "Frames a second (share of the bus ceiling)"};
   static const struct {
@@ -85,6 +89,13 @@ static void time_animations(void) {
       {"4K, zoom, lanczos",
        {"NV12", UHD, "op=scale zoom=2 interpolation=lanczos", UHD},
        {"zoom", rising_from_one}},
+      {"1080p, corners",
+       {"NV12,pixel-aspect-ratio=1/1", FHD,
+        "op=perspective+scale add-borders=false corners=<<0,0>,<900,0>,<900,500>,<0,500>>", FHD},
+       {"corners", moving_corner}},
+      {"1080p, gamma", {"NV12", FHD, "op=adjust gamma=2", 0, 0}, {"gamma", rising_from_one}},
+      {"1080p, 200 detections, fill", {"NV12", FHD, "op=redact regions=<<9,9,99,99>>", 0, 0}, {NULL, two_hundred_boxes}},
+      {"1080p, 200 detections, blur", {"NV12", FHD, "op=redact redact-style=blur regions=<<9,9,99,99>>", 0, 0}, {NULL, two_hundred_boxes}},
       {"1080p, 200 boxes, fill",
        {"NV12", FHD, "op=redact regions=<<9,9,99,99>>", 0, 0},
        {"regions", two_hundred_boxes}},
@@ -174,6 +185,9 @@ static void time_conversions(void) {
   static const char *const jobs[][3] = {
       {"NV12 to RGB", "NV12>RGB", ""},
       {"NV12 to BGRx, mirrored", "NV12>BGRx", "op=reflect"},
+      {"YUY2 to BGRx, undistorted, adjusted, sharpened, mirrored", "YUY2>BGRx",
+       "op=undistort+adjust+sharpen+reflect camera-matrix=<2400,2400,960,540> "
+       "distortion=<-0.2,0.1,0,0> contrast=1.1 gamma=1.2"},
       {"BGRx to NV12", "BGRx>NV12", ""},
       {"YUY2 to NV12", "YUY2>NV12", ""},
       {"YUY2 to GRAY8, negated", "YUY2>GRAY8", "op=negate"},

@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include "core/parameter.h"
+
 #include <gst/app/app.h>
 
 #ifdef HAVE_CUDA_MEMORY
@@ -244,7 +246,28 @@ double rig_time(Rig *rig) {
   return median(times, RUNS);
 }
 
+static void add_regions(GstBuffer *buffer, const char *text) {
+  g_auto(GValue) value = G_VALUE_INIT;
+  g_assert_true(gst_value_deserialize(g_value_init(&value, GST_TYPE_ARRAY), text));
+  CifBoxList list = {0};
+  CIF_BOXES.read(&list, &value);
+  for (guint i = 0; i < list.boxes->len; i++) {
+    CifRect box = g_array_index(list.boxes, CifRect, i);
+    gst_buffer_add_video_region_of_interest_meta(buffer, "face", box.x, box.y, box.width, box.height);
+  }
+  g_array_unref(list.boxes);
+}
+
 void rig_animate(Rig *rig, const Animation *animation) {
+  if (!animation->property) {
+    g_autoptr(GstQuery) drain = gst_query_new_drain();
+    gst_pad_peer_query(rig->source, drain);
+    for (int i = 0; i < ROTATION; i++) {
+      g_autofree char *text = animation->value_at(i);
+      add_regions(rig->inputs[i], text);
+    }
+    return;
+  }
   g_autoptr(GObject) filter = get_filter(rig);
   rig->animated = animation->property;
   GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(filter), rig->animated);

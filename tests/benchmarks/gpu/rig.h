@@ -27,7 +27,7 @@ double rig_run(Rig *rig, int n_frames);
 double rig_time(Rig *rig);
 
 typedef struct {
-  const char *property;
+  const char *property;        /* NULL for a detector's metas, from a value for `regions` */
   char *(*value_at)(int step); /* as in a launch line */
 } Animation;
 

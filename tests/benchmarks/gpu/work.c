@@ -149,6 +149,7 @@ static void plan_filter(Prepared *prepared, Work work) {
   CifGeometry geometry = geometry_for(prepared, &format, work.out_width, work.out_height);
   prepared->output =
       video_of(work_output_caps(work, geometry.output.width, geometry.output.height, FALSE));
+  prepared->optics = geometry.optics;
   prepared->plan = cif_plan_new(&prepared->settings, &geometry, prepared->boxes.count > 0, false);
 }
 

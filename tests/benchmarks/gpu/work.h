@@ -21,6 +21,7 @@ typedef struct {
 /* A work, planned as the element plans it. */
 typedef struct {
   CifSettings settings;
+  CifOptics optics;
   CifVideo input, output;
   CifPlan *plan;
   CifBoxes boxes;
