@@ -391,8 +391,13 @@ static const Example examples[] = {
      "1: items scratch0 1280x720+0+0 -> out0 scratch1 224x224+0+0\n"},
 
     /* Four-byte pixels weigh by their own alpha, and planes by another plane. */
-    {"alpha/packed", {"RGBA", "RGBA", .settings = {BLUR}}, "?"},
-    {"alpha/dropped", {"RGBA", "RGB", .settings = {BLUR}}, "?"},
+    {"alpha/packed",
+     {"RGBA", "RGBA", .settings = {BLUR}},
+     "0: separable in0 1280x720+0+0 -> out0 1280x720+0+0 weighted 13x13 taps of 14 bits\n"},
+    {"alpha/dropped",
+     {"RGBA", "RGB", .settings = {BLUR}},
+     "0: separable in0 1280x720+0+0 -> scratch0 1280x720+0+0 13x13 taps of 14 bits\n"
+     "1: convert scratch0 1280x720+0+0 -> out0 1280x720+0+0 copy copy copy\n"},
 
     /* A lens and a perspective are one warp. An adjustment rides on a conversion. */
     {"optics/both",
@@ -400,23 +405,35 @@ static const Example examples[] = {
       .settings = {.ops = CIF_OP_UNDISTORT | CIF_OP_PERSPECTIVE,
                    LENS,
                    .corners = {{90, 0, 1190, 0, 1280, 720, 0, 720}, 8}}},
-     "?"},
+     "0: warp in0 1280x720+0+0 -> out0 1280x726+0+0 mesh of 16\n"
+     "0: warp in1 640x360+0+0 -> out1 640x363+0+0 mesh of 16\n"},
     {"adjust/with-a-conversion",
      {"NV12", "BGRx", .settings = {MOVES_AND(CIF_OP_ADJUST), ADJUSTED(1)}},
-     "?"},
+     "0: convert in0 1200x720+80+0 in1 600x360+40+0 -> out0 1200x720+0+0 flip-x levels "
+     "resample(3>3) constant\n"},
     {"adjust/gamma-with-a-conversion",
      {"YUY2", "BGRx", .settings = {.ops = CIF_OP_ADJUST, ADJUSTED(2)}},
-     "?"},
+     "0: convert in0 1280x720+0+0 in0 640x720+0+0 -> out0 1280x720+0+0 gamma resample(3>3) "
+     "constant\n"},
     {"sharpen/luma-alone",
      {"NV12", "NV12", .settings = {.ops = CIF_OP_SHARPEN | CIF_OP_NEGATE, SHARP}},
-     "?"},
+     "0: separable in0 1280x720+0+0 -> out0 1280x720+0+0 negate 7x7 taps of 14 bits sharpen\n"
+     "0: move in1 640x360+0+0 -> out1 640x360+0+0 negate\n"},
     {"webcam",
      {"YUY2", "BGRx",
       .settings = {.ops = CIF_OP_UNDISTORT | CIF_OP_ADJUST | CIF_OP_SHARPEN | CIF_OP_REFLECT,
                    LENS,
                    ADJUSTED(1),
                    SHARP}},
-     "?"},
+     "0: convert in0 1280x720+0+0 in0 640x720+0+0 -> scratch0 scratch1 1280x720+0+0 copy copy "
+     "copy\n"
+     "1: warp scratch0 1280x720+0+0 -> scratch2 1280x720+0+0 mesh of 16\n"
+     "1: warp scratch1 640x720+0+0 -> scratch3 640x720+0+0 mesh of 16\n"
+     "2: convert scratch2 1280x720+0+0 scratch3 640x720+0+0 -> scratch4 scratch5 1280x720+0+0 "
+     "matrix matrix matrix\n"
+     "3: separable scratch4 1280x720+0+0 -> scratch6 1280x720+0+0 7x7 taps of 14 bits sharpen\n"
+     "4: convert scratch6 1280x720+0+0 scratch5 640x720+0+0 -> out0 1280x720+0+0 flip-x "
+     "resample(3>3) constant\n"},
 
     /* Statistics need a pass only for samples that share bytes. */
     {"stats/plain",

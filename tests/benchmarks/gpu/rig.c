@@ -253,7 +253,8 @@ static void add_regions(GstBuffer *buffer, const char *text) {
   CIF_BOXES.read(&list, &value);
   for (guint i = 0; i < list.boxes->len; i++) {
     CifRect box = g_array_index(list.boxes, CifRect, i);
-    gst_buffer_add_video_region_of_interest_meta(buffer, "face", box.x, box.y, box.width, box.height);
+    gst_buffer_add_video_region_of_interest_meta(buffer, "face", box.x, box.y, box.width,
+                                                 box.height);
   }
   g_array_unref(list.boxes);
 }
