@@ -166,6 +166,13 @@ static CifMix *add_mix(CifConversion *conversion, const Inputs *inputs, const Ro
   return mix;
 }
 
+static bool any_blends(const Row *rows, int n_rows) {
+  bool blends = false;
+  for (int i = 0; i < n_rows; i++)
+    blends = blends || n_weights(rows[i]) > 1;
+  return blends;
+}
+
 /* Rows share a mix if they share inputs and a grid. Otherwise each by itself is less work. */
 static void add_colour(CifConversion *conversion, const CifRecolouring *recolouring,
                        const Inputs *inputs, CifColourMap map, CifResult *results) {
@@ -173,10 +180,10 @@ static void add_colour(CifConversion *conversion, const CifRecolouring *recolour
   Row rows[] = {row_of(&map, 0), row_of(&map, 1), row_of(&map, 2)};
   bool is_grey = to->family == CIF_FAMILY_GREY ||
                  (from->family == CIF_FAMILY_GREY && to->family == CIF_FAMILY_RGB);
-  bool blends = inputs->is_light || n_weights(rows[0]) > 1 || n_weights(rows[1]) > 1;
   /* Levels may stretch samples into the bits below them. */
   int from_depth = conversion->components[0].levels.scale > 1 ? CIF_VALUE_BITS : from->depth;
   for (int first = 0, count; first < (is_grey ? 1 : 3); first += count) {
+    bool blends = inputs->is_light || any_blends(rows + first, 3 - first);
     count = is_grey || !blends || (recolouring->splits_chroma && first == 0) ? 1 : 3 - first;
     for (int i = first; i < (is_grey ? 3 : first + count); i++)
       results[i] = (CifResult){conversion->n_mixes, is_grey ? 0 : i - first};

@@ -52,7 +52,6 @@ static void run_filters(void) {
       job_check(JOB("RGBx", shape->width, shape->height, shape->properties));
   /* The other shapes that weigh by alpha. */
   job_check(JOB("RGBA", 139, 171, "op=blur sigma=0.125"));
-  job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.01", .downstream = "width=1,height=2"));
   job_check(JOB("RGBA", 139, 171, "op=scale scale-factor=0.34"));
   job_check(JOB("RGBA", 39, 21, "op=scale scale-factor=4"));
   job_check(

@@ -55,7 +55,9 @@ static gboolean decodes_unwanted_alpha(const Job *job, GstElementFactory *factor
 
 static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories,
                          Job *job) {
-  gboolean wants_hardware = stream_kind(caps) == STREAM_VIDEO && decoders_want_gpu(job, pad, caps);
+  /* Before GStreamer 1.24, nvh264dec loses the frames that it holds when the size changes. */
+  gboolean wants_hardware = GST_CHECK_VERSION(1, 24, 0) && stream_kind(caps) == STREAM_VIDEO &&
+                            decoders_want_gpu(job, pad, caps);
   GValueArray *sorted = g_value_array_new(factories->n_values);
   for (int turn = 0; turn <= 2; turn++) {
     for (guint i = 0; i < factories->n_values; i++) {

@@ -48,6 +48,13 @@ public:
       add_output(i, work.targets[i]);
   }
 
+  bool only_moves_bytes() const {
+    bool has_margins = false;
+    for (int i = 0; i < conversion.n_sources; i++)
+      has_margins = has_margins || conversion.sources[i].margin != MARGIN_UNUSED;
+    return value_bytes == 1 && conversion.n_mixes == 0 && !has_margins;
+  }
+
 private:
   const CifPass &pass;
   const CifConversion &plan;
@@ -132,8 +139,10 @@ private:
         return;
       if (start == INT_MAX || input.x.step != CIF_SITE_ONE)
         start = input.x.start >> CIF_SITE_BITS;
-      /* Shifted chroma can lie a whole sample before the picture. */
-      bool copies = cif_siting_copies(input.x) && cif_triangle(input.x, mix.window.x).first >= 0;
+      /* Shifted chroma can lie a whole sample outside the picture. */
+      int first = cif_triangle(input.x, mix.window.x).first;
+      bool copies = cif_siting_copies(input.x) && first >= 0 &&
+                    first + mix.window.width <= pass.pictures[source].width;
       halves = halves || input.x.step > CIF_SITE_ONE;
       if (!copies && !halves)
         margin = MARGIN_REPEATS;

@@ -127,10 +127,9 @@ cudaError_t cif_launch_convert(const CifLaunch *launch) {
   Arrangement arrangement = arrange(launch);
   const Conversion &conversion = arrangement.conversion;
   bool is_shallow = arrangement.value_bytes == 1;
-  Arithmetic arithmetic = conversion.light ? LIGHT
-                          : is_shallow && conversion.n_mixes == 0 && !conversion.is_mosaic
-                              ? NO_ARITHMETIC
-                              : MATRICES;
+  Arithmetic arithmetic = conversion.light                 ? LIGHT
+                          : arrangement.only_moves_bytes() ? NO_ARITHMETIC
+                                                           : MATRICES;
   int blocks = cif_min(blocks_of(arithmetic),
                        gpu->shared_bytes_per_multiprocessor / arrangement.shared_bytes);
   arrangement.conversion.resident_tile_rows =

@@ -42,10 +42,10 @@ typedef struct {
   int resident_blocks;          /* that a multiprocessor has the registers for */
 } CifMmaVariant;
 
-/* Whether it also comes with weighting by alpha. Four-byte pixels that fit pairs with one step down
- * fit the twins before them. */
+/* Whether it also comes with weighting by alpha. Four-byte pixels that fit pairs with one or four
+ * steps down fit the twins before them. */
 #define CIF_MMA_CAN_WEIGH(sample_bytes, digits, grouping, down_steps)                              \
-  ((sample_bytes) == 1 && ((digits) == 1 || (grouping) != CIF_MMA_PAIR || (down_steps) > 1))
+  ((sample_bytes) == 1 && ((digits) == 1 || (grouping) != CIF_MMA_PAIR || (down_steps) == 2))
 
 /* The long filter takes any number of steps down. */
 CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
