@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "gst/common/caps.h"
+#include "gst/filter/fork.h"
 #include "gst/filter/output-colour.h"
 #include "gst/filter/output-format.h"
 #include "gst/filter/refusal.h"
@@ -162,15 +163,40 @@ static GstCaps *accepted_output(GstPad *srcpad, GstCaps *structure, const CifOff
   return NULL;
 }
 
+/* The outputs that lose nothing of the input's colours. */
+static GstCaps *unconverted(const GstCaps *possible, const CifOffer *offer) {
+  const GValue *formats = gst_structure_get_value(gst_caps_get_structure(possible, 0), "format");
+  GstCaps *caps = gst_caps_copy(possible);
+  gst_caps_set_simple(caps, "format", G_TYPE_STRING,
+                      gst_video_format_to_string(cif_output_format(&offer->input->format, formats)),
+                      NULL);
+  const GValue *colorimetry =
+      gst_structure_get_value(gst_caps_get_structure(offer->input_caps, 0), "colorimetry");
+  if (colorimetry && !offer->input->format.is_mosaic)
+    gst_caps_set_value(caps, "colorimetry", colorimetry);
+  return caps;
+}
+
+/* A tee puts one branch's wishes first. Converting for that branch would cost the others colour. */
+static void keep_colours_for_fork(GstCaps **common, GstPad *srcpad, const GstCaps *possible,
+                                  const CifOffer *offer) {
+  g_autoptr(GstCaps) kept = unconverted(possible, offer);
+  if (cif_can_reach_fork(srcpad, kept))
+    *common =
+        gst_caps_merge(gst_caps_intersect_full(*common, kept, GST_CAPS_INTERSECT_FIRST), *common);
+}
+
 GstCaps *cif_output_caps(GstPad *srcpad, const CifOffer *offer, GError **error) {
   g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(srcpad, NULL);
   g_autoptr(GstCaps) possible = possible_outputs(srcpad, offer);
   /* Where the peer takes any memory, this keeps our order, which has system memory first. */
   g_autoptr(GstCaps) common = gst_caps_intersect_full(peer, possible, GST_CAPS_INTERSECT_FIRST);
+  keep_colours_for_fork(&common, srcpad, possible, offer);
   if (gst_caps_features_contains(gst_caps_get_features(offer->input_caps, 0), CIF_OVERLAY)) {
     g_autoptr(GstCaps) overlaid = cif_caps_with_overlay(possible);
-    common =
-        gst_caps_merge(gst_caps_intersect_full(peer, overlaid, GST_CAPS_INTERSECT_FIRST), common);
+    g_autoptr(GstCaps) first = gst_caps_intersect_full(peer, overlaid, GST_CAPS_INTERSECT_FIRST);
+    keep_colours_for_fork(&first, srcpad, overlaid, offer);
+    common = gst_caps_merge(g_steal_pointer(&first), common);
   }
   g_autoptr(GError) first_cause = NULL;
   for (guint i = 0; i < gst_caps_get_size(common); i++) {

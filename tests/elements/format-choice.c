@@ -243,6 +243,27 @@ TEST(a_following_videoconvert_has_nothing_to_do) {
   }
 }
 
+TEST(one_branch_of_a_tee_does_not_cost_the_others_their_colours) {
+  static const struct {
+    const char *before_tee, *first, *second, *expected;
+  } cases[] = {
+      {"queue", "videoconvert ! " RAW ",format=GRAY8", "identity", "RGBA"},
+      {"videoconvert", "identity", "videoconvert ! " RAW ",format=I420", "RGBA"},
+      {"identity", "identity", "cudaimgfilter backend=cpu ! " RAW ",format=GRAY8", "RGBA"},
+      {"videoconvert ! " RAW ",format=NV12", "identity", "identity", "NV12"},
+      {"identity", RAW ",format=GRAY8", "identity", "GRAY8"},
+  };
+  FOR_EACH (one, cases) {
+    g_autoptr(Pipeline) pipeline =
+        pipeline_new("videotestsrc num-buffers=2 ! " RAW ",format=RGBA ! cudaimgfilter name=filter "
+                     "backend=%s op=reflect ! %s ! tee name=t ! queue ! %s ! fakesink "
+                     "t. ! queue ! %s ! fakesink",
+                     test_backend(), one->before_tee, one->first, one->second);
+    pipeline_run_to_eos(pipeline);
+    assert_pad_format(pipeline, "src", one->expected);
+  }
+}
+
 TEST(a_free_source_is_asked_for_downstreams_format) {
   g_autoptr(Pipeline) pipeline =
       pipeline_new("videotestsrc num-buffers=1 ! cudaimgfilter name=filter backend=%s op=negate "

@@ -78,7 +78,10 @@ static void rectify_channel(const Image *in, const Settings *s, int c, const dou
         least = MIN(least, SAMPLE(to, x, y) - SLACK(to, x, y));
         most = MAX(most, SAMPLE(to, x, y) + SLACK(to, x, y));
       }
-      SLACK(to, x, y) = MIN(MAX(most - SAMPLE(to, x, y), SAMPLE(to, x, y) - least), G_MAXUINT16);
+      int slack = MAX(most - SAMPLE(to, x, y), SAMPLE(to, x, y) - least);
+      /* Where alpha vanishes colour leaps, and these five places need not show how far. */
+      gboolean leaps = in->format->n_channels > ALPHA && slack > format_max(in->format) / 2;
+      SLACK(to, x, y) = leaps ? format_max(in->format) : MIN(slack, G_MAXUINT16);
     }
 }
 
@@ -132,17 +135,26 @@ static Estimate adjusted_sample(const Image *image, const Settings *s, int c, in
     }
     estimate.slack += furthest;
   }
+  /* A gamma makes more of three steps towards black together than of each by itself. */
+  for (int i = 0; i < 3; i++)
+    results[i] = codes[i] - slack[i];
+  adjust_colour(s, results);
+  estimate.slack = MAX(estimate.slack, fabs(results[c] - estimate.value));
   estimate.slack = floor(estimate.slack + 0.7);
   return estimate;
 }
 
-void adjust(Image *image, const Settings *s) {
+void adjust(Image *image, const Settings *s, gboolean may_stay_unclamped) {
   g_autoptr(Image) before = image_copy(image);
   for (int c = 0; c < MIN(image->format->n_channels, 3); c++)
     for (int y = 0; y < image->channels[c].height; y++)
-      for (int x = 0; x < image->channels[c].width; x++)
-        store_estimate(image->format, c, adjusted_sample(before, s, c, x, y),
-                       step_error(image->format), &image->channels[c], x, y);
+      for (int x = 0; x < image->channels[c].width; x++) {
+        Estimate sample = adjusted_sample(before, s, c, x, y);
+        if (may_stay_unclamped && c > 0)
+          sample.slack += fabs(sample.value - CLAMP(sample.value, 0, format_max(image->format)));
+        store_estimate(image->format, c, sample, step_error(image->format), &image->channels[c], x,
+                       y);
+      }
 }
 
 void sharpen(Image *image, const Image *blurred, double amount) {

@@ -13,7 +13,8 @@ void optics_to_input(const Settings *s, int width, int height, double *x, double
 Image *rectify(const Image *in, const Settings *s, int width, int height, const double fill[4]);
 
 /* For a picture in the input's colours. */
-void adjust(Image *image, const Settings *s);
+/* Chroma that the same pass moves to other sites `may_stay_unclamped` until it is there. */
+void adjust(Image *image, const Settings *s, gboolean may_stay_unclamped);
 
 /* `blurred` is the same picture after the blur. */
 void sharpen(Image *image, const Image *blurred, double amount);

@@ -461,7 +461,7 @@ Image *reference_filter(const Image *input, const char *fields, const char *prop
   if (s->ops & OP_NEGATE && !s->maps_levels)
     negate(image, s);
   if (s->ops & OP_ADJUST)
-    adjust(image, s);
+    adjust(image, s, chroma == CHROMA_AT_TRUE_SITES && image->format->chroma_x > 1);
   if (s->ops & OP_BLUR && s->sigma > 0)
     image = replace(image, blur(image, s, s->sigma));
   if (s->ops & OP_SHARPEN && s->sharpen_sigma > 0) {

@@ -4,6 +4,8 @@
 #include "tests/backends/oracle.h"
 #include "tests/benchmarks/cpu/benchmark.h"
 
+#include <math.h>
+
 struct Ours {
   CifBackend *backend;
   CifPlan *plan;
@@ -15,7 +17,7 @@ static int int_field(const GstStructure *fields, const char *name, int otherwise
   return otherwise;
 }
 
-static CifSettings settings_from(const GstStructure *fields) {
+static CifSettings settings_from(const GstStructure *fields, int width, int height) {
   CifSettings settings = {
       .crop_left = int_field(fields, "crop_left", 0),
       .offset_x = int_field(fields, "offset_x", 0),
@@ -31,6 +33,23 @@ static CifSettings settings_from(const GstStructure *fields) {
     settings.ops |= CIF_OP_BLUR;
   if (gst_structure_get_double(fields, "angle", &settings.angle))
     settings.ops |= CIF_OP_ROTATE;
+  if (gst_structure_get_double(fields, "sharpen_sigma", &settings.sharpen_sigma)) {
+    settings.ops |= CIF_OP_SHARPEN;
+    settings.sharpen_amount = 1;
+  }
+  double k1, inset;
+  if (gst_structure_get_double(fields, "k1", &k1)) {
+    settings.ops |= CIF_OP_UNDISTORT;
+    settings.camera_matrix = (CifNumbers){{width, width, width / 2.0, height / 2.0}, 4};
+    settings.distortion = (CifNumbers){{k1}, 4};
+    settings.undistort_zoom = 1;
+  }
+  /* The top corners move inwards, and the sides keep their length. */
+  if (gst_structure_get_double(fields, "inset", &inset)) {
+    double top = height - sqrt((double)height * height - inset * inset);
+    settings.ops |= CIF_OP_PERSPECTIVE;
+    settings.corners = (CifNumbers){{inset, top, width - inset, top, width, height, 0, height}, 8};
+  }
   settings.add_borders = gst_structure_has_field(fields, "box");
   if (gst_structure_get_double(fields, "scale_factor", &settings.scale_factor) ||
       settings.add_borders)
@@ -61,7 +80,7 @@ static void plan_filter(Ours *ours, CifFormat from, const GstStructure *fields) 
     from.colour.transfer = GST_VIDEO_TRANSFER_SMPTE2084;
   }
 
-  CifSettings settings = settings_from(fields);
+  CifSettings settings = settings_from(fields, ours->input.width, ours->input.height);
   CifGeometry geometry;
   int box = int_field(fields, "box", 0);
   g_assert_true(cif_geometry_init(&geometry, &settings, &from, cif_shape_from_video(&ours->input),
