@@ -8,7 +8,7 @@
 
 TEST(every_format_matches_the_reference) {
   static const char *const works[] = {
-      "op=adjust " BALANCE, "op=negate+adjust gamma=2.2 saturation=0",
+      ("op=adjust " BALANCE), "op=negate+adjust gamma=2.2 saturation=0",
       "op=adjust contrast=0 brightness=0.5", "op=sharpen sharpen-amount=2.5"};
   FOR_EACH (format, all_formats)
     FOR_EACH (work, works)

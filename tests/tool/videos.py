@@ -339,10 +339,10 @@ class Tracks(VideoCase):
 
 
 class Gpu(VideoCase):
-    def test_the_gpu_and_its_decoder_give_the_cpus_bytes(self):
+    def test_the_hardware_decoder_gives_the_cpus_bytes(self):
         self.need_gpu()
         self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=1 -c:v libx264 -pix_fmt yuv420p in.mp4")
-        self.assertRegex(self.call(CUDAIMG, "in.mp4", "gpu.rgb", "op=blur", "backend=cuda"), "back end cuda")
+        self.assertRegex(self.call(CUDAIMG, "in.mp4", "gpu.rgb", "op=blur", "backend=cuda"), "decoder nv.*cuda")
         self.cudaimg("in.mp4", "cpu.rgb", "op=blur", "backend=cpu")
         self.assertEqual(self.read("gpu.rgb"), self.read("cpu.rgb"))
 

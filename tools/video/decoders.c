@@ -33,11 +33,22 @@ static gboolean is_of_class(GstElementFactory *factory, const char *word) {
          NULL;
 }
 
-/* Parsers stay ahead of all decoders. */
-static int turn_of(GstElementFactory *factory, gboolean wants_hardware) {
+/* nvcodec's older kind of decoder loses the frames that it holds when the size changes. Asking
+ * loads its plugin, which starts CUDA. */
+static gboolean loses_frames(GstElementFactory *factory) {
+  g_autoptr(GstPluginFeature) loaded = gst_plugin_feature_load(GST_PLUGIN_FEATURE(factory));
+  return loaded && g_type_is_a(gst_element_factory_get_element_type(GST_ELEMENT_FACTORY(loaded)),
+                               g_type_from_name("GstNvDec"));
+}
+
+typedef enum { PARSERS, WANTED_DECODERS, OTHER_DECODERS, LAST_RESORTS } Turn;
+
+static Turn turn_of(GstElementFactory *factory, gboolean wants_hardware) {
   if (!decoders_is_for_video(factory))
-    return 0;
-  return is_of_class(factory, "Hardware") == wants_hardware ? 1 : 2;
+    return PARSERS;
+  if (!is_of_class(factory, "Hardware"))
+    return wants_hardware ? OTHER_DECODERS : WANTED_DECODERS;
+  return wants_hardware && !loses_frames(factory) ? WANTED_DECODERS : LAST_RESORTS;
 }
 
 /* These can lose the last frame, and no output of several frames holds alpha. */
@@ -55,11 +66,9 @@ static gboolean decodes_unwanted_alpha(const Job *job, GstElementFactory *factor
 
 static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories,
                          Job *job) {
-  /* Before GStreamer 1.24, nvh264dec loses the frames that it holds when the size changes. */
-  gboolean wants_hardware = GST_CHECK_VERSION(1, 24, 0) && stream_kind(caps) == STREAM_VIDEO &&
-                            decoders_want_gpu(job, pad, caps);
+  gboolean wants_hardware = stream_kind(caps) == STREAM_VIDEO && decoders_want_gpu(job, pad, caps);
   GValueArray *sorted = g_value_array_new(factories->n_values);
-  for (int turn = 0; turn <= 2; turn++) {
+  for (Turn turn = PARSERS; turn <= LAST_RESORTS; turn++) {
     for (guint i = 0; i < factories->n_values; i++) {
       GstElementFactory *factory = g_value_get_object(&factories->values[i]);
       /* These would open whatever files and addresses the input names. */
