@@ -35,6 +35,12 @@ static CifLevels sensor_levels(const CifRecolouring *recolouring) {
                      .scale = CIF_VALUE_MAX / range};
 }
 
+/* No weight is large enough to make a whole signal of a white below 1/256 of the maximum. */
+static int stretch_for_gamma(const CifRecolouring *recolouring) {
+  const CifAdjustment *by = recolouring->adjustment;
+  return by && by->gamma != 1 ? (int)(1 / (128 * recolouring->grey_white)) : 1;
+}
+
 static CifColourMap scaling(double factor) {
   return (CifColourMap){.weights = {{factor, 0, 0}, {0, factor, 0}, {0, 0, factor}}};
 }
@@ -142,9 +148,8 @@ static CifMix *add_mix(CifConversion *conversion, const Inputs *inputs, const Ro
   Row packed[3] = {0};
   double black[3] = {0};
   for (int i = 0; i < 3; i++) {
-    /* A picture with no contrast is still read, since every conversion has a source. */
-    bool is_used =
-        inputs->is_light || (i == 0 && conversion->n_mixes == 1 && n_weights(rows[0]) == 0);
+    /* Luma with no contrast is still read, so that two inputs are always chroma's, on its grid. */
+    bool is_used = inputs->is_light || (i == 0 && conversion->n_mixes == 1);
     for (int row = 0; row < n_rows; row++)
       is_used = is_used || rows[row].weights[i] != 0;
     if (!is_used)
@@ -253,6 +258,11 @@ void cif_mixes_choose(CifConversion *conversion, const CifRecolouring *recolouri
     for (int i = 0; i < 3; i++)
       conversion->components[i].levels = levels;
     own_to_values = scaling(levels.top * levels.scale);
+  } else if (stretch_for_gamma(recolouring) > 1) {
+    int stretch = stretch_for_gamma(recolouring);
+    conversion->components[0].levels =
+        (CifLevels){.apply = true, .top = CIF_VALUE_MAX / stretch, .scale = stretch};
+    own_to_values = cif_colour_map_then(own_to_values, scaling(stretch));
   }
   Inputs inputs = {.is_rgb = from->family == CIF_FAMILY_RGB};
   memcpy(inputs.black, own_to_values.offsets, sizeof inputs.black);

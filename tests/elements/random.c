@@ -369,12 +369,12 @@ static gboolean has_colour(const Format *format) {
 }
 
 /* Chroma may be subsampled before a free rotation or after it, which only the chosen cases of
- * converted-ops.c leave room for. */
+ * converted-ops.c leave room for. Alpha is cut to 2 bits after it, but before the reference's. */
 static const Format *draw_output_format(Draw *draw) {
   const Format *format;
   do
     format = &PICK(draw, all_formats);
-  while (draw->rotates_freely && format->chroma_x > 1);
+  while (draw->rotates_freely && (format->chroma_x > 1 || format_channel_max(format, ALPHA) == 3));
   return format;
 }
 

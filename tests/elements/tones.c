@@ -47,6 +47,16 @@ TEST(gamma_keeps_black_and_white) {
   }
 }
 
+TEST(gamma_takes_a_white_of_few_bits) {
+  static const char *const works[] = {"op=adjust white-level=255", "op=adjust white-level=100",
+                                      "op=negate+adjust white-level=100"};
+  FOR_EACH (work, works) {
+    g_autofree char *properties = g_strconcat(*work, " gamma=2 contrast=2", NULL);
+    for (int value = 0; value < 120; value += 17)
+      image_free(job_check_flat(JOB("GRAY16_LE", 8, 8, properties), &value));
+  }
+}
+
 TEST(a_sensors_range_is_adjusted_and_never_passed) {
   g_autoptr(Image) lifted =
       job_check_flat(JOB("GRAY16_LE", 8, 8, "op=adjust gamma=2 white-level=4096"), (int[]){1024});

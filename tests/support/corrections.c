@@ -80,7 +80,7 @@ static void rectify_channel(const Image *in, const Settings *s, int c, const dou
       }
       int slack = MAX(most - SAMPLE(to, x, y), SAMPLE(to, x, y) - least);
       /* Where alpha vanishes colour leaps, and these five places need not show how far. */
-      gboolean leaps = in->format->n_channels > ALPHA && slack > format_max(in->format) / 2;
+      gboolean leaps = in->format->n_channels > ALPHA && slack > format_max(in->format) / 8;
       SLACK(to, x, y) = leaps ? format_max(in->format) : MIN(slack, G_MAXUINT16);
     }
 }

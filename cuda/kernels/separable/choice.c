@@ -44,10 +44,13 @@ static int count_blocks(const Separables *separables, int run_tiles) {
 
 /* The runs that end soonest. The multiprocessor with the most blocks sets the time. */
 static int run_length(const Separables *separables, int resident) {
-  enum { START_TILES = 4 }; /* that a block could make while it starts */
+  enum { START_TILES = 4 };          /* that a block could make while it starts */
+  enum { MOST_SHARPENED_TILES = 8 }; /* a block reads them again, while the L2 cache has them */
   int best = 1, best_time = G_MAXINT, longest = 0;
   for (int i = 0; i < separables->count; i++)
     longest = MAX(longest, separables->works[i].tiling.down_count);
+  if (cif_sharpens(separables->works->pass))
+    longest = MIN(longest, MOST_SHARPENED_TILES);
   for (int run_tiles = 1; run_tiles <= longest; run_tiles++) {
     int blocks =
         cif_divide_up(count_blocks(separables, run_tiles), separables->gpu->multiprocessors);
