@@ -81,6 +81,23 @@ static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GVal
   return sorted;
 }
 
+/* A decoder chooses its memory before it is linked, and would take the GPU's. */
+static gboolean ask_for_system_memory(GstElement *decodebin, GstPad *pad, GstElement *decoder,
+                                      GstQuery *query, gpointer unused) {
+  GstElementFactory *factory = gst_element_get_factory(decoder);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS || !factory || !decoders_is_for_video(factory) ||
+      !is_of_class(factory, "Hardware"))
+    return FALSE;
+  GstCaps *filter;
+  gst_query_parse_caps(query, &filter);
+  g_autoptr(GstCaps) raw = gst_caps_new_empty_simple("video/x-raw");
+  g_autoptr(GstCaps) common =
+      gst_caps_intersect_full(filter ? filter : raw, raw, GST_CAPS_INTERSECT_FIRST);
+  gst_query_set_caps_result(query, common);
+  return TRUE;
+}
+
 void decoders_choose_for(Job *job, GstElement *decodebin) {
+  g_signal_connect(decodebin, "autoplug-query", G_CALLBACK(ask_for_system_memory), NULL);
   g_signal_connect(decodebin, "autoplug-sort", G_CALLBACK(sort), job);
 }
