@@ -148,7 +148,7 @@ static CifMix *add_mix(CifConversion *conversion, const Inputs *inputs, const Ro
   Row packed[3] = {0};
   double black[3] = {0};
   for (int i = 0; i < 3; i++) {
-    /* Luma with no contrast is still read, so that two inputs are always chroma's, on its grid. */
+    /* Luma with no contrast is still read, since the GPU takes it for the first source. */
     bool is_used = inputs->is_light || (i == 0 && conversion->n_mixes == 1);
     for (int row = 0; row < n_rows; row++)
       is_used = is_used || rows[row].weights[i] != 0;

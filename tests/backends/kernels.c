@@ -74,12 +74,26 @@ static const CifPass *first_weighing(const CifPlan *plan) {
   return NULL;
 }
 
+/* The GPU has code for these shapes alone, and this finds others where there is no GPU. */
+static void assert_usual_mixes(const CifConversion *conversion) {
+  g_assert_cmpint(conversion->components[0].source, ==, 0);
+  for (int i = 0; i < conversion->n_mixes; i++) {
+    const CifMix *mix = &conversion->mixes[i];
+    g_assert_true(mix->through_light || mix->n_inputs > 1 || mix->n_results == 1);
+    g_assert_true(mix->n_inputs <= 1 || i < 2);
+    g_assert_true(mix->n_inputs != 2 || mix->inputs[0].component == 1);
+  }
+}
+
 static void run_case(const CaseKind *kind, int round) {
   g_autoptr(GRand) rand =
       g_rand_new_with_seed_array((guint32[]){seed, g_str_hash(kind->name), round}, 3);
   g_autoptr(CifPlan) plan = kind->draw(rand, case_format(round), round);
   if (!plan)
     return;
+  for (guint i = 0; i < plan->passes->len; i++)
+    if (cif_plan_pass(plan, i)->kind == CIF_PASS_CONVERT)
+      assert_usual_mixes(cif_plan_pass(plan, i)->conversion);
   g_auto(TestFrame) input = test_frame_new(plan->input, rand);
   g_auto(TestFrame) output = test_frame_new(plan->output, rand);
   g_auto(TestFrame) wanted = test_frame_new(plan->output, rand);
