@@ -72,18 +72,28 @@ static GstSample *calm_tensor(const Image *input, const char *setting) {
   return rig_process(rig, image_to_buffer(input));
 }
 
+static GHashTable *tensors[N_SHAPES][N_PICTURES];
+
+void judge_forget_tensors(void) {
+  for (int shape = 0; shape < N_SHAPES; shape++)
+    for (int picture = 0; picture < N_PICTURES; picture++)
+      g_clear_pointer(&tensors[shape][picture], g_hash_table_unref);
+}
+
 /* The reference's Image, or the GstSample of a tensor element that is left in peace. */
 static gpointer right_output(const Subject *subject, const Item *item, const char *setting) {
-  static GHashTable *outputs[N_SHAPES][N_PICTURES];
+  static GHashTable *images[N_SHAPES][N_PICTURES];
   const Image *input = judge_picture(item->shape, item->picture);
   G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache_lock);
-  GHashTable **by_setting = &outputs[item->shape][item->picture];
+  gboolean is_tensor = subject == &tensor_subject;
+  GHashTable **by_setting = &(is_tensor ? tensors : images)[item->shape][item->picture];
   if (!*by_setting)
-    *by_setting = g_hash_table_new(g_str_hash, g_str_equal);
+    *by_setting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                        is_tensor ? (GDestroyNotify)gst_sample_unref : NULL);
   if (!g_hash_table_contains(*by_setting, setting))
     g_hash_table_insert(*by_setting, g_strdup(setting),
-                        subject == &tensor_subject ? (gpointer)calm_tensor(input, setting)
-                                                   : reference_filter(input, NULL, setting, NULL));
+                        is_tensor ? (gpointer)calm_tensor(input, setting)
+                                  : reference_filter(input, NULL, setting, NULL));
   return g_hash_table_lookup(*by_setting, setting);
 }
 

@@ -205,4 +205,5 @@ TEST(no_frame_is_lost_repeated_reordered_or_wrong) {
   printf("     %u actions, %" G_GUINT64_FORMAT " frames checked\n", n_rounds_done * ROUND_ACTIONS,
          (guint64)n_frames);
   g_assert_cmpuint(n_frames, >, n_actions / 4);
+  judge_forget_tensors();
 }

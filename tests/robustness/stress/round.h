@@ -141,6 +141,9 @@ void downstream_attach(Round *round);
 void downstream_set_flushing(Round *round, gboolean flushing);
 
 const Image *judge_picture(int shape, int picture);
+
+/* Lets go of the tensors kept for comparison, which the leak tracer would report. */
+void judge_forget_tensors(void);
 void judge_attach(Round *round);
 /* Numbers an item that is about to be pushed. */
 guint64 judge_expect(Round *round, Item item);
