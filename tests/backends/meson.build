@@ -6,6 +6,8 @@ cpu_oracle_dep = declare_dependency(
 test('kernels',
   executable('backends-kernels', 'cases.c', 'frame.c', 'kernels.c',
     dependencies: [cpu_dep, cuda_dep, cpu_oracle_dep]),
+  # The oracle is nearly twenty times slower under the sanitizers.
+  args: get_option('b_sanitize') == 'none' ? [] : ['--effort=0.1'],
   protocol: 'tap',
   suite: 'backends',
   timeout: 900)
