@@ -73,11 +73,21 @@ CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {
   return (Vec)_mm512_inserti32x4(v, load_part(at[3]), 3);
 }
 
+CIF_INLINE __mmask64 picked_bytes(int bytes) {
+  return bytes == 1 ? 0x5555555555555555 : UINT64_MAX;
+}
+
 CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
                         int bytes) {
-  __mmask64 kept = bytes == 1 ? 0x5555555555555555 : UINT64_MAX;
-  return (Vec)_mm512_maskz_permutexvar_epi8(kept, (Native)picks,
+  return (Vec)_mm512_maskz_permutexvar_epi8(picked_bytes(bytes), (Native)picks,
                                             _mm512_loadu_si512(base + starts[0]));
+}
+
+CIF_INLINE Vec vec_pick_long(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
+                             int bytes) {
+  const uint8_t *from = base + starts[0];
+  return (Vec)_mm512_maskz_permutex2var_epi8(picked_bytes(bytes), _mm512_loadu_si512(from),
+                                             (Native)picks, _mm512_loadu_si512(from + VEC_BYTES));
 }
 
 CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t starts[STRETCHES],

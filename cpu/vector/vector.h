@@ -24,6 +24,9 @@ enum { LANES = VEC_BYTES / 4, PART_BYTES = 16, PARTS = VEC_BYTES / PART_BYTES };
 /* A shuffle whose pattern is a variable reaches across a stretch of this many bytes. */
 enum { STRETCH_BYTES = VEC_BYTES == 64 ? 64 : PART_BYTES, STRETCHES = VEC_BYTES / STRETCH_BYTES };
 
+/* AVX-512 has a slower one that reaches twice as far. */
+enum { LONG_STRETCH_BYTES = VEC_BYTES == 64 ? 2 * STRETCH_BYTES : STRETCH_BYTES };
+
 typedef int32_t Vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint8_t VecU8 __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
@@ -108,6 +111,10 @@ CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]);
 /* Loads a stretch from each of `starts`, and gives each lane two of its stretch's samples of 1 or 2
  * bytes, as 16-bit halves. `picks` come from vec_picks(). */
 CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks, int bytes);
+
+/* The same from long stretches. */
+CIF_INLINE Vec vec_pick_long(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
+                             int bytes);
 
 /* As vec_pick(), but each byte of `picks` gives a byte. Those with their top bit set leave that of
  * `others`, which is 0 elsewhere. */
@@ -207,7 +214,7 @@ CIF_INLINE Vec vec_spread_in_parts(Vec v, int lane) {
 /* A lane of picks, for the samples at these offsets in bytes. One beyond the stretch gives some
  * other sample. A byte of picks is an offset or, with its top bit set, gives 0. */
 CIF_INLINE int32_t vec_picks(int first, int second, int bytes) {
-  uint32_t low = (uint32_t)first % STRETCH_BYTES | (uint32_t)second % STRETCH_BYTES << 16;
+  uint32_t low = (uint32_t)first % LONG_STRETCH_BYTES | (uint32_t)second % LONG_STRETCH_BYTES << 16;
   return (int32_t)(low | (bytes == 2 ? (low + 0x00010001) << 8 : 0x80008000));
 }
 
@@ -218,6 +225,13 @@ CIF_INLINE Vec vec_advance_picks(Vec picks, int offset) {
 
 /* SSE2 has no such shuffle, and plain C cannot count on one. */
 enum { VEC_PICKS_QUICKLY = VEC_BYTES > 16 };
+
+#if VEC_BYTES < 64
+CIF_INLINE Vec vec_pick_long(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
+                             int bytes) {
+  return vec_pick(base, starts, picks, bytes);
+}
+#endif
 
 #if VEC_BYTES == 16
 CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b) {

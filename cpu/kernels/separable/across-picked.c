@@ -15,13 +15,14 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
   const uint8_t *rows[PICKED_ROWS];
   memcpy(rows, slab, sizeof rows); /* to registers, which stores to the ring cannot change */
   Vec full_alpha = kind.products ? alpha_lanes(picker.alpha_channel) & 0x00ff00ff : (Vec){0};
+  bool is_long = picking == PICKS_FROM_A_LONG_STRETCH;
   for (int x = 0; x < picker.vectors; x++) {
     const Recipe *recipe = (const Recipe *)(picker.picks.recipes + x * recipe_bytes(pairs));
     const int32_t *starts = picker.picks.starts + x * STRETCHES;
     Vec sums[PICKED_ROWS];
     UNROLL
     for (int i = 0; i < PICKED_ROWS; i++) {
-      prefetch(rows[i], starts[0] + picker.ahead, 1);
+      prefetch(rows[i], starts[0] + picker.ahead, is_long ? LONG_STRETCH_BYTES : 1);
       sums[i] = across_base(kind);
     }
     for (int pair = 0; pair < pairs; pair++) {
@@ -30,7 +31,8 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
       Vec picks = vec_advance_picks(recipe->picks, offset - loaded_at);
       UNROLL
       for (int i = 0; i < PICKED_ROWS; i++) {
-        Vec picked = vec_pick(rows[i] + loaded_at, starts, picks, kind.pixel.bytes);
+        Vec picked = is_long ? vec_pick_long(rows[i], starts, picks, kind.pixel.bytes)
+                             : vec_pick(rows[i] + loaded_at, starts, picks, kind.pixel.bytes);
         if (kind.products)
           picked =
               centred_products(picked | full_alpha, spread_alpha(picked, picker.alpha_channel));
@@ -98,8 +100,10 @@ CIF_INLINE void pick_slab(Kind kind, const Separable *self, int top, int sample,
     }
     if (scheme->picking == PICKS_FROM_ONE_STRETCH)
       pick_pairs(kind, PICKS_FROM_ONE_STRETCH, picked_pairs(pass), picker, rows, lines);
-    else
+    else if (scheme->picking == PICKS_FROM_A_STRETCH_EACH)
       pick_pairs(kind, PICKS_FROM_A_STRETCH_EACH, picked_pairs(pass), picker, rows, lines);
+    else
+      pick_rows(kind, PICKS_FROM_A_LONG_STRETCH, picked_pairs(pass), picker, rows, lines);
     lines += slab_lines(kind.deep, PICKED_ROWS) * scheme->line_vectors;
   }
 }

@@ -35,8 +35,9 @@ Picking ISA(picking)(const CifPass *pass) {
   /* Loads pay only if they are few, and save transposing more pixels than come out. */
   enum { MAX_LOADS = 4 };
   bool pays = picked_pairs(pass) <= MAX_LOADS && cif_taps_span(taps) >= taps->length * 3 / 2;
-  return pays && widest <= picks_reach(pass, PICKS_FROM_A_STRETCH_EACH) ? PICKS_FROM_A_STRETCH_EACH
-                                                                        : PICKS_NEVER;
+  if (pays && widest <= picks_reach(pass, PICKS_FROM_A_STRETCH_EACH))
+    return PICKS_FROM_A_STRETCH_EACH;
+  return widest <= LONG_STRETCH_BYTES ? PICKS_FROM_A_LONG_STRETCH : PICKS_NEVER;
 }
 
 /* A load within one cache line takes half the time, and rows mostly start on one. */

@@ -16,6 +16,7 @@ typedef enum {
   PICKS_NEVER,
   PICKS_FROM_ONE_STRETCH,
   PICKS_FROM_A_STRETCH_EACH, /* for each pair of taps */
+  PICKS_FROM_A_LONG_STRETCH,
 } Picking;
 
 /* How to make one vector of sums across. */
@@ -46,6 +47,8 @@ static inline int pair_tap(const CifPass *pass, int pair) {
 
 /* Bytes from the start of a recipe's first stretch to the end of its last. */
 static inline int picks_reach(const CifPass *pass, Picking picking) {
+  if (picking == PICKS_FROM_A_LONG_STRETCH)
+    return LONG_STRETCH_BYTES;
   int tap = picking == PICKS_FROM_ONE_STRETCH ? 0 : pair_tap(pass, picked_pairs(pass) - 1);
   return tap * cif_pixel_bytes(pass->target.layout) + STRETCH_BYTES;
 }
