@@ -16,23 +16,31 @@ CIF_INLINE int64_t cif_magnitude(int64_t value) {
   return value < 0 ? -value : value;
 }
 
+CIF_INLINE int64_t cif_bend_at(const int32_t *value, ptrdiff_t step) {
+  return cif_magnitude((int64_t)value[-step] + value[step] - 2 * (int64_t)*value);
+}
+
 /* Parabolas stray from their nodes by an eighth of the second difference, down and then across. */
 static inline CifRange cif_nodes_range(const int32_t *first, ptrdiff_t stride, int columns,
                                        int rows) {
   enum { ROUNDING = CIF_POSITION_ONE / 64, STEP = sizeof(CifNode) / sizeof *first };
-  CifRange range = {INT64_MAX, INT64_MIN};
+  ptrdiff_t down = stride * STEP;
+  int least = INT32_MAX, most = INT32_MIN;
   int64_t bends = 0;
-  for (int y = 0; y < rows; y++)
-    for (int x = 0; x < columns; x++) {
-      const int32_t *node = first + (y * stride + x) * STEP;
-      range = cif_range_with(range, *node, 0);
-      if (x % 2)
-        bends |= cif_magnitude((int64_t)node[-STEP] + node[STEP] - 2 * (int64_t)*node);
+  for (int y = 0; y < rows; y++) {
+    const int32_t *node = first + y * down, *last = node + (ptrdiff_t)(columns - 1) * STEP;
+    for (; node < last; node += 2 * STEP) {
+      least = cif_min(least, cif_min(node[0], node[STEP]));
+      most = cif_max(most, cif_max(node[0], node[STEP]));
+      bends |= cif_bend_at(node + STEP, STEP);
       if (y % 2)
-        bends |=
-            cif_magnitude((int64_t)node[-stride * STEP] + node[stride * STEP] - 2 * (int64_t)*node);
+        bends |= cif_bend_at(node, down) | cif_bend_at(node + STEP, down);
     }
-  return (CifRange){range.least - bends / 3 - ROUNDING, range.most + bends / 3 + ROUNDING};
+    least = cif_min(least, *last);
+    most = cif_max(most, *last);
+    bends |= y % 2 ? cif_bend_at(last, down) : 0;
+  }
+  return (CifRange){least - bends / 3 - ROUNDING, most + bends / 3 + ROUNDING};
 }
 
 static inline CifRange cif_range_with_arc(CifRange range, CifParabola arc, int first, int last) {

@@ -96,6 +96,22 @@ CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t sta
                                            (Native)picks, _mm512_loadu_si512(base + starts[0]));
 }
 
+/* The shuffle's two vectors start at the least column and row of the first lane and the last. */
+CIF_INLINE bool vec_gather_nearby(const uint8_t *base, int stride, const Vec *places,
+                                  Vec *gathered) {
+  enum { WORDS = VEC_BYTES / 2 };
+  Vec corner = BINARY(min_epu16, (Vec){0} + (*places)[0], (Vec){0} + (*places)[LANES - 1]);
+  Native within = _mm512_sub_epi16((Native)*places, (Native)corner);
+  if (_mm512_cmpgt_epu16_mask(within, _mm512_set1_epi32(1 << 16 | (WORDS - 2))))
+    return false;
+  const uint8_t *from = base + (corner[0] >> 16) * stride + 2 * (corner[0] & 0xffff);
+  Vec word = BINARY(madd_epi16, within, _mm512_set1_epi32(WORDS << 16 | 1));
+  *gathered =
+      (Vec)_mm512_permutex2var_epi16(_mm512_loadu_si512(from), (Native)(word | (word + 1) << 16),
+                                     _mm512_loadu_si512(from + stride));
+  return true;
+}
+
 CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index) {
   return (Vec)_mm512_i32gather_epi32((Native)index, table, 4);
 }

@@ -121,6 +121,12 @@ CIF_INLINE Vec vec_pick_long(const uint8_t *base, const int32_t starts[STRETCHES
 CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t starts[STRETCHES],
                               Vec picks);
 
+/* Gives each lane the four bytes at its place: a column of 16-bit elements in the low half, and a
+ * row in the high one. Fails unless one shuffle reaches them all, which takes AVX-512. May read up
+ * to a vector past a place, and a row below. */
+CIF_INLINE bool vec_gather_nearby(const uint8_t *base, int stride, const Vec *places,
+                                  Vec *gathered);
+
 /* Lane i is table[index[i]]. */
 CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index);
 
@@ -230,6 +236,11 @@ enum { VEC_PICKS_QUICKLY = VEC_BYTES > 16 };
 CIF_INLINE Vec vec_pick_long(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
                              int bytes) {
   return vec_pick(base, starts, picks, bytes);
+}
+
+CIF_INLINE bool vec_gather_nearby(const uint8_t *base, int stride, const Vec *places,
+                                  Vec *gathered) {
+  return false;
 }
 #endif
 

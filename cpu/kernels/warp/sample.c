@@ -22,45 +22,78 @@ static void find_positions(Positions *positions, CifWarpAxis axis, int64_t bias,
   positions->start = first + bias;
 }
 
-/* A block's cells of a mesh, in the row of them that it has come to. */
-typedef struct {
-  CifMeshCell at[MAX_BLOCK_WIDTH / 2 + 1];
-} Cells;
+/* One coordinate's parabolas across a block's cells of a mesh, in the row of cells that it has come
+ * to: the lines of each cell in turn. */
+enum { MAX_ARCS = MAX_BLOCK_WIDTH + 2 * (2 << CIF_MAX_MESH_BITS) + LANES };
 
-CIF_INLINE void store_arc(Positions *positions, int column, CifParabola arc, Vec offsets) {
-  VecU32 at = (VecU32)offsets;
-  vec_store((uint8_t *)((int32_t *)positions->columns + column),
-            (Vec)(arc.middle + (uint32_t)positions->start + (arc.slope + arc.bend * at) * at),
-            VEC_BYTES);
+typedef struct {
+  uint32_t middle[MAX_ARCS], slope[MAX_ARCS], bend[MAX_ARCS];
+} Arcs;
+
+CIF_INLINE void set_arc(Arcs *arcs, int i, CifParabola arc, uint32_t start) {
+  arcs->middle[i] = arc.middle + start;
+  arcs->slope[i] = arc.slope;
+  arcs->bend[i] = arc.bend;
 }
 
-/* With a mesh, the columns' parts are the whole positions of one row. A vector that passes the end
- * of its cell is overwritten by the next. */
-static __attribute__((noinline)) void follow_mesh(const CifMesh *given, Cells *cells, CifRect block,
-                                                  int y, Positions *along_x, Positions *along_y) {
-  CifMesh mesh = *given;
-  bool is_new = y == block.y || y % (2 << mesh.bits) == 0;
-  Vec lanes;
-  for (int i = 0; i < LANES; i++)
-    lanes[i] = i;
-  CifMeshCell *cell = cells->at;
-  for (int x = 0; x < block.width; cell++) {
-    if (is_new)
-      *cell =
-          cif_mesh_cell(&mesh, cif_mesh_cell_of(&mesh, block.x + x), cif_mesh_cell_of(&mesh, y));
-    CifMeshLine line = cif_mesh_line(&mesh, cell, y);
-    int offset = cif_mesh_offset_of(&mesh, block.x + x), end = x + (1 << mesh.bits) - offset;
-    for (; x < cif_min(end, block.width); x += LANES, offset += LANES) {
-      store_arc(along_x, x, line.x, lanes + offset);
-      store_arc(along_y, x, line.y, lanes + offset);
-    }
-    x = end;
+/* Compilers vectorise the inner loop. What passes the end of a cell is overwritten by the next. */
+static __attribute__((noinline)) void find_arcs(CifMesh mesh, CifRect block, int y,
+                                                uint32_t start_x, uint32_t start_y, Arcs arcs[2]) {
+  int side = 2 << mesh.bits, last = cif_mesh_cell_of(&mesh, block.x + block.width - 1);
+  for (int column = cif_mesh_cell_of(&mesh, block.x), at = 0; column <= last;
+       column++, at += side) {
+    CifMeshCell cell = cif_mesh_cell(&mesh, column, cif_mesh_cell_of(&mesh, y));
+    for (int row = 0; row < side; row += LANES)
+      for (int i = 0; i < LANES; i++) {
+        CifMeshLine line = cif_mesh_line(&mesh, &cell, row + i);
+        set_arc(&arcs[0], at + row + i, line.x, start_x);
+        set_arc(&arcs[1], at + row + i, line.y, start_y);
+      }
   }
+}
+
+/* The positions of a vector from the block's column x on, as far as they are in that one's cell. */
+CIF_INLINE void follow_arcs(const CifMesh *mesh, const Arcs arcs[2], CifRect block, int x, int y,
+                            Positions *along_x, Positions *along_y) {
+  int side = 2 << mesh->bits;
+  int line = ((block.x + x) & -side) - (block.x & -side) + (y & (side - 1));
+  VecU32 at;
+  for (int i = 0; i < LANES; i++)
+    at[i] = i;
+  at += (uint32_t)cif_mesh_offset_of(mesh, block.x + x);
+  UNROLL
+  for (int i = 0; i < 2; i++)
+    vec_store((uint8_t *)((int32_t *)(i ? along_y : along_x)->columns + x),
+              (Vec)(arcs[i].middle[line] + (arcs[i].slope[line] + arcs[i].bend[line] * at) * at),
+              VEC_BYTES);
+}
+
+/* A vector that passes the end of its cell is overwritten by the next. */
+static __attribute__((noinline)) void follow_ragged_cells(CifMesh mesh, const Arcs arcs[2],
+                                                          CifRect block, int y, Positions *along_x,
+                                                          Positions *along_y) {
+  for (int x = 0; x < block.width;
+       x += cif_min(LANES, (1 << mesh.bits) - cif_mesh_offset_of(&mesh, block.x + x)))
+    follow_arcs(&mesh, arcs, block, x, y, along_x, along_y);
   int32_t *xs = (int32_t *)along_x->columns, *ys = (int32_t *)along_y->columns;
   for (int i = block.width; i % LANES != 0; i++) {
     xs[i] = xs[i - 1];
     ys[i] = ys[i - 1];
   }
+}
+
+/* With a mesh, the columns' parts are the whole positions of one row. */
+CIF_INLINE void follow_mesh(CifMesh mesh, Arcs arcs[2], CifRect block, int y, Positions *along_x,
+                            Positions *along_y) {
+  int side = 2 << mesh.bits;
+  if (y == block.y || (y & (side - 1)) == 0)
+    find_arcs(mesh, block, y, (uint32_t)along_x->start, (uint32_t)along_y->start, arcs);
+  if ((side | block.x | block.width) % LANES != 0) {
+    follow_ragged_cells(mesh, arcs, block, y, along_x, along_y);
+    return;
+  }
+  for (int x = 0; x < block.width; x += LANES)
+    follow_arcs(&mesh, arcs, block, x, y, along_x, along_y);
 }
 
 CIF_INLINE int32_t row_part(const Positions *positions, int y) {
@@ -82,16 +115,19 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
   CifLayout layout = warp->sweep->pass->target.layout;
   int alpha_channel = warp->sweep->pass->alpha_channel;
   bool has_mesh = warp->sweep->pass->warp.mesh.nodes;
+  bool is_level = kind.taps == 2 && stack_bytes(kind) == 2 && warp->is_level;
   int32_t row_x = has_mesh ? 0 : row_part(along_x, y), row_y = has_mesh ? 0 : row_part(along_y, y);
-  Vec offsets[MAX_VECTORS], steps = vec_splat(stride << 16 | stack_bytes(kind));
+  Vec pixels[MAX_VECTORS], offsets[MAX_VECTORS],
+      steps = vec_splat(stride << 16 | stack_bytes(kind));
   for (int i = 0; i < vectors; i++) {
-    Vec pixels =
+    pixels[i] =
         shifted_pair(along_x->columns[i] + row_x, along_y->columns[i] + row_y, CIF_POSITION_BITS);
-    offsets[i] = vec_dot_pairs(vec_splat(0), pixels, steps);
+    offsets[i] = vec_dot_pairs(vec_splat(0), pixels[i], steps);
   }
   for (int i = 0; i < vectors; i++, to += LANES * size, width -= LANES) {
     Vec gathered[16];
-    gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
+    if (!is_level || !vec_gather_nearby(patch, stride, &pixels[i], gathered))
+      gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
     Vec v = interpolate(kind, layout, gathered, along_x->columns[i] + row_x,
                         along_y->columns[i] + row_y);
     if (kind.weighs)
@@ -112,8 +148,8 @@ CIF_INLINE void sample_block(Kind kind, const Warp *warp, CifRect block) {
   Positions along_x, along_y;
   find_positions(&along_x, sweep->pass->warp.x, warp->bias_x, block);
   find_positions(&along_y, sweep->pass->warp.y, warp->bias_y, block);
-  const CifMesh *mesh = &sweep->pass->warp.mesh;
-  Cells cells;
+  CifMesh mesh = sweep->pass->warp.mesh;
+  Arcs arcs[2];
   CifRect ahead = warp->ahead;
   int size = stored_size(kind.pixel), share = cif_divide_up(ahead.height, block.height);
   for (int y = block.y; y < block.y + block.height; y++) {
@@ -122,8 +158,8 @@ CIF_INLINE void sample_block(Kind kind, const Warp *warp, CifRect block) {
       prefetch(cif_row(sweep->source, ahead.y++), ahead.x * size,
                ahead.width * size + CIF_CACHE_LINE - 1);
     prefetch(to, block.width * size, block.width * size);
-    if (mesh->nodes)
-      follow_mesh(mesh, &cells, block, y, &along_x, &along_y);
+    if (mesh.nodes)
+      follow_mesh(mesh, arcs, block, y, &along_x, &along_y);
     sample_row(kind, warp, &along_x, &along_y, y, to, block.width);
   }
 }

@@ -46,12 +46,21 @@ static bool has_even_alpha(const Warp *warp, CifRect inside) {
 }
 
 /* The part of the picture that the block to the right of this one reads. */
-static CifRect footprint_ahead(const CifPass *pass, CifRect block) {
+static CifRect look_ahead(Warp *warp, CifRect block) {
+  const CifPass *pass = warp->sweep->pass;
   block.x += block.width;
   if (block.x + block.width > pass->window.width)
     return (CifRect){0};
-  CifRect ahead = within_picture(pass, cif_warp_reach(pass, block));
+  warp->next = block;
+  warp->next_footprint = cif_warp_reach(pass, block);
+  CifRect ahead = within_picture(pass, warp->next_footprint);
   return is_empty(ahead) ? (CifRect){0} : ahead;
+}
+
+/* A guess from the sizes: rows fall by at most one in a vector, and shrink by less than 2. */
+static bool is_level(CifRect block, CifRect footprint) {
+  return footprint.width < 2 * block.width &&
+         footprint.height <= block.height * footprint.width / block.width + block.width / LANES + 2;
 }
 
 CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
@@ -65,7 +74,8 @@ CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
 static bool try_block(Warp *warp, CifRect block) {
   const CifPass *pass = warp->sweep->pass;
   Kind kind = {.pixel = pixel_of(pass), .taps = cif_warp_taps(pass)};
-  warp->footprint = cif_warp_reach(pass, block);
+  bool is_next = memcmp(&block, &warp->next, sizeof block) == 0;
+  warp->footprint = is_next ? warp->next_footprint : cif_warp_reach(pass, block);
   CifRect inside = within_picture(pass, warp->footprint);
   if (is_empty(inside)) {
     WITH_PIXEL(pass->target.layout, fill_block, warp, block);
@@ -78,7 +88,8 @@ static bool try_block(Warp *warp, CifRect block) {
                  (int64_t)(pass->warp.mesh.centre_x - warp->footprint.x) * CIF_POSITION_ONE;
   warp->bias_y = cif_warp_tap_shift(kind.taps) +
                  (int64_t)(pass->warp.mesh.centre_y - warp->footprint.y) * CIF_POSITION_ONE;
-  warp->ahead = footprint_ahead(pass, block);
+  warp->ahead = look_ahead(warp, block);
+  warp->is_level = is_level(block, warp->footprint);
   ISA(warp_patch)(warp);
   bool weighs = pass->weighs && !has_even_alpha(warp, inside);
   (weighs && cif_weighs_packed(pass) ? ISA(warp_sample_weighted) : ISA(warp_sample))(warp, block);

@@ -47,6 +47,8 @@ typedef struct {
   CifRect footprint;      /* in the picture's coordinates, but it may reach beyond */
   int64_t bias_x, bias_y; /* added to a position, they give its first tap's within the footprint */
   CifRect ahead;          /* the pixels of the picture that the next block adds */
+  bool is_level;          /* most vectors of the block take their taps from a few rows */
+  CifRect next, next_footprint; /* of the block to the right */
 } Warp;
 
 void ISA(warp_patch)(const Warp *warp);
