@@ -84,6 +84,13 @@ class Video(GpuCase):
         raw_caps = re.findall(r"creating caps event (video/x-raw[^,]*)", log)
         self.assertEqual(set(raw_caps), {"video/x-raw(memory:CUDAMemory)"})
 
+    def test_no_frame_is_lost_when_the_size_changes(self):
+        parts = [H264, H264.with_name("larger.h264"), H264]
+        joined = self.directory / "joined.h264"
+        joined.write_bytes(b"".join(part.read_bytes() for part in parts))
+        expected = [frame.shape for part in parts for frame in cudaimg.frames(part)]
+        self.assertEqual([frame.shape for frame in cudaimg.frames(joined)], expected)
+
     def test_the_consumers_stream_waits_and_the_host_does_not(self):
         frame, _, memory = self.on_gpu(NEGATE, "video/x-raw")
         if not hasattr(ctypes.CDLL("libgstcuda-1.0.so.0"), "gst_cuda_memory_get_stream"):

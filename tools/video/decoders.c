@@ -5,6 +5,7 @@
 
 #include "tools/filter.h"
 #include "tools/report.h"
+#include "tools/video/autoplug.h"
 #include "tools/video/streams.h"
 
 #include <math.h>
@@ -20,35 +21,6 @@ gboolean decoders_want_gpu(const Job *job, GstPad *pad, const GstCaps *caps) {
   else if (gst_pad_query_duration(pad, GST_FORMAT_TIME, &duration) && duration > 0)
     n_frames = rate * (double)duration / GST_SECOND;
   return filter_wants_gpu(job, n_frames * size.width * size.height);
-}
-
-gboolean decoders_is_for_video(GstElementFactory *factory) {
-  return gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER |
-                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO |
-                                                       GST_ELEMENT_FACTORY_TYPE_MEDIA_IMAGE);
-}
-
-static gboolean is_of_class(GstElementFactory *factory, const char *word) {
-  return strstr(gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_KLASS), word) !=
-         NULL;
-}
-
-/* nvcodec's older kind of decoder loses the frames that it holds when the size changes. Asking
- * loads its plugin, which starts CUDA. */
-static gboolean loses_frames(GstElementFactory *factory) {
-  g_autoptr(GstPluginFeature) loaded = gst_plugin_feature_load(GST_PLUGIN_FEATURE(factory));
-  return loaded && g_type_is_a(gst_element_factory_get_element_type(GST_ELEMENT_FACTORY(loaded)),
-                               g_type_from_name("GstNvDec"));
-}
-
-typedef enum { PARSERS, WANTED_DECODERS, OTHER_DECODERS, LAST_RESORTS } Turn;
-
-static Turn turn_of(GstElementFactory *factory, gboolean wants_hardware) {
-  if (!decoders_is_for_video(factory))
-    return PARSERS;
-  if (!is_of_class(factory, "Hardware"))
-    return wants_hardware ? OTHER_DECODERS : WANTED_DECODERS;
-  return wants_hardware && !loses_frames(factory) ? WANTED_DECODERS : LAST_RESORTS;
 }
 
 /* These can lose the last frame, and no output of several frames holds alpha. */
@@ -67,16 +39,13 @@ static gboolean decodes_unwanted_alpha(const Job *job, GstElementFactory *factor
 static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories,
                          Job *job) {
   gboolean wants_hardware = stream_kind(caps) == STREAM_VIDEO && decoders_want_gpu(job, pad, caps);
-  GValueArray *sorted = g_value_array_new(factories->n_values);
-  for (Turn turn = PARSERS; turn <= LAST_RESORTS; turn++) {
-    for (guint i = 0; i < factories->n_values; i++) {
-      GstElementFactory *factory = g_value_get_object(&factories->values[i]);
-      /* These would open whatever files and addresses the input names. */
-      if (is_of_class(factory, "Adaptive") || is_of_class(factory, "Network"))
-        fail("cannot decode %s: it is a playlist, not a video", job->options.input);
-      if (turn_of(factory, wants_hardware) == turn && !decodes_unwanted_alpha(job, factory, caps))
-        g_value_array_append(sorted, &factories->values[i]);
-    }
+  GValueArray *sorted = autoplug_sort(factories, caps, wants_hardware);
+  for (guint i = sorted->n_values; i-- > 0;) {
+    GstElementFactory *factory = g_value_get_object(&sorted->values[i]);
+    if (autoplug_follows_playlists(factory))
+      fail("cannot decode %s: it is a playlist, not a video", job->options.input);
+    if (decodes_unwanted_alpha(job, factory, caps))
+      g_value_array_remove(sorted, i);
   }
   return sorted;
 }
@@ -84,9 +53,8 @@ static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GVal
 /* A decoder chooses its memory before it is linked, and would take the GPU's. */
 static gboolean ask_for_system_memory(GstElement *decodebin, GstPad *pad, GstElement *decoder,
                                       GstQuery *query, gpointer unused) {
-  GstElementFactory *factory = gst_element_get_factory(decoder);
-  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS || !factory || !decoders_is_for_video(factory) ||
-      !is_of_class(factory, "Hardware"))
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS ||
+      !autoplug_is_hardware_decoder(gst_element_get_factory(decoder)))
     return FALSE;
   GstCaps *filter;
   gst_query_parse_caps(query, &filter);
@@ -100,4 +68,5 @@ static gboolean ask_for_system_memory(GstElement *decodebin, GstPad *pad, GstEle
 void decoders_choose_for(Job *job, GstElement *decodebin) {
   g_signal_connect(decodebin, "autoplug-query", G_CALLBACK(ask_for_system_memory), NULL);
   g_signal_connect(decodebin, "autoplug-sort", G_CALLBACK(sort), job);
+  autoplug_mend_elements(decodebin);
 }

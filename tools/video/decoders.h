@@ -7,5 +7,3 @@
 void decoders_choose_for(Job *job, GstElement *decodebin);
 
 gboolean decoders_want_gpu(const Job *job, GstPad *pad, const GstCaps *caps);
-
-gboolean decoders_is_for_video(GstElementFactory *factory);

@@ -3,8 +3,8 @@
 #include "tools/elements.h"
 #include "tools/filter.h"
 #include "tools/report.h"
+#include "tools/video/autoplug.h"
 #include "tools/video/colorimetry.h"
-#include "tools/video/decodebin.h"
 #include "tools/video/decoders.h"
 #include "tools/video/streams.h"
 #include "tools/video/tags.h"
@@ -40,7 +40,7 @@ static void note_undecodable(GstElement *decoder, GstPad *pad, GstCaps *caps, Jo
 
 static void note_element(GstBin *decoder, GstBin *parent, GstElement *element, Job *job) {
   GstElementFactory *factory = gst_element_get_factory(element);
-  if (factory && decoders_is_for_video(factory))
+  if (autoplug_is_video_decoder(factory))
     job->decoder = GST_OBJECT_NAME(factory);
   else if (factory &&
            gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
@@ -108,7 +108,7 @@ void video_reader_fail_without_picture(const Job *job) {
 
 void video_reader_add(Job *job) {
   GstElement *source = add_element(job->pipeline, "filesrc"),
-             *decoder = decodebin_add(job->pipeline);
+             *decoder = add_element(job->pipeline, "decodebin");
   g_object_set(source, "location", job->options.input, NULL);
   gst_element_link(source, decoder);
   g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(wants_decoding), job);
