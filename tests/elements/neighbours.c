@@ -6,6 +6,8 @@
 #include "tests/support/runner.h"
 
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 enum { N_FRAMES = 12 };
 
@@ -107,6 +109,41 @@ TEST(jpeg_is_decoded_and_encoded_again) {
 TEST(an_x_sink_gets_every_frame) {
   if (can_start("ximagesink"))
     check_all_arrive("identity", "ximagesink");
+}
+
+/* Xvfb has no Xv adaptor, but a Xephyr inside it has one through GL. Gives its process, or 0. */
+static GPid start_display_with_xv(void) {
+  const char *command[] = {"Xephyr", "-glamor", "-noreset", "-displayfd", "1", NULL};
+  const GSpawnFlags flags =
+      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL;
+  GPid server = 0;
+  int output = -1;
+  if (!g_spawn_async_with_pipes(NULL, (char **)command, NULL, flags, NULL, NULL, &server, NULL,
+                                &output, NULL, NULL))
+    return 0;
+  FILE *lines = fdopen(output, "r");
+  char display[16] = ":";
+  if (fgets(display + 1, sizeof display - 1, lines))
+    g_setenv("DISPLAY", g_strchomp(display), TRUE);
+  fclose(lines);
+  return server;
+}
+
+/* It lends a pool of the server's shared memory. The second size has padded rows. */
+TEST(an_xv_sink_gets_every_frame) {
+  if (!has_element("xvimagesink"))
+    return;
+  g_autofree char *usual = g_strdup(g_getenv("DISPLAY"));
+  GPid server = usual ? start_display_with_xv() : 0;
+  if (can_start("xvimagesink")) {
+    check_all_arrive("identity", "xvimagesink");
+    check_all_arrive("videocrop right=6 bottom=2", "xvimagesink");
+  }
+  if (server) {
+    kill(server, SIGTERM);
+    waitpid(server, NULL, 0);
+    g_setenv("DISPLAY", usual, TRUE);
+  }
 }
 
 TEST(a_gl_sink_gets_every_frame) {
