@@ -33,6 +33,6 @@ summary({
   'CUDA back end': cudart_dep.found(),
   'CUDA memory on pads': gst_cuda_dep.found(),
   'Analytics detections': gst_analytics_dep.found(),
-  'The cudaimg command': vips_dep.found(),
+  'The cudaimg command': has_tool,
   'The Python package': has_python,
 }, bool_yn: true)

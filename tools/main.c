@@ -9,6 +9,7 @@
 #include "tools/report.h"
 #include "tools/run.h"
 #include "tools/video/reader.h"
+#include "tools/video/transport.h"
 #include "tools/video/writer.h"
 
 /* The program is linked to the plugin, so it needs no plugin path under any prefix. */
@@ -49,6 +50,8 @@ int main(int argc, char **argv) {
     picture_writer_save(&job);
   if (job.picture)
     metadata_report_dropped(&job);
+  else
+    transport_report_dropped();
   destination_commit(&job.destination);
 
   report_all_dropped();

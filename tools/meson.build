@@ -1,6 +1,9 @@
 vips_dep = dependency('vips', version: '>= 8.14', required: get_option('tool'),
   include_type: 'system')
-if not vips_dep.found()
+mpegts_dep = dependency('gstreamer-mpegts-1.0', required: get_option('tool'),
+  include_type: 'system')
+has_tool = vips_dep.found() and mpegts_dep.found()
+if not has_tool
   subdir_done()
 endif
 
@@ -10,10 +13,11 @@ tool = executable('cudaimg',
   'picture/library.c', 'picture/load.c', 'picture/metadata.c', 'picture/netpbm.c',
   'picture/open.c', 'picture/reader.c', 'picture/writer.c',
   'video/autoplug.c', 'video/colorimetry.c', 'video/decoders.c', 'video/reader.c',
-  'video/streams.c', 'video/subtitles.c', 'video/tags.c', 'video/tracks.c', 'video/writer.c',
+  'video/streams.c', 'video/subtitles.c', 'video/tags.c', 'video/tracks.c', 'video/transport.c',
+  'video/writer.c',
   c_args: '-DVERSION="@0@"'.format(meson.project_version()),
   include_directories: root_include,
-  dependencies: [gst_base_dep, gst_video_dep, vips_dep,
+  dependencies: [gst_base_dep, gst_video_dep, mpegts_dep, vips_dep,
     dependency('gstreamer-audio-1.0', include_type: 'system'),
     dependency('gstreamer-pbutils-1.0', include_type: 'system')],
   link_with: plugin,

@@ -1,5 +1,5 @@
 # gst-launch-1.0 cannot load a plugin that was built with a sanitizer.
-if (get_option('b_sanitize') != 'none' or not vips_dep.found()
+if (get_option('b_sanitize') != 'none' or not has_tool
     or not find_program('gst-launch-1.0', required: false).found())
   subdir_done()
 endif

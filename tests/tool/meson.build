@@ -1,4 +1,4 @@
-if not vips_dep.found()
+if not has_tool
   subdir_done()
 endif
 

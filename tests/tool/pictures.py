@@ -243,9 +243,10 @@ class Metadata(ToolCase):
 
 
 class Pages(ToolCase):
-    def save_three(self, name):
+    def save_three(self, name, **options):
         first, *others = [Image.new("RGB", (16, 16), (grey,) * 3) for grey in (40, 120, 200)]
-        first.save(name, save_all=True, append_images=others, duration=[100, 300, 100], loop=0, lossless=True)
+        first.save(name, save_all=True, append_images=others, duration=[100, 300, 100], loop=0, lossless=True,
+                   **options)
 
     def test_an_animation_gives_every_frame(self):
         for name in ["in.gif", "in.webp"]:
@@ -265,6 +266,15 @@ class Pages(ToolCase):
             self.save_three(name)
             self.assertIn(rest, self.cudaimg(name, "out.png"))
             self.assert_near(self.picture("out.png").convert("L"), np.full((16, 16), 40))
+
+    def test_an_animated_png_is_known_behind_long_chunks(self):
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add(b"prVt", b"\0\0\0\x08acTL" + bytes(50000))
+        self.save_three("in.png", pnginfo=chunks)
+        for output in ["out.png", "out.rgb"]:
+            self.assertIn("frames after the first", self.cudaimg("in.png", output))
+        Image.new("RGB", (16, 16)).save("still.png", pnginfo=chunks)
+        self.assertEqual(self.cudaimg("still.png", "out.png"), "")
 
 
 class Limits(ToolCase):

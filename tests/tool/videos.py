@@ -268,6 +268,17 @@ class Tracks(VideoCase):
                 self.assertEqual((sound["codec_name"], len(self.frames("out.mp4"))), (expected, 10))
                 self.assertAlmostEqual(float(sound["duration"]), 0.4, delta=0.07)
 
+    def test_what_a_transport_streams_demuxer_passes_over_is_named(self):
+        self.need("avdec_h264")
+        tracks = f"{flat('white')} {SOUND} -map 0 -map 1 -map 1 -strict experimental -c:a:0 ac3"
+        for name, codec, named in [("in.ts", "dca", "track 0x102 .sound"), ("in.m2ts", "dca", "track 0x1101 .sound"),
+                                   ("in.m2ts", "truehd", "sound .*TrueHD"), ("in.ts", "aac", None),
+                                   ("in.ts", "aac -program st=0:st=1 -program st=2", "programme 2")]:
+            with self.subTest(name=name, codec=codec):
+                dropped = self.cudaimg(self.encode(f"{tracks} -c:a:1 {codec}", name), "out.mkv")
+                self.assertRegex(dropped, rf"\ADropped: {named}[^:]*\Z" if named else r"\A\Z")
+                self.assertEqual(len(self.streams("out.mkv", "audio")), 1 if named else 2)
+
     def test_a_picture_that_starts_late_stays_in_step(self):
         for name in ["in.mp4", "in.mkv"]:
             self.encode(f"-itsoffset 1.2 {flat('white')} {SOUND.replace('0.4', '1.6')} -c:a libopus"

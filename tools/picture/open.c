@@ -1,5 +1,3 @@
-#define _GNU_SOURCE /* memmem */
-
 #include "tools/picture/open.h"
 
 #include "tools/picture/library.h"
@@ -20,10 +18,19 @@ static VipsImage *open_source(const Job *job, VipsSource *source, const char *op
 
 /* libvips reads one as a still, and does not say so. Its control chunk precedes the pixels. */
 static gboolean is_animated_png(VipsSource *source) {
-  static const char CONTROL[] = "\0\0\0\bacTL";
-  unsigned char *start;
-  gint64 size = vips_source_sniff_at_most(source, &start, SNIFFED_BYTES);
-  return size > 0 && memmem(start, size, CONTROL, sizeof CONTROL - 1);
+  static const char SIGNATURE[] = "\x89PNG\r\n\x1a\n";
+  enum { FIRST_CHUNK = sizeof SIGNATURE - 1, CHUNK_FRAME = 12 }; /* its length, name and checksum */
+  const guint8 *file = vips_source_sniff(source, FIRST_CHUNK);
+  if (!file || memcmp(file, SIGNATURE, FIRST_CHUNK) != 0)
+    return FALSE;
+  size_t size = 0;
+  file = vips_source_map(source, &size);
+  for (guint64 at = FIRST_CHUNK;
+       file && at + CHUNK_FRAME <= size && memcmp(file + at + 4, "IDAT", 4) != 0;
+       at += CHUNK_FRAME + (guint64)GST_READ_UINT32_BE(file + at))
+    if (memcmp(file + at + 4, "acTL", 4) == 0)
+      return TRUE;
+  return FALSE;
 }
 
 static VipsImage *open_pages(const Job *job, VipsSource *source) {

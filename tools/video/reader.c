@@ -9,6 +9,9 @@
 #include "tools/video/streams.h"
 #include "tools/video/tags.h"
 #include "tools/video/tracks.h"
+#include "tools/video/transport.h"
+
+#include <gst/audio/audio.h>
 
 /* deinterlace would pass a decoder's GPU memory through untouched. videoconvert works only on
  * formats that the next elements lack, such as palettes and, when interlaced, 10 bits. */
@@ -38,6 +41,18 @@ static void note_undecodable(GstElement *decoder, GstPad *pad, GstCaps *caps, Jo
   report_dropped("%s (%s, which has no decoder)", stream_kind_name(kind), codec);
 }
 
+/* A decoder may end without a sample or a word. Its track is then left out, or is empty. */
+static GstPadProbeReturn note_silence(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  if (!GST_IS_EVENT(info->data))
+    return GST_PAD_PROBE_REMOVE;
+  if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS) {
+    g_autoptr(GstCaps) caps = stream_caps(pad_named(GST_PAD_PARENT(pad), "sink"));
+    g_autofree char *codec = stream_codec(caps);
+    report_dropped("sound (%s, of which nothing could be decoded)", codec);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
 static void note_element(GstBin *decoder, GstBin *parent, GstElement *element, Job *job) {
   GstElementFactory *factory = gst_element_get_factory(element);
   if (autoplug_is_video_decoder(factory))
@@ -46,6 +61,9 @@ static void note_element(GstBin *decoder, GstBin *parent, GstElement *element, J
            gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
                                                          GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO))
     colorimetry_take_range_from(element);
+  else if (GST_IS_AUDIO_DECODER(element))
+    gst_pad_add_probe(pad_named(element, "src"), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_silence,
+                      NULL, NULL);
 }
 
 /* As in players, the first that is not switched off. A later one may be a larger still. */
@@ -116,4 +134,5 @@ void video_reader_add(Job *job) {
   g_signal_connect(decoder, "deep-element-added", G_CALLBACK(note_element), job);
   g_signal_connect(decoder, "no-more-pads", G_CALLBACK(connect_streams), job);
   decoders_choose_for(job, decoder);
+  transport_watch(job->pipeline);
 }
