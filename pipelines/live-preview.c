@@ -23,8 +23,8 @@ static gboolean play_a_second(GstBus *bus, GError **error) {
 }
 
 static void play(const char *source, const char *sink, int seconds, GError **error) {
-  g_autofree char *line = g_strdup_printf(
-      "%s ! videoconvert ! cudaimgfilter name=filter op=rotate sigma=6 ! %s", source, sink);
+  g_autofree char *line =
+      g_strdup_printf("%s ! cudaimgfilter name=filter op=rotate sigma=6 ! %s", source, sink);
   g_autoptr(GstElement) pipeline =
       gst_parse_launch_full(line, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!pipeline)
