@@ -36,6 +36,7 @@ SAMPLES = {
     "frame.bayer": "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY16_LE,width=1920,height=1080",
     "sound.ogg": f"{AUDIO} ! vorbisenc ! oggmux",
     "photo.jpg": f"{STILL},format=I420 ! jpegenc",
+    "desk.jpg": "videotestsrc num-buffers=1 ! video/x-raw,format=I420,width=2448,height=3264 ! jpegenc",
     "photo.png": f"{STILL},format=RGB ! pngenc",
     "scan.pgm": f"{STILL},format=GRAY8 ! pnmenc",
     "scan16.pgm": f"{STILL},format=GRAY16_LE ! pnmenc",
