@@ -54,7 +54,8 @@ if nvcc.found()
   endforeach
 
   cuda_sources = files(
-    'kernels/separable/choice.c', 'kernels/separable/matrices.c',
+    'kernels/separable/choice.c', 'kernels/separable/fragments.c',
+      'kernels/separable/matrices.c',
     'kernels/warp/tiles.c',
     'runtime/context.c', 'runtime/memory.c', 'runtime/streams.c', 'runtime/transfer.c',
     'schedule/backend.c', 'schedule/boxes.c', 'schedule/hand-over.c', 'schedule/portions.c',

@@ -1,21 +1,22 @@
 #include "cuda/kernels/separable/matrices.h"
 
+#include "cuda/kernels/separable/fragments.h"
+
 #include <gst/gstutils.h>
 
 enum { TILE = CIF_MMA_TILE, STEP = CIF_MMA_STEP, SLICE = CIF_MMA_SLICE };
 
-/* A row of a matrix: `count` weights for source samples `spacing` apart. */
-typedef struct {
-  const int32_t *weights;
-  int first;
-  uint16_t count, spacing;
-} Sum;
-
-/* One sum for each target sample or row. Those outside the window repeat the nearest inside; the
- * kernels put fill in their place. */
+/* Weights for source samples `spacing` apart. */
 typedef struct {
   const CifTaps *taps;
-  Sum *sums;
+  int spacing;
+} Comb;
+
+/* An output for each target sample or row: its first source sample, and its row of a comb's taps.
+ * Those outside the window repeat the nearest inside; the kernels put fill in their place. */
+typedef struct {
+  Comb combs[2]; /* of even and of odd outputs; only paired channels make them differ */
+  int32_t *first, *row;
   int length; /* enough for whole strips, or whole tiles down */
 } Matrix;
 
@@ -25,26 +26,49 @@ struct CifMatrices {
   Matrix across, down;
 };
 
-static Sum sum_of(const CifTaps *taps, int entry, int origin, int spacing) {
-  entry = cif_clamp(entry, 0, taps->length - 1);
-  return (Sum){taps->weights + (size_t)taps->row[entry] * taps->count,
-               origin + taps->first[entry] * spacing, (uint16_t)taps->count, (uint16_t)spacing};
+static Matrix matrix_new(const CifTaps *taps, int length) {
+  return (Matrix){{{taps, 1}, {taps, 1}}, g_new(int32_t, length), g_new(int32_t, length), length};
 }
 
-/* Sets the sums of a channel, and of the one that it is paired with. */
+static void matrix_clear(Matrix *matrix) {
+  g_free(matrix->first);
+  g_free(matrix->row);
+}
+
+/* Sets `count` outputs, from the taps' `entry` on. The loop over those inside is the quick one. */
+CIF_INLINE void set_outputs(const CifTaps *taps, int spacing, int direction, int entry, int origin,
+                            int count, int32_t *restrict first, int32_t *restrict row) {
+  int last = taps->length - 1;
+  for (ptrdiff_t i = 0; i < count;) {
+    ptrdiff_t from = cif_clamp(entry + direction * (int)i, 0, last), run = 1;
+    if (from == entry + direction * i)
+      run = MIN(count - i, 1 + (direction > 0 ? last - from : from));
+    for (ptrdiff_t end = i + run; i < end; i++, from += direction) {
+      first[i * spacing] = origin + taps->first[from] * spacing;
+      row[i * spacing] = taps->row[from];
+    }
+  }
+}
+
+/* Sets the outputs of a channel, and of the one that it is paired with. */
 static void set_channel(Matrix *matrix, const CifPass *pass, int channel) {
   bool is_paired = cif_channel_is_paired(pass->target.layout, channel);
   const CifTaps *taps = is_paired ? pass->separable.paired_across : pass->separable.across;
   int spacing = pass->target.layout.channels / (is_paired ? 2 : 1);
+  if (channel >= spacing)
+    return;
+  for (int i = channel; i < 2; i += spacing)
+    matrix->combs[i] = (Comb){taps, spacing};
   int left = is_paired ? pass->separable.paired_picture_x : pass->picture.x;
-  int x = -(is_paired ? pass->separable.paired_window_x : pass->window.x);
-  for (int i = channel; channel < spacing && i < matrix->length; i += spacing, x++)
-    matrix->sums[i] = sum_of(taps, pass->orientation.flip_x ? taps->length - 1 - x : x,
-                             left * spacing + channel, spacing);
-}
-
-static Matrix matrix_new(const CifTaps *taps, int length) {
-  return (Matrix){taps, g_new(Sum, length), length};
+  int x = is_paired ? pass->separable.paired_window_x : pass->window.x;
+  int origin = left * spacing + channel, count = cif_divide_up(matrix->length - channel, spacing);
+  int32_t *first = matrix->first + channel, *row = matrix->row + channel;
+  if (pass->orientation.flip_x)
+    set_outputs(taps, spacing, -1, taps->length - 1 + x, origin, count, first, row);
+  else if (spacing == 1)
+    set_outputs(taps, 1, 1, -x, origin, count, first, row);
+  else
+    set_outputs(taps, spacing, 1, -x, origin, count, first, row);
 }
 
 CifMatrices *cif_matrices_new(const CifWork *work) {
@@ -60,33 +84,43 @@ CifMatrices *cif_matrices_new(const CifWork *work) {
     set_channel(&self->across, pass, channel);
 
   int top = cif_mma_rows_before(pass, pass->window.y, pass->window.height);
-  for (int y = 0; y < self->down.length; y++)
-    self->down.sums[y] = sum_of(pass->separable.down, y - top, 0, 1);
+  set_outputs(pass->separable.down, 1, 1, -top, 0, self->down.length, self->down.first,
+              self->down.row);
   return self;
 }
 
 void cif_matrices_free(CifMatrices *self) {
-  g_free(self->across.sums);
-  g_free(self->down.sums);
+  matrix_clear(&self->across);
+  matrix_clear(&self->down);
   g_free(self);
 }
 
 static bool is_coarse(const Matrix *matrix) {
   int32_t bits = 0;
-  for (const Sum *sum = matrix->sums; sum < matrix->sums + matrix->length && bits % 256 == 0; sum++)
-    for (int k = 0; k < sum->count; k++)
-      bits |= sum->weights[k];
+  for (int i = 0; i < matrix->length && bits % 256 == 0; i++) {
+    const CifTaps *taps = matrix->combs[i % 2].taps;
+    for (int k = 0; k < taps->count; k++)
+      bits |= taps->weights[(size_t)matrix->row[i] * taps->count + k];
+  }
   return bits % 256 == 0;
 }
 
 int cif_matrices_digits(const CifMatrices *self) {
-  if (self->across.taps->bits != CIF_NARROW_TAP_BITS)
+  if (self->down.combs->taps->bits != CIF_NARROW_TAP_BITS)
     return 3;
   return is_coarse(&self->down) && is_coarse(&self->across) ? 1 : 2;
 }
 
-static int end_of(const Sum *sum) {
-  return sum->first + (sum->count - 1) * sum->spacing + 1;
+/* As a tile across has it, whose columns twins share. */
+static Comb tile_comb(const CifMatrices *self, CifMmaVariant variant, int output) {
+  Comb comb = self->across.combs[output % 2];
+  comb.spacing = variant.grouping == CIF_MMA_TWINS ? comb.spacing / 2 : comb.spacing;
+  return comb;
+}
+
+/* The source samples from an output's first to its last. */
+static int span_of(Comb comb) {
+  return (comb.taps->count - 1) * comb.spacing + 1;
 }
 
 /* The bytes behind a column of a tile's matrix. */
@@ -94,27 +128,37 @@ static int column_bytes(CifMmaVariant variant) {
   return CIF_MMA_SHARERS(variant.grouping) * variant.sample_bytes;
 }
 
-/* Sets the sums of a tile across, counted from its start. */
-static CifMmaTile across_tile(const CifMatrices *self, CifMmaVariant variant, int index,
-                              Sum *sums) {
+/* A tile's share of what there is for each output across. */
+CIF_INLINE void deal(CifMmaGrouping grouping, const int32_t *all, ptrdiff_t index,
+                     int32_t share[TILE]) {
+  if (grouping == CIF_MMA_PAIR)
+    memcpy(share, all + index * TILE, TILE * sizeof *all);
+  else if (grouping == CIF_MMA_QUARTET)
+    for (int i = 0; i < TILE; i++)
+      share[i] = all[(index - index % 4 + i / 4) * TILE + index % 4 * 4 + i % 4];
+  else
+    for (ptrdiff_t i = 0; i < TILE; i++)
+      share[i] = all[(index - index % 2) * TILE + 2 * i];
+}
+
+/* Sets its outputs' first columns. Within a channel those rise or fall throughout, so the ends of
+ * the tile have the least and the greatest. */
+CIF_INLINE CifMmaTile across_tile(const CifMatrices *self, CifMmaVariant variant, int index,
+                                  int32_t first[TILE]) {
   enum { COLUMNS_PER_LOAD = 8 };
-  const Sum *all = self->across.sums;
+  deal(variant.grouping, self->across.first, index, first);
+  for (int i = 0; i < TILE && variant.grouping == CIF_MMA_TWINS; i++)
+    first[i] /= 2;
+  int spans[] = {span_of(tile_comb(self, variant, 0)), span_of(tile_comb(self, variant, 1))};
   int start = G_MAXINT, end = 0;
-  for (int i = 0; i < TILE; i++) {
-    if (variant.grouping == CIF_MMA_PAIR) {
-      sums[i] = all[index * TILE + i];
-    } else if (variant.grouping == CIF_MMA_QUARTET) {
-      sums[i] = all[(index - index % 4 + i / 4) * TILE + index % 4 * 4 + i % 4];
-    } else {
-      sums[i] = all[(index - index % 2) * TILE + 2 * i];
-      sums[i].first /= 2;
-      sums[i].spacing /= 2;
-    }
-    start = MIN(start, GST_ROUND_DOWN_N(sums[i].first, COLUMNS_PER_LOAD));
-    end = MAX(end, end_of(&sums[i]));
+  for (int i = 0; i < CIF_MAX_CHANNELS; i++) {
+    int early = first[i], late = first[TILE - CIF_MAX_CHANNELS + i];
+    start = MIN(start, MIN(early, late));
+    end = MAX(end, MAX(early, late) + spans[i % 2]);
   }
+  start = GST_ROUND_DOWN_N(start, COLUMNS_PER_LOAD);
   for (int i = 0; i < TILE; i++)
-    sums[i].first -= start;
+    first[i] -= start;
   return (CifMmaTile){.start = start * column_bytes(variant),
                       .end = end * column_bytes(variant),
                       .steps = cif_divide_up(end - start, STEP)};
@@ -122,9 +166,10 @@ static CifMmaTile across_tile(const CifMatrices *self, CifMmaVariant variant, in
 
 static CifMmaTile down_tile(const CifMatrices *self, const CifMmaTiling *tiling, int index) {
   int unit = cif_mma_is_short(tiling->variant) ? SLICE : STEP, origin = tiling->first_row;
-  const Sum *sums = self->down.sums + (ptrdiff_t)index * TILE;
-  CifMmaTile tile = {.start = origin + GST_ROUND_DOWN_N(sums->first - origin, unit),
-                     .end = origin + GST_ROUND_UP_N(end_of(sums + TILE - 1) - origin, unit)};
+  const int32_t *first = self->down.first + (ptrdiff_t)index * TILE;
+  int end = first[TILE - 1] + span_of(self->down.combs[0]);
+  CifMmaTile tile = {.start = origin + GST_ROUND_DOWN_N(first[0] - origin, unit),
+                     .end = origin + GST_ROUND_UP_N(end - origin, unit)};
   tile.steps = cif_divide_up(tile.end - tile.start, STEP);
   return tile;
 }
@@ -134,7 +179,7 @@ static bool fit_down(const CifMatrices *self, CifMmaTiling *tiling) {
   int limit = cif_mma_is_short(tiling->variant) ? tiling->variant.down_steps : G_MAXINT;
   tiling->down_count = self->down.length / TILE;
   for (int above = 0; above < SLICE; above++) {
-    tiling->first_row = self->down.sums->first - above;
+    tiling->first_row = self->down.first[0] - above;
     tiling->down_steps = 0;
     for (int i = 0; i < tiling->down_count && tiling->down_steps <= limit; i++) {
       CifMmaTile tile = down_tile(self, tiling, i);
@@ -172,7 +217,7 @@ static bool fit_across(const CifMatrices *self, CifMmaTiling *tiling) {
     CifMmaTile strip[CIF_MMA_MAX_STRIP];
     int last_start = 0;
     for (int i = 0; i < strip_tiles; i++) {
-      strip[i] = across_tile(self, variant, first + i, (Sum[TILE]){0});
+      strip[i] = across_tile(self, variant, first + i, (int32_t[TILE]){0});
       if (variant.across_steps && strip[i].steps > variant.across_steps)
         return false;
       tiling->across_steps = MAX(tiling->across_steps, strip[i].steps);
@@ -192,97 +237,61 @@ bool cif_matrices_fit(const CifMatrices *self, CifMmaVariant variant, CifMmaTili
          fit_across(self, tiling);
 }
 
-/* A tile's taps. Tiles with equal ones share their fragments. */
-typedef struct {
-  Sum sums[TILE]; /* counted from the first sample of the first step */
-  int64_t steps;  /* so wide that it leaves no padding to compare */
-} Pattern;
-
+/* Those of one matrix. */
 typedef struct {
   GByteArray *tables;
   GHashTable *offsets; /* of each pattern's fragments; NULL if the taps never repeat */
-  uint16_t of_output[TILE],
-      of_sample[STEP]; /* fragment_byte() is that of the output plus that of the sample */
-  Pattern latest;
-  int latest_offset;
+  const CifDigits *of_output[TILE];
+  CifPattern *patterns; /* room for each tile's, as keys */
+  int n_patterns, latest_offset;
+  CifPattern latest;
+  int digits;
   bool is_across;
-  int digits, extra_bits; /* that the taps gain to fill the digits; negative for coarse ones */
 } Fragments;
 
-/* Where a fragment keeps the tap of an output for a source sample of the step: each of 32 lanes has
- * 16 bytes of the mma.m16n8k32 instruction's matrix A. Across, the order lets a thread load 8
- * neighbouring samples and end up with 4 neighbouring results; down, it is the order in which
- * the product across leaves the rows in registers. */
-static unsigned fragment_byte(bool is_across, unsigned output, unsigned sample) {
-  unsigned m = is_across ? output / 4 * 2 + output % 2 + output / 2 % 2 * 8 : output;
-  unsigned k = is_across ? sample / 8 * 4 + sample % 4 + sample / 4 % 2 * 16
-                         : sample / 16 * 16 + sample % 8 / 2 * 4 + sample / 8 % 2 * 2 + sample % 2;
-  unsigned lane = m % 8 * 4 + k % 16 / 4, word = m / 8 + k / 16 * 2;
-  return lane * 16 + word * 4 + k % 4;
-}
-
-CIF_INLINE size_t add_digits(int digits, int extra_bits, const Fragments *fragments,
-                             const Pattern *pattern) {
-  int gain = 1 << (8 + extra_bits);
-  size_t step_bytes = (size_t)digits * CIF_MMA_FRAGMENT_BYTES;
-  size_t offset = cif_tables_add(fragments->tables, NULL, pattern->steps * step_bytes);
-  uint8_t *data = fragments->tables->data + offset;
-  for (int output = 0; output < TILE; output++) {
-    Sum sum = pattern->sums[output];
-    uint8_t *row = data + fragments->of_output[output];
-    for (int k = 0; k < sum.count; k++) {
-      unsigned sample = sum.first + k * sum.spacing;
-      int weight = (int)((int64_t)sum.weights[k] * gain >> 8);
-      uint8_t *byte = row + sample / STEP * step_bytes + fragments->of_sample[sample % STEP];
-      for (int digit = 0; digit < digits; digit++, weight = (weight + 128) >> 8)
-        byte[(ptrdiff_t)digit * CIF_MMA_FRAGMENT_BYTES] = (uint8_t)weight;
-    }
-  }
-  return offset;
-}
-
-/* The usual taps are compiled for, since an animated view lays them out for every frame. */
-static size_t add_fragments(const Fragments *fragments, const Pattern *pattern) {
-  return fragments->digits == 2 && fragments->extra_bits == 0
-             ? add_digits(2, 0, fragments, pattern)
-             : add_digits(fragments->digits, fragments->extra_bits, fragments, pattern);
-}
-
 static guint hash_pattern(gconstpointer key) {
-  const Pattern *pattern = key;
+  const CifPattern *pattern = key;
   guint hash = 0;
-  for (const Sum *sum = pattern->sums; sum < pattern->sums + TILE; sum++)
-    hash = hash * 31 + (guint)sum->first * 17 + GPOINTER_TO_UINT(sum->weights);
+  for (int i = 0; i < TILE; i += 5)
+    hash = hash * 31 + (guint)pattern->first[i] * 17 + (guint)pattern->row[i];
   return hash;
 }
 
 static gboolean patterns_equal(gconstpointer a, gconstpointer b) {
-  return memcmp(a, b, sizeof(Pattern)) == 0;
+  return memcmp(a, b, sizeof(CifPattern)) == 0;
 }
 
-static int shared_fragments(const Fragments *fragments, const Pattern *pattern) {
+static int add_fragments(const Fragments *fragments, const CifPattern *pattern) {
+  return (int)cif_fragments_add(fragments->tables, pattern, fragments->of_output, fragments->digits,
+                                fragments->is_across);
+}
+
+static int shared_fragments(Fragments *fragments, const CifPattern *pattern) {
   gpointer offset = NULL;
   if (!g_hash_table_lookup_extended(fragments->offsets, pattern, NULL, &offset)) {
-    offset = GSIZE_TO_POINTER(add_fragments(fragments, pattern));
-    g_hash_table_insert(fragments->offsets, g_memdup2(pattern, sizeof *pattern), offset);
+    CifPattern *key = &fragments->patterns[fragments->n_patterns++];
+    *key = *pattern;
+    offset = GINT_TO_POINTER(add_fragments(fragments, pattern));
+    g_hash_table_insert(fragments->offsets, key, offset);
   }
   return GPOINTER_TO_INT(offset);
 }
 
 /* Twins and borders repeat the tile before, even where no taps repeat. */
-static int find_fragments(Fragments *fragments, const Pattern *pattern) {
-  if (!patterns_equal(pattern, &fragments->latest)) {
+static int find_fragments(Fragments *fragments, const CifPattern *pattern) {
+  if (pattern->row[0] != fragments->latest.row[0] || !patterns_equal(pattern, &fragments->latest)) {
     fragments->latest = *pattern;
     fragments->latest_offset = fragments->offsets ? shared_fragments(fragments, pattern)
-                                                  : (int)add_fragments(fragments, pattern);
+                                                  : add_fragments(fragments, pattern);
   }
   return fragments->latest_offset;
 }
 
 static CifMmaTile add_across(const CifMatrices *self, const CifMmaTiling *tiling,
                              Fragments *fragments, int index) {
-  Pattern pattern = {0};
-  CifMmaTile tile = across_tile(self, tiling->variant, index, pattern.sums);
+  CifPattern pattern;
+  CifMmaTile tile = across_tile(self, tiling->variant, index, pattern.first);
+  deal(tiling->variant.grouping, self->across.row, index, pattern.row);
   pattern.steps = cif_mma_is_short(tiling->variant) ? tiling->across_steps : tile.steps;
   tile.fragments = find_fragments(fragments, &pattern);
   return tile;
@@ -292,10 +301,11 @@ static CifMmaTile add_across(const CifMatrices *self, const CifMmaTiling *tiling
 static CifMmaTile add_down(const CifMatrices *self, const CifMmaTiling *tiling,
                            Fragments *fragments, int index) {
   CifMmaTile tile = down_tile(self, tiling, index);
-  Pattern pattern = {.steps = MAX(tile.steps, tiling->variant.down_steps)};
+  CifPattern pattern;
+  pattern.steps = MAX(tile.steps, tiling->variant.down_steps);
   for (int i = 0; i < TILE; i++) {
-    pattern.sums[i] = self->down.sums[index * TILE + i];
-    pattern.sums[i].first -= tile.end - (int)pattern.steps * STEP;
+    pattern.first[i] = self->down.first[index * TILE + i] - (tile.end - pattern.steps * STEP);
+    pattern.row[i] = self->down.row[index * TILE + i];
   }
   tile.fragments = find_fragments(fragments, &pattern);
   return tile;
@@ -303,25 +313,32 @@ static CifMmaTile add_down(const CifMatrices *self, const CifMmaTiling *tiling,
 
 static size_t add_tiles(const CifMatrices *self, const CifMmaTiling *tiling, bool is_across,
                         GByteArray *tables) {
-  const CifTaps *taps = is_across ? self->across.taps : self->down.taps;
-  int count = is_across ? tiling->across_count : tiling->down_count,
-      digits = tiling->variant.digits;
-  g_autoptr(GHashTable) offsets =
-      taps->n_rows < taps->length
-          ? g_hash_table_new_full(hash_pattern, patterns_equal, g_free, NULL)
-          : NULL;
+  CifMmaVariant variant = tiling->variant;
+  const Comb *combs = is_across ? self->across.combs : self->down.combs;
+  int count = is_across ? tiling->across_count : tiling->down_count;
+  int steps = is_across ? tiling->across_steps : MAX(tiling->down_steps, variant.down_steps);
+  int n_combs = combs[0].taps == combs[1].taps ? 1 : 2;
+  bool repeats = false;
+  CifDigits digits[2];
+  for (int i = 0; i < n_combs; i++) {
+    Comb comb = is_across ? tile_comb(self, variant, i) : combs[i];
+    cif_digits_init(&digits[i], comb.taps, comb.spacing, variant.digits, steps);
+    repeats |= comb.taps->n_rows < comb.taps->length;
+  }
+  g_autoptr(GHashTable) offsets = repeats ? g_hash_table_new(hash_pattern, patterns_equal) : NULL;
+  g_autofree CifPattern *patterns = g_new(CifPattern, repeats ? count : 0);
   Fragments fragments = {.tables = tables,
                          .offsets = offsets,
-                         .is_across = is_across,
-                         .digits = digits,
-                         .extra_bits = cif_mma_tap_bits(digits, taps) - taps->bits};
-  for (int output = 0; output < TILE; output++)
-    fragments.of_output[output] = (uint16_t)fragment_byte(is_across, output, 0);
-  for (int sample = 0; sample < STEP; sample++)
-    fragments.of_sample[sample] = (uint16_t)fragment_byte(is_across, 0, sample);
+                         .patterns = patterns,
+                         .digits = variant.digits,
+                         .is_across = is_across};
+  for (int i = 0; i < TILE; i++)
+    fragments.of_output[i] = &digits[i % n_combs];
   g_autofree CifMmaTile *tiles = g_new(CifMmaTile, count);
   for (int i = 0; i < count; i++)
     tiles[i] = (is_across ? add_across : add_down)(self, tiling, &fragments, i);
+  for (int i = 0; i < n_combs; i++)
+    cif_digits_clear(&digits[i]);
   for (int i = 0, strip = cif_mma_strip_tiles(tiling->variant); is_across && i < count; i += strip)
     note_extent(tiles + i, strip);
   return cif_tables_add(tables, tiles, count * sizeof *tiles);
