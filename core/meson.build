@@ -7,7 +7,7 @@ core_dep = declare_dependency(
     'plan/chain.c', 'plan/convert.c', 'plan/curves.c', 'plan/draft.c', 'plan/filter.c',
     'plan/footprint.c', 'plan/mandelbrot.c', 'plan/mixes.c', 'plan/ops.c', 'plan/plan.c',
     'plan/redact.c', 'plan/scratch.c', 'plan/shortcut.c', 'plan/steps.c', 'plan/taps.c',
-    'plan/mesh.c', 'plan/text.c', 'plan/weights.c',
+    'plan/mesh.c', 'plan/phases.c', 'plan/text.c', 'plan/weights.c',
     'tensor/items.c', 'tensor/numbers.c', 'tensor/parameters.c', 'tensor/plan.c',
     'workers.c',
     include_directories: root_include,

@@ -1,5 +1,7 @@
 #include "core/plan/taps.h"
 
+#include "core/plan/phases.h"
+
 #include <gst/gst.h>
 #include <math.h>
 
@@ -10,7 +12,6 @@ enum { WIDE_TAP_BITS = 22 };
 typedef struct {
   CifTaps *taps;
   double *weights; /* each row sums to 1 */
-  int room;        /* for so many rows */
 } ExactTaps;
 
 CifAxis cif_axis_scale(CifInterpolation interpolation, CifGridAxis from, CifSpan view,
@@ -33,26 +34,21 @@ CifAxis cif_axis_blur(int length, double sigma) {
   return (CifAxis){.source_length = length, .length = length, .sigma = sigma};
 }
 
-static ExactTaps exact_new(int length, int count) {
+/* With room for so many rows. */
+static ExactTaps exact_new(int length, int count, int room) {
   CifTaps *taps = g_new(CifTaps, 1);
   *taps = (CifTaps){.length = length,
                     .count = count,
                     .first = g_new(int32_t, length),
                     .row = g_new(int32_t, length)};
-  return (ExactTaps){.taps = taps};
+  return (ExactTaps){taps, g_new0(double, (size_t)room *count)};
 }
 
 /* Gives `entry` a new row of zeros. */
 CIF_INLINE double *add_row(ExactTaps *exact, int entry) {
   CifTaps *taps = exact->taps;
-  size_t count = taps->count, used = taps->n_rows * count;
-  if (taps->n_rows == exact->room) {
-    exact->room = MIN(64 * exact->room + 1, taps->length);
-    exact->weights = g_renew(double, exact->weights, exact->room *count);
-    memset(exact->weights + used, 0, (exact->room * count - used) * sizeof(double));
-  }
-  taps->row[entry] = taps->n_rows++;
-  return exact->weights + used;
+  taps->row[entry] = taps->n_rows;
+  return exact->weights + (size_t)taps->n_rows++ * taps->count;
 }
 
 /* An animated view has a row for every column, mostly of 2, 4 or 6 taps. Loops over so few cost
@@ -81,7 +77,7 @@ static ExactTaps exact_blur(CifAxis axis) {
     bell[k] = exp(-0.5 * pow((k - radius) / axis.sigma, 2));
   normalise(span, bell, 1);
 
-  ExactTaps exact = exact_new(length, MIN(span, length));
+  ExactTaps exact = exact_new(length, MIN(span, length), MIN(span, length));
   CifTaps *taps = exact.taps;
   for (int i = 0; i < length; i++) {
     taps->first[i] = cif_clamp(i - radius, 0, length - taps->count);
@@ -97,7 +93,7 @@ static ExactTaps exact_blur(CifAxis axis) {
 }
 
 static ExactTaps exact_nearest(CifAxis axis) {
-  ExactTaps exact = exact_new(axis.length, 1);
+  ExactTaps exact = exact_new(axis.length, 1, 1);
   *add_row(&exact, 0) = 1;
   for (int i = 0; i < axis.length; i++) {
     int pixel = (int)((axis.start + i * axis.step) / axis.unit);
@@ -121,7 +117,7 @@ static Kernel kernel_of(CifInterpolation interpolation, double spacing) {
   return (Kernel){interpolation, spacing, sin(G_PI / 3 * spacing), cos(G_PI / 3 * spacing)};
 }
 
-/* Sines are most of the time of an animated view's plan. So each of pi x / 3 comes from the one
+/* Sines would be most of the time of a plan that shrinks. So each of pi x / 3 comes from the one
  * before by a rotation, and gives that of pi x by the formula for a triple angle. */
 CIF_INLINE void weigh_lanczos(int count, const Kernel *kernel, double start, double *weights) {
   double sine = sin(G_PI / 3 * start), cosine = cos(G_PI / 3 * start);
@@ -153,20 +149,15 @@ int cif_interpolation_support(CifInterpolation interpolation) {
   return supports[interpolation];
 }
 
-void cif_interpolation_weigh(CifInterpolation interpolation, double spacing, double *weights,
-                             int count) {
+void cif_interpolation_weigh(CifInterpolation interpolation, double start, double spacing,
+                             double *weights, int count) {
   Kernel kernel = kernel_of(interpolation, spacing);
-  weigh(count, &kernel, 0, weights);
+  weigh(count, &kernel, start, weights);
 }
 
 static gint64 floor_divide(gint64 a, gint64 b) {
   return a / b - (a % b < 0);
 }
-
-/* The source pixels [low, high), some perhaps outside, strictly within an entry's support. */
-typedef struct {
-  int low, high;
-} Reach;
 
 /* A fraction that is added to with no division. */
 typedef struct {
@@ -183,47 +174,67 @@ static Mixed mixed_sum(Mixed a, Mixed b, gint64 denominator) {
   return (Mixed){a.whole + b.whole + carries, a.rest + b.rest - carries * denominator};
 }
 
-/* One for each entry. */
-static Reach *reaches_new(CifAxis axis, int *longest) {
-  gint64 centre = 2 * axis.start - axis.unit, unit = 2 * axis.unit;
-  gint64 support = 2 * MAX(axis.step, axis.unit) * cif_interpolation_support(axis.interpolation);
-  Mixed low = mixed_of(centre - support, unit), high = mixed_of(centre + support - 1, unit);
-  Mixed step = mixed_of(2 * axis.step, unit);
-  Reach *reaches = g_new0(Reach, axis.length);
-  int most = 1;
-  for (int i = 0; i < axis.length; i++) {
-    reaches[i] = (Reach){(int)low.whole + 1, (int)high.whole + 1};
-    most = MAX(most, reaches[i].high - reaches[i].low);
-    low = mixed_sum(low, step, unit);
-    high = mixed_sum(high, step, unit);
-  }
-  *longest = most;
-  return reaches;
+/* Twice the distance from which the weights are 0, in the axis's units. */
+static gint64 width_of(CifAxis axis) {
+  return 2 * MAX(axis.step, axis.unit) * cif_interpolation_support(axis.interpolation);
 }
 
-static ExactTaps exact_resample(CifAxis axis) {
-  int longest, source_length = axis.source_length;
-  g_autofree Reach *reaches = reaches_new(axis, &longest);
-  int count = MIN(longest, source_length);
+/* An entry weighs the source pixels strictly within its support, some perhaps outside the picture:
+ * those after `low` up to `high`, both rounded down. */
+typedef struct {
+  Mixed low, high, step;
+  gint64 unit;
+} Reach;
 
-  /* Away from the edges the weights repeat with the sampling phase. */
+static Reach reach_of(CifAxis axis, int entry) {
+  gint64 centre = 2 * (axis.start + entry * axis.step) - axis.unit, unit = 2 * axis.unit;
+  return (Reach){mixed_of(centre - width_of(axis), unit),
+                 mixed_of(centre + width_of(axis) - 1, unit), mixed_of(2 * axis.step, unit), unit};
+}
+
+CIF_INLINE void advance(Reach *reach) {
+  reach->low = mixed_sum(reach->low, reach->step, reach->unit);
+  reach->high = mixed_sum(reach->high, reach->step, reach->unit);
+}
+
+/* The first entry whose reach starts at source pixel `low` or later; the length if none does. */
+static int first_entry_from(CifAxis axis, int low) {
+  gint64 lacking = (2 * (gint64)low - 1) * axis.unit + width_of(axis) - 2 * axis.start;
+  return (int)CLAMP(-floor_divide(-lacking, 2 * axis.step), 0, axis.length);
+}
+
+/* The taps of the entries [begin, end) are inside the picture. Their weights repeat with the
+ * sampling phase, so those from `repeats` on need no rows of their own. */
+typedef struct {
+  int count; /* of each entry's taps */
+  int begin, repeats, end;
+} Zones;
+
+static Zones zones_of(CifAxis axis) {
   gint64 period = axis.unit / gst_util_greatest_common_divisor_int64(axis.step, axis.unit);
+  gint64 most = -floor_divide(-width_of(axis), axis.unit), longest = 1;
+  Reach reach = reach_of(axis, 0);
+  for (int i = 0; i < MIN(period, axis.length) && longest < most; i++, advance(&reach))
+    longest = MAX(longest, reach.high.whole - reach.low.whole);
+  int count = (int)MIN(longest, axis.source_length), begin = first_entry_from(axis, 0);
+  int end = count < longest ? begin : first_entry_from(axis, axis.source_length - count + 1);
+  return (Zones){count, begin, (int)MIN(begin + period, end), end};
+}
+
+/* Gives the entries [begin, end) rows of their own. */
+static void add_rows(ExactTaps *exact, CifAxis axis, int begin, int end) {
+  int source_length = axis.source_length, count = exact->taps->count;
   double spacing = (double)axis.unit / (double)MAX(axis.step, axis.unit);
   Kernel kernel = kernel_of(axis.interpolation, spacing);
   double per_unit = 1 / (double)axis.unit;
-  ExactTaps exact = exact_new(axis.length, count);
-  CifTaps *taps = exact.taps;
-  for (int i = 0; i < axis.length; i++) {
-    Reach reach = reaches[i];
-    int first = taps->first[i] = cif_clamp(reach.low, 0, source_length - count);
-    if (i >= period && reach.low == first && reach.high <= source_length &&
-        reaches[i - period].low >= 0) {
-      taps->row[i] = taps->row[i - period];
-      continue;
-    }
+  double *rows = exact->weights + (size_t)exact->taps->n_rows * count;
+  Reach reach = reach_of(axis, begin);
+  for (int i = begin; i < end; i++, advance(&reach)) {
+    int low = MAX((int)reach.low.whole + 1, 0),
+        high = MIN((int)reach.high.whole + 1, source_length);
+    int first = exact->taps->first[i] = MIN(low, source_length - count);
     double centre = (double)(axis.start + i * axis.step) * per_unit;
-    double *row = add_row(&exact, i);
-    int low = MAX(reach.low, 0), high = MIN(reach.high, source_length);
+    double *row = add_row(exact, i);
     /* Flipped chroma can leave a site a whole sample from the nearest, where every weight is 0. */
     if (MAX(0.5 - centre, centre - (source_length - 0.5)) * spacing >= 1)
       row[centre < 0 ? 0 : count - 1] = 1;
@@ -231,7 +242,24 @@ static ExactTaps exact_resample(CifAxis axis) {
       WITH_COUNT(high - low, weigh, &kernel, (low + 0.5 - centre) * spacing, row + low - first);
   }
   /* Not in the loop above, where its wide loads would wait for the narrow stores. */
-  WITH_COUNT(count, normalise, exact.weights, taps->n_rows);
+  WITH_COUNT(count, normalise, rows, end - begin);
+}
+
+static void repeat_rows(CifTaps *taps, CifAxis axis, Zones zones) {
+  int period = zones.repeats - zones.begin, shift = (int)(period * axis.step / axis.unit);
+  int32_t *first = taps->first, *row = taps->row;
+  for (int i = zones.repeats; i < zones.end; i++) {
+    first[i] = first[i - period] + shift;
+    row[i] = row[i - period];
+  }
+}
+
+static ExactTaps exact_resample(CifAxis axis) {
+  Zones zones = zones_of(axis);
+  ExactTaps exact = exact_new(axis.length, zones.count, zones.repeats + axis.length - zones.end);
+  add_rows(&exact, axis, 0, zones.repeats);
+  repeat_rows(exact.taps, axis, zones);
+  add_rows(&exact, axis, zones.end, axis.length);
   return exact;
 }
 
@@ -240,6 +268,10 @@ static ExactTaps exact_taps(CifAxis axis) {
     return exact_blur(axis);
   return axis.interpolation == CIF_INTERPOLATION_NEAREST ? exact_nearest(axis)
                                                          : exact_resample(axis);
+}
+
+CIF_INLINE CifTapQuality worse_of(CifTapQuality a, CifTapQuality b) {
+  return (CifTapQuality){MAX(a.error, b.error), MAX(a.gain, b.gain), MAX(a.peak, b.peak)};
 }
 
 /* Adding this leaves a double no fraction bits. It is far quicker than rint() without SSE4. */
@@ -261,9 +293,7 @@ CIF_INLINE CifTapQuality quantise_rows(int count, const double *weights, int n_r
       gain += fabs(weights[k]);
       peak = MAX(peak, fabs(weights[k]));
     }
-    worst = (CifTapQuality){.error = MAX(worst.error, error),
-                            .gain = MAX(worst.gain, gain),
-                            .peak = MAX(worst.peak, peak)};
+    worst = worse_of(worst, (CifTapQuality){error, gain, peak});
   }
   return worst;
 }
@@ -288,21 +318,6 @@ static int wide_bits(CifTapQuality quality) {
   return MIN(WIDE_TAP_BITS + MAX(0, (int)floor(-log2(quality.peak))), CIF_MAX_TAP_BITS);
 }
 
-void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, bool fine,
-                       CifTaps **across_taps, CifTaps **down_taps) {
-  ExactTaps x = exact_taps(across), y = exact_taps(down);
-  CifTapQuality x_quality = quantise(x, CIF_NARROW_TAP_BITS),
-                y_quality = quantise(y, CIF_NARROW_TAP_BITS);
-  if (fine || !cif_taps_are_accurate(x_quality, y_quality, layout)) {
-    quantise(x, wide_bits(x_quality));
-    quantise(y, wide_bits(y_quality));
-  }
-  *across_taps = x.taps;
-  *down_taps = y.taps;
-  g_free(x.weights);
-  g_free(y.weights);
-}
-
 static CifTaps *taps_new(CifAxis axis, int bits, CifTapQuality *quality) {
   ExactTaps exact = exact_taps(axis);
   *quality = quantise(exact, bits);
@@ -316,6 +331,60 @@ CifTaps *cif_taps_new_narrow(CifAxis axis, CifTapQuality *quality) {
 
 CifTaps *cif_taps_new_wide(CifAxis axis, CifTapQuality narrow) {
   return taps_new(axis, wide_bits(narrow), &narrow);
+}
+
+static bool enlarges(CifAxis axis) {
+  return axis.sigma == 0 && axis.interpolation != CIF_INTERPOLATION_NEAREST &&
+         axis.step < axis.unit;
+}
+
+/* As cif_taps_new_narrow(), but an enlargement with many phases is a little less exact, in a
+ * fraction of the time. */
+static CifTaps *quick_taps_new(CifAxis axis, CifTapQuality *quality) {
+  enum { FEW_PHASES = 64 };
+  Zones zones = enlarges(axis) ? zones_of(axis) : (Zones){0};
+  int n_phases = zones.repeats - zones.begin, n_edges = zones.begin + axis.length - zones.end;
+  if (n_phases <= FEW_PHASES)
+    return cif_taps_new_narrow(axis, quality);
+  ExactTaps exact = exact_new(axis.length, zones.count, n_edges);
+  add_rows(&exact, axis, 0, zones.begin);
+  add_rows(&exact, axis, zones.end, axis.length);
+  CifTapQuality of_edges = quantise(exact, CIF_NARROW_TAP_BITS);
+  g_free(exact.weights);
+  CifTaps *taps = exact.taps;
+  taps->weights = g_renew(int32_t, taps->weights, (size_t)(n_edges + n_phases) * taps->count);
+  *quality = worse_of(of_edges, cif_phases_add_rows(taps, axis, zones.begin, zones.repeats));
+  repeat_rows(taps, axis, zones);
+  return taps;
+}
+
+static void new_exact_pair(CifAxis across, CifAxis down, CifLayout layout, bool fine,
+                           CifTaps **across_taps, CifTaps **down_taps) {
+  ExactTaps x = exact_taps(across), y = exact_taps(down);
+  CifTapQuality x_quality = quantise(x, CIF_NARROW_TAP_BITS),
+                y_quality = quantise(y, CIF_NARROW_TAP_BITS);
+  if (fine || !cif_taps_are_accurate(x_quality, y_quality, layout)) {
+    quantise(x, wide_bits(x_quality));
+    quantise(y, wide_bits(y_quality));
+  }
+  *across_taps = x.taps;
+  *down_taps = y.taps;
+  g_free(x.weights);
+  g_free(y.weights);
+}
+
+void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, bool fine,
+                       CifTaps **across_taps, CifTaps **down_taps) {
+  if (!fine && !cif_layout_is_deep(layout) && (enlarges(across) || enlarges(down))) {
+    CifTapQuality x_quality, y_quality;
+    *across_taps = quick_taps_new(across, &x_quality);
+    *down_taps = quick_taps_new(down, &y_quality);
+    if (cif_taps_are_accurate(x_quality, y_quality, layout))
+      return;
+    cif_taps_free(*across_taps);
+    cif_taps_free(*down_taps);
+  }
+  new_exact_pair(across, down, layout, fine, across_taps, down_taps);
 }
 
 static void reverse(int32_t *values, int count) {

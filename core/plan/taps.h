@@ -27,9 +27,9 @@ CifAxis cif_axis_blur(int length, double sigma);
 /* The distance from which a filter's weights are 0, in pixels unless it shrinks; 0 for nearest. */
 int cif_interpolation_support(CifInterpolation interpolation);
 
-/* Its weights at `count` distances within that, from 0 on. */
-void cif_interpolation_weigh(CifInterpolation interpolation, double spacing, double *weights,
-                             int count);
+/* Its weights at `count` distances within that, from `start` on. */
+void cif_interpolation_weigh(CifInterpolation interpolation, double start, double spacing,
+                             double *weights, int count);
 
 /* Makes both tables, with the fewest fraction bits that are accurate at this layout's depth, or
  * with all that there is room for if they must be `fine`. */

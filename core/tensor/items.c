@@ -6,7 +6,7 @@ static void fill_shape(CifItemRule *rule) {
   enum { SHAPE_ONE = 1 << 14 }; /* the sum over the longest filter still fits an int */
   int end = rule->shape_length - 1;
   g_autofree double *weights = g_new0(double, rule->shape_length);
-  cif_interpolation_weigh(rule->settings.interpolation, 1.0 / CIF_SHAPE_STEPS, weights, end);
+  cif_interpolation_weigh(rule->settings.interpolation, 0, 1.0 / CIF_SHAPE_STEPS, weights, end);
   for (int i = 0; i <= end; i++)
     rule->shape[i] = end == 0 ? SHAPE_ONE : (int32_t)lround(weights[i] * SHAPE_ONE);
 }

@@ -9,5 +9,6 @@ int main(int argc, char **argv) {
   gst_init(NULL, NULL);
   add_examples();
   add_rules();
+  add_taps();
   return g_test_run();
 }

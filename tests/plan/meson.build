@@ -1,4 +1,5 @@
 test('plans',
-  executable('plan-plans', 'examples.c', 'main.c', 'request.c', 'rules.c', dependencies: core_dep),
+  executable('plan-plans', 'examples.c', 'main.c', 'request.c', 'rules.c', 'taps.c',
+    dependencies: core_dep),
   protocol: 'tap',
   suite: 'plan')

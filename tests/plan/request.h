@@ -1,4 +1,4 @@
-/* Plans from short descriptions, and the two groups of tests that ask for them. */
+/* Plans from short descriptions, and the groups of tests that ask for them. */
 #pragma once
 
 #include "core/plan/plan.h"
@@ -16,3 +16,4 @@ CifPlan *request_plan(const Request *request);
 
 void add_examples(void);
 void add_rules(void);
+void add_taps(void);

@@ -50,13 +50,13 @@ CIF_INLINE Shorts load(const uint8_t *from) {
 }
 
 CIF_INLINE Shorts zip_shorts(Shorts a, Shorts b, bool high) {
-  return high ? __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15)
-              : __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+  int i = high ? 4 : 0;
+  return (Shorts){a[i], b[i], a[i + 1], b[i + 1], a[i + 2], b[i + 2], a[i + 3], b[i + 3]};
 }
 
 CIF_INLINE Shorts zip_words(Shorts a, Shorts b, bool high) {
-  return (Shorts)(high ? __builtin_shufflevector((Words)a, (Words)b, 2, 6, 3, 7)
-                       : __builtin_shufflevector((Words)a, (Words)b, 0, 4, 1, 5));
+  int i = high ? 2 : 0;
+  return (Shorts)(Words){((Words)a)[i], ((Words)b)[i], ((Words)a)[i + 1], ((Words)b)[i + 1]};
 }
 
 typedef struct {
