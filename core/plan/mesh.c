@@ -12,25 +12,38 @@ static int node_count(int samples, int block, int bits) {
   return (GST_ROUND_UP_N(samples, block) >> bits) + 1;
 }
 
-static int32_t coordinate(double pixels, CifGridAxis axis, int centre) {
-  double limit = centre + FAR, samples = (pixels - axis.site / 2.0) * (1.0 / axis.sub) - centre;
-  /* What is not a number goes to the upper limit. */
-  samples = samples < limit ? MAX(samples, -limit) : limit;
-  return (int32_t)((int64_t)((samples + limit) * CIF_POSITION_ONE + 0.5) -
-                   (int64_t)limit * CIF_POSITION_ONE);
+/* Both coordinates of a point. Corners that move make thousands of nodes for every frame. */
+typedef double Pair __attribute__((vector_size(sizeof(CifPoint))));
+typedef int64_t PairBits __attribute__((vector_size(sizeof(CifPoint))));
+
+static inline Pair choose(PairBits mask, Pair chosen, Pair otherwise) {
+  return (Pair)((mask & (PairBits)chosen) | (~mask & (PairBits)otherwise));
+}
+
+/* What is not a number goes to the upper limit. */
+static inline CifNode node_at(Pair position, Pair limit) {
+  position = choose(position < limit, position, limit);
+  position = choose(position > -limit, position, -limit);
+  /* The sum has no fraction bits, and the nearest integer in its lowest. */
+  PairBits rounded = (PairBits)(position + 0x1.8p52);
+  return (CifNode){(int32_t)rounded[0], (int32_t)rounded[1]};
 }
 
 static void place_nodes(CifNode *nodes, const CifMesh *mesh, const CifOptics *optics, CifGrid from,
                         CifGrid to) {
-  g_autofree CifPoint *points = g_new(CifPoint, mesh->columns);
+  Pair centre = {mesh->centre_x, mesh->centre_y}, sub = {from.x.sub, from.y.sub};
+  Pair origin = centre * sub + (Pair){from.x.site, from.y.site} / 2;
+  Pair scale = CIF_POSITION_ONE / sub, limit = (centre + FAR) * CIF_POSITION_ONE;
+  int columns = mesh->columns;
+  double step = to.x.sub << mesh->bits;
+  g_autofree CifPoint *points = g_new(CifPoint, columns);
   for (int row = 0; row < mesh->rows; row++) {
-    for (int i = 0; i < mesh->columns; i++)
-      points[i] = (CifPoint){(i << mesh->bits) * to.x.sub + to.x.site / 2.0,
-                             (row << mesh->bits) * to.y.sub + to.y.site / 2.0};
-    cif_optics_to_input(optics, points, mesh->columns);
-    for (int i = 0; i < mesh->columns; i++)
-      *nodes++ = (CifNode){coordinate(points[i].x, from.x, mesh->centre_x),
-                           coordinate(points[i].y, from.y, mesh->centre_y)};
+    for (int i = 0; i < columns; i++)
+      points[i] =
+          (CifPoint){i * step + to.x.site / 2.0, (row << mesh->bits) * to.y.sub + to.y.site / 2.0};
+    cif_optics_to_input(optics, points, columns);
+    for (int i = 0; i < columns; i++)
+      *nodes++ = node_at(((Pair){points[i].x, points[i].y} - origin) * scale, limit);
   }
 }
 
@@ -45,9 +58,10 @@ static bool miss_picture(int64_t a, int64_t b, int64_t c, int64_t d, int centre)
   return least > edge || most < -edge;
 }
 
-/* A parabola is off by up to a fifteenth of the third difference, on each axis of the mesh. */
+/* Of a third difference. A parabola is off by up to a fifteenth of it, on each axis of the mesh. */
+enum { MOST = CIF_POSITION_ONE / 36 };
+
 static inline bool is_smooth(const CifMesh *mesh, const CifNode *a, ptrdiff_t step) {
-  enum { MOST = CIF_POSITION_ONE / 36 };
   const CifNode *b = a + step, *c = b + step, *d = c + step;
   return (third_difference(a->x, b->x, c->x, d->x) <= MOST &&
           third_difference(a->y, b->y, c->y, d->y) <= MOST) ||
@@ -55,18 +69,34 @@ static inline bool is_smooth(const CifMesh *mesh, const CifNode *a, ptrdiff_t st
          miss_picture(a->y, b->y, c->y, d->y, mesh->centre_y);
 }
 
+/* Eighths of positions keep this within 32 bits, for vectors, and change it by less than 4. */
+static inline bool is_plainly_smooth(int32_t a, int32_t b, int32_t c, int32_t d) {
+  enum { LIMIT = MOST / 8 - 4 };
+  return (uint32_t)((d >> 3) - (a >> 3) + 3 * ((b >> 3) - (c >> 3)) + LIMIT) <= 2 * LIMIT;
+}
+
+static bool are_smooth(const CifMesh *mesh, const CifNode *a, int count, ptrdiff_t step) {
+  const int32_t *first = &a->x;
+  int rough = 0;
+  for (const int32_t *at = first; at < first + 2 * (ptrdiff_t)count; at++)
+    rough |= !is_plainly_smooth(at[0], at[2 * step], at[4 * step], at[6 * step]);
+  for (int i = 0; i < count && rough; i++)
+    if (!is_smooth(mesh, a + i, step))
+      return false;
+  return true;
+}
+
 static bool is_fine_enough(const CifMesh *mesh, CifGrid to) {
-  int columns = node_count(to.x.count, 2 << mesh->bits, mesh->bits),
-      rows = node_count(to.y.count, 2 << mesh->bits, mesh->bits);
+  int columns = MAX(node_count(to.x.count, 2 << mesh->bits, mesh->bits), 4),
+      rows = MAX(node_count(to.y.count, 2 << mesh->bits, mesh->bits), 4);
   if (mesh->rows < 4)
     return false;
-  for (int y = 0; y < MAX(rows, 4); y++)
-    for (int x = 0; x < MAX(columns, 4); x++) {
-      const CifNode *node = mesh->nodes + (ptrdiff_t)y * mesh->columns + x;
-      if ((x >= 3 && !is_smooth(mesh, node, -1)) ||
-          (y >= 3 && !is_smooth(mesh, node, -mesh->columns)))
-        return false;
-    }
+  for (int y = 0; y < rows; y++) {
+    const CifNode *row = mesh->nodes + (ptrdiff_t)y * mesh->columns;
+    if (!are_smooth(mesh, row, columns - 3, 1) ||
+        (y + 3 < rows && !are_smooth(mesh, row, columns, mesh->columns)))
+      return false;
+  }
   return true;
 }
 

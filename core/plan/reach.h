@@ -3,6 +3,9 @@
 
 #include "core/plan/pass.h"
 
+#include <math.h>
+#include <string.h>
+
 typedef struct {
   int64_t least, most;
 } CifRange;
@@ -16,31 +19,74 @@ CIF_INLINE int64_t cif_magnitude(int64_t value) {
   return value < 0 ? -value : value;
 }
 
-CIF_INLINE int64_t cif_bend_at(const int32_t *value, ptrdiff_t step) {
-  return cif_magnitude((int64_t)value[-step] + value[step] - 2 * (int64_t)*value);
+/* Two neighbouring nodes. Floats cannot overflow, and any CPU has vectors of their extremes. */
+typedef float CifNodePair __attribute__((vector_size(2 * sizeof(CifNode))));
+
+CIF_INLINE CifNodePair cif_node_pair(const CifNode *nodes) {
+  int32_t __attribute__((vector_size(sizeof(CifNodePair)))) pair;
+  memcpy(&pair, nodes, sizeof pair);
+  return __builtin_convertvector(pair, CifNodePair);
+}
+
+CIF_INLINE CifNodePair cif_node_pair_swapped(CifNodePair pair) {
+  return (CifNodePair){pair[2], pair[3], pair[0], pair[1]};
+}
+
+CIF_INLINE float cif_lesser(float a, float b) {
+  return a < b ? a : b;
+}
+
+CIF_INLINE float cif_greater(float a, float b) {
+  return a > b ? a : b;
+}
+
+typedef struct {
+  float least[4], most[4];
+} CifExtremes;
+
+CIF_INLINE void cif_extremes_add(CifExtremes *extremes, CifNodePair pair) {
+  float values[4];
+  memcpy(values, &pair, sizeof values);
+#pragma GCC unroll 1 /* so that it is vectorised instead */
+  for (int i = 0; i < 4; i++) {
+    extremes->least[i] = cif_lesser(extremes->least[i], values[i]);
+    extremes->most[i] = cif_greater(extremes->most[i], values[i]);
+  }
 }
 
 /* Parabolas stray from their nodes by an eighth of the second difference, down and then across. */
-static inline CifRange cif_nodes_range(const int32_t *first, ptrdiff_t stride, int columns,
-                                       int rows) {
-  enum { ROUNDING = CIF_POSITION_ONE / 64, STEP = sizeof(CifNode) / sizeof *first };
-  ptrdiff_t down = stride * STEP;
-  int least = INT32_MAX, most = INT32_MIN;
-  int64_t bends = 0;
-  for (int y = 0; y < rows; y++) {
-    const int32_t *node = first + y * down, *last = node + (ptrdiff_t)(columns - 1) * STEP;
-    for (; node < last; node += 2 * STEP) {
-      least = cif_min(least, cif_min(node[0], node[STEP]));
-      most = cif_max(most, cif_max(node[0], node[STEP]));
-      bends |= cif_bend_at(node + STEP, STEP);
-      if (y % 2)
-        bends |= cif_bend_at(node, down) | cif_bend_at(node + STEP, down);
+CIF_INLINE CifRange cif_range_of_nodes(const CifExtremes *nodes, const CifExtremes *bends,
+                                       int axis) {
+  enum { ROUNDING = CIF_POSITION_ONE / 32 }; /* of parabolas and of floats */
+  float bend = cif_greater(cif_greater(bends->most[axis], bends->most[axis + 2]),
+                           -cif_lesser(bends->least[axis], bends->least[axis + 2]));
+  int64_t slack = (int64_t)(bend * (1.0F / 3)) + ROUNDING;
+  return (CifRange){(int64_t)cif_lesser(nodes->least[axis], nodes->least[axis + 2]) - slack,
+                    (int64_t)cif_greater(nodes->most[axis], nodes->most[axis + 2]) + slack};
+}
+
+/* Of whole cells. */
+static inline void cif_cells_ranges(const CifMesh *mesh, CifRect cells, CifRange *x, CifRange *y) {
+  ptrdiff_t stride = mesh->columns;
+  CifExtremes nodes = {{INFINITY, INFINITY, INFINITY, INFINITY},
+                       {-INFINITY, -INFINITY, -INFINITY, -INFINITY}},
+              bends = {0};
+  for (int row = cells.y; row < cells.y + cells.height; row++)
+    for (int column = cells.x; column < cells.x + cells.width; column++) {
+      const CifNode *first = mesh->nodes + 2 * (row * stride + column);
+      CifNodePair left[3], right[3];
+      for (int i = 0; i < 3; i++) {
+        left[i] = cif_node_pair(first + i * stride);
+        right[i] = cif_node_pair(first + i * stride + 1);
+        cif_extremes_add(&nodes, left[i]);
+        cif_extremes_add(&nodes, right[i]);
+        cif_extremes_add(&bends, right[i] - left[i] - cif_node_pair_swapped(right[i] - left[i]));
+      }
+      cif_extremes_add(&bends, left[0] + left[2] - 2 * left[1]);
+      cif_extremes_add(&bends, right[0] + right[2] - 2 * right[1]);
     }
-    least = cif_min(least, *last);
-    most = cif_max(most, *last);
-    bends |= y % 2 ? cif_bend_at(last, down) : 0;
-  }
-  return (CifRange){least - bends / 3 - ROUNDING, most + bends / 3 + ROUNDING};
+  *x = cif_range_of_nodes(&nodes, &bends, 0);
+  *y = cif_range_of_nodes(&nodes, &bends, 1);
 }
 
 static inline CifRange cif_range_with_arc(CifRange range, CifParabola arc, int first, int last) {
@@ -52,13 +98,12 @@ static inline CifRange cif_range_with_arc(CifRange range, CifParabola arc, int f
 /* A part that is smaller than a cell goes line by line, which for one pixel is exact. */
 static inline void cif_mesh_ranges(const CifMesh *mesh, CifRect part, CifRange *x, CifRange *y) {
   int side = 2 << mesh->bits, right = part.x + part.width - 1, bottom = part.y + part.height - 1;
-  int left_cell = cif_mesh_cell_of(mesh, part.x), top_cell = cif_mesh_cell_of(mesh, part.y);
   if (part.width >= side && part.height >= side) {
-    const CifNode *first = mesh->nodes + 2 * ((ptrdiff_t)top_cell * mesh->columns + left_cell);
-    int columns = 2 * (cif_mesh_cell_of(mesh, right) - left_cell) + 3;
-    int rows = 2 * (cif_mesh_cell_of(mesh, bottom) - top_cell) + 3;
-    *x = cif_nodes_range(&first->x, mesh->columns, columns, rows);
-    *y = cif_nodes_range(&first->y, mesh->columns, columns, rows);
+    int left_cell = cif_mesh_cell_of(mesh, part.x), top_cell = cif_mesh_cell_of(mesh, part.y);
+    cif_cells_ranges(mesh,
+                     (CifRect){left_cell, top_cell, cif_mesh_cell_of(mesh, right) + 1 - left_cell,
+                               cif_mesh_cell_of(mesh, bottom) + 1 - top_cell},
+                     x, y);
     return;
   }
   *x = *y = (CifRange){INT64_MAX, INT64_MIN};

@@ -18,16 +18,17 @@ CifMeshTiling cif_mesh_tiling_add(GByteArray *tables, const CifPass *pass) {
       rows = cif_divide_up(pass->window.height, CIF_WARP_TILE_ROWS);
   tiling.corners = cif_tables_add(tables, NULL, sizeof(CifPatchCorner) * columns * rows);
   CifPatchCorner *corners = (CifPatchCorner *)(tables->data + tiling.corners);
-  for (int i = 0; i < columns * rows; i++) {
-    CifRect reach =
-        cif_warp_reach(pass, (CifRect){i % columns * width, i / columns * CIF_WARP_TILE_ROWS, width,
-                                       CIF_WARP_TILE_ROWS});
-    /* A tile that is all fill gets a patch below the picture, and may reach as far as it likes. */
-    if (cif_rect_intersect(reach, picture).width == 0)
-      reach = (CifRect){.y = picture.height};
-    corners[i] = (CifPatchCorner){reach.x, reach.y};
-    tiling.width = MAX(tiling.width, reach.width);
-    tiling.rows = MAX(tiling.rows, reach.height);
-  }
+  for (int y = 0; y < rows; y++)
+    for (int x = 0; x < columns; x++) {
+      CifRect reach = cif_warp_reach(
+          pass, (CifRect){x * width, y * CIF_WARP_TILE_ROWS, width, CIF_WARP_TILE_ROWS});
+      /* A tile that is all fill gets a patch below the picture, and may reach as far as it likes.
+       */
+      if (cif_rect_intersect(reach, picture).width == 0)
+        reach = (CifRect){.y = picture.height};
+      *corners++ = (CifPatchCorner){reach.x, reach.y};
+      tiling.width = MAX(tiling.width, reach.width);
+      tiling.rows = MAX(tiling.rows, reach.height);
+    }
   return tiling;
 }
