@@ -5,3 +5,6 @@
 
 /* Whether some of `caps` could go from `srcpad` into an element that feeds several others. */
 gboolean cif_can_reach_fork(GstPad *srcpad, const GstCaps *caps);
+
+/* Whether there is such an element at all; this takes no caps queries. */
+gboolean cif_leads_to_fork(GstPad *srcpad);

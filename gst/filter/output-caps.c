@@ -177,26 +177,28 @@ static GstCaps *unconverted(const GstCaps *possible, const CifOffer *offer) {
   return caps;
 }
 
-/* A tee puts one branch's wishes first. Converting for that branch would cost the others colour. */
-static void keep_colours_for_fork(GstCaps **common, GstPad *srcpad, const GstCaps *possible,
-                                  const CifOffer *offer) {
+/* What the peer takes of the possible outputs, in its order. Where it takes any memory, ours stays,
+ * which has system memory first. */
+static GstCaps *common_outputs(GstPad *srcpad, GstCaps *peer, GstCaps *possible,
+                               const CifOffer *offer) {
+  GstCaps *common = gst_caps_intersect_full(peer, possible, GST_CAPS_INTERSECT_FIRST);
+  if (!cif_leads_to_fork(srcpad))
+    return common;
+  /* A tee puts one branch's wishes first. Converting for it would cost the others colour. */
   g_autoptr(GstCaps) kept = unconverted(possible, offer);
-  if (cif_can_reach_fork(srcpad, kept))
-    *common =
-        gst_caps_merge(gst_caps_intersect_full(*common, kept, GST_CAPS_INTERSECT_FIRST), *common);
+  return cif_can_reach_fork(srcpad, kept)
+             ? gst_caps_merge(gst_caps_intersect_full(common, kept, GST_CAPS_INTERSECT_FIRST),
+                              common)
+             : common;
 }
 
 GstCaps *cif_output_caps(GstPad *srcpad, const CifOffer *offer, GError **error) {
   g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(srcpad, NULL);
   g_autoptr(GstCaps) possible = possible_outputs(srcpad, offer);
-  /* Where the peer takes any memory, this keeps our order, which has system memory first. */
-  g_autoptr(GstCaps) common = gst_caps_intersect_full(peer, possible, GST_CAPS_INTERSECT_FIRST);
-  keep_colours_for_fork(&common, srcpad, possible, offer);
+  g_autoptr(GstCaps) common = common_outputs(srcpad, peer, possible, offer);
   if (gst_caps_features_contains(gst_caps_get_features(offer->input_caps, 0), CIF_OVERLAY)) {
     g_autoptr(GstCaps) overlaid = cif_caps_with_overlay(possible);
-    g_autoptr(GstCaps) first = gst_caps_intersect_full(peer, overlaid, GST_CAPS_INTERSECT_FIRST);
-    keep_colours_for_fork(&first, srcpad, overlaid, offer);
-    common = gst_caps_merge(g_steal_pointer(&first), common);
+    common = gst_caps_merge(common_outputs(srcpad, peer, overlaid, offer), common);
   }
   g_autoptr(GError) first_cause = NULL;
   for (guint i = 0; i < gst_caps_get_size(common); i++) {
