@@ -103,6 +103,15 @@ CifAffine cif_geometry_map_near(const CifGeometry *geometry, CifPoint point);
 /* The bounding box in the output of a box in the input; empty if none of it shows. */
 CifRect cif_geometry_map_box(const CifGeometry *geometry, CifRect box);
 
+typedef struct {
+  CifPoint centre, size;
+  double angle; /* in radians, clockwise */
+} CifTurnedBox;
+
+/* Makes a box in the input the one in the output that lies along its width and covers all of it,
+ * however it is sheared or bent. Fails if a part of it is beyond a horizon or a lens's fold. */
+bool cif_geometry_map_turned(const CifGeometry *geometry, CifTurnedBox *box);
+
 /* The map that applies `first`, then `second`. */
 CifAffine cif_affine_then(CifAffine first, CifAffine second);
 CifAffine cif_affine_invert(CifAffine map);

@@ -74,21 +74,18 @@ void cif_analytics_collect_boxes(GstMeta *meta, const GArray *labels, GArray *bo
   }
 }
 
-/* An uneven stretch shears a turned box. The result lies along its width, and covers all of it. */
-static Detection map_turned(Detection found, CifAffine map) {
-  CifRect box = found.box;
-  double angle = found.angle, cosine = cos(angle), sine = sin(angle);
-  double across_x = map.xx * cosine + map.xy * sine, across_y = map.yx * cosine + map.yy * sine;
-  double down_x = map.xy * cosine - map.xx * sine, down_y = map.yy * cosine - map.yx * sine;
-  double stretch = hypot(across_x, across_y);
-  double shear = fabs(across_x * down_x + across_y * down_y) / stretch;
-  double thickness = fabs(across_x * down_y - across_y * down_x) / stretch;
-  double x = box.x + box.width / 2.0, y = box.y + box.height / 2.0;
-  cif_affine_apply(map, &x, &y);
-  set_span(&found.box.x, &found.box.width, x, stretch * box.width + shear * box.height);
-  set_span(&found.box.y, &found.box.height, y, thickness * box.height);
-  found.angle = (float)fmod(atan2(across_y, across_x) + 2 * G_PI, 2 * G_PI);
-  return found;
+/* Leaves it as it is if it cannot stay turned. */
+static gboolean move_turned(const CifGeometry *geometry, Detection *found) {
+  CifRect *box = &found->box;
+  CifTurnedBox turned = {{box->x + box->width / 2.0, box->y + box->height / 2.0},
+                         {box->width, box->height},
+                         found->angle};
+  if (!cif_geometry_map_turned(geometry, &turned))
+    return FALSE;
+  set_span(&box->x, &box->width, turned.centre.x, turned.size.x);
+  set_span(&box->y, &box->height, turned.centre.y, turned.size.y);
+  found->angle = (float)fmod(turned.angle + 2 * G_PI, 2 * G_PI);
+  return TRUE;
 }
 
 static gboolean move_detection(const CifMetaMove *move, GstAnalyticsODMtd *result,
@@ -97,12 +94,8 @@ static gboolean move_detection(const CifMetaMove *move, GstAnalyticsODMtd *resul
   CifRect visible = cif_geometry_map_box(move->geometry, bounding_box(found));
   if (visible.width == 0)
     return FALSE;
-  CifRect box = found.box;
-  CifAffine map = cif_geometry_map_near(
-      move->geometry, (CifPoint){box.x + box.width / 2.0, box.y + box.height / 2.0});
-  found = found.angle != 0 && isfinite(found.angle + map.x0 + map.y0)
-              ? map_turned(found, map)
-              : (Detection){visible, 0, found.confidence};
+  if (found.angle == 0 || !move_turned(move->geometry, &found))
+    found = (Detection){visible, 0, found.confidence};
   return add_detection(to, gst_analytics_od_mtd_get_obj_type(result), found, moved);
 }
 

@@ -7,6 +7,8 @@
 #include "tests/support/rig.h"
 #include "tests/support/runner.h"
 
+#include <math.h>
+
 static guint add_detection(GstBuffer *buffer, const char *label, Box box) {
   GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(buffer);
   if (!meta)
@@ -197,6 +199,100 @@ TEST(a_turned_detection_stays_turned) {
                                                  &got.height, &angle, &confidence);
     assert_box(got, one->box);
     g_assert_cmpfloat_with_epsilon(angle, one->angle, 1e-4);
+  }
+}
+
+typedef struct {
+  Box box;
+  float angle;
+} Turned;
+
+/* How far a pixel's centre is inside each side; negative if beyond it. */
+static void find_depths(Turned turned, int x, int y, double depths[4]) {
+  Box box = turned.box;
+  double right = x + 0.5 - box.x - box.width / 2.0, down = y + 0.5 - box.y - box.height / 2.0;
+  double cosine = cosf(turned.angle), sine = sinf(turned.angle);
+  double along = right * cosine + down * sine, across = down * cosine - right * sine;
+  for (int side = 0; side < 4; side++)
+    depths[side] = (side < 2 ? box.width : box.height) / 2.0 +
+                   (side % 2 ? -1 : 1) * (side < 2 ? along : across);
+}
+
+static Image *image_new_marked(Turned mark) {
+  Image *image = image_new_noise("GRAY8", 640, 480, 1);
+  for (int y = 0; y < image->height; y++)
+    for (int x = 0; x < image->width; x++) {
+      double depths[4];
+      find_depths(mark, x, y, depths);
+      SAMPLE(image->channels, x, y) =
+          MIN(MIN(depths[0], depths[1]), MIN(depths[2], depths[3])) > 0 ? 255 : 0;
+    }
+  return image;
+}
+
+/* Filters a white box with its detection, and measures the room between them at each side. */
+static Turned follow_mark(Turned mark, const char *properties, double room[4]) {
+  g_autoptr(Image) input = image_new_marked(mark);
+  GstBuffer *buffer = image_to_buffer(input);
+  GstAnalyticsODMtd detection;
+  g_assert_true(gst_analytics_relation_meta_add_oriented_od_mtd(
+      gst_buffer_add_analytics_relation_meta(buffer), g_quark_from_string("plate"), mark.box.x,
+      mark.box.y, mark.box.width, mark.box.height, mark.angle, 0.75f, &detection));
+  g_autoptr(GstSample) sample = process(input, buffer, properties, "");
+  g_autoptr(Image) output = image_from_sample(sample);
+  Turned got;
+  float confidence;
+  g_assert_true(first_detection(gst_sample_get_buffer(sample), &detection));
+  gst_analytics_od_mtd_get_oriented_location(&detection, &got.box.x, &got.box.y, &got.box.width,
+                                             &got.box.height, &got.angle, &confidence);
+  room[0] = room[1] = room[2] = room[3] = INFINITY;
+  for (int y = 0; y < output->height; y++)
+    for (int x = 0; x < output->width; x++) {
+      double depths[4];
+      find_depths(got, x, y, depths);
+      for (int side = 0; side < 4 && SAMPLE(output->channels, x, y) > 127; side++)
+        room[side] = MIN(room[side], depths[side]);
+    }
+  return got;
+}
+
+#define BARREL "camera-matrix=<420,420,320,240> distortion=<-0.3,0.1,0.002,0>"
+#define TAPER "corners=<<150,40>,<480,60>,<630,460>,<15,440>>"
+
+TEST(a_turned_detection_fits_its_object_through_a_lens_and_a_perspective) {
+  static const char *const cases[] = {
+      "op=undistort " BARREL,
+      "op=undistort lens-model=fisheye undistort-zoom=0.7 camera-matrix=<300,300,320,240> "
+      "distortion=<-0.01,0.04,-0.04,0.01>",
+      "op=perspective " TAPER,
+      "op=perspective corners=<<480,60>,<150,40>,<15,440>,<630,460>>",
+      "op=undistort+perspective+rotate+scale angle=20 canvas=expand scale-factor=0.7 " BARREL
+      " " TAPER,
+  };
+  static const Turned marks[] = {{{190, 150, 240, 50}, 0.5f}, {{250, 300, 260, 60}, -0.3f}};
+  FOR_EACH (properties, cases) {
+    FOR_EACH (mark, marks) {
+      double room[4];
+      Turned got = follow_mark(*mark, *properties, room);
+      g_assert_cmpint(got.box.width, >, 2 * got.box.height);
+      for (int side = 0; side < 4; side++)
+        g_assert_cmpfloat_with_epsilon(room[side], 1, 2);
+    }
+  }
+}
+
+/* The ends of these have no place in the rectified picture. */
+TEST(a_turned_detection_past_a_horizon_or_a_fold_becomes_upright) {
+  static const char *const cases[] = {
+      "op=perspective corners=<<280,240>,<360,240>,<630,470>,<10,470>>",
+      "op=undistort camera-matrix=<300,300,320,240> distortion=<-0.5,0,0,0>",
+  };
+  FOR_EACH (properties, cases) {
+    double room[4];
+    Turned got = follow_mark((Turned){{120, 260, 400, 40}, 1.2f}, *properties, room);
+    g_assert_cmpfloat(got.angle, ==, 0);
+    for (int side = 0; side < 4; side++)
+      g_assert_true(room[side] > -1 && isfinite(room[side]));
   }
 }
 
