@@ -136,9 +136,20 @@ static void write_label(gconstpointer field, GValue *value) {
 
 const CifParameterKind CIF_LABEL = {new_label, read_label, write_label};
 
+/* GLib copies every value for a validator, which for 200 boxes takes longer than the rest of a
+ * frame. GStreamer's does nothing without a type for the elements. */
+static void drop_validator(gpointer klass, gpointer unused) {
+  G_PARAM_SPEC_CLASS(klass)->value_validate = NULL;
+}
+
 /* With a type for its elements, GLib would drop a wrong value and frames would go unredacted. */
 static GParamSpec *new_array(const CifParameter *p) {
-  return gst_param_spec_array(p->name, p->nick, p->blurb, NULL, LIVE);
+  static const char name[] = "GstCudaImgParamArray";
+  GType type = g_type_from_name(name);
+  if (!type)
+    type = g_type_register_static_simple(GST_TYPE_PARAM_ARRAY_LIST, name, sizeof(GParamSpecClass),
+                                         drop_validator, sizeof(GstParamSpecArray), NULL, 0);
+  return g_param_spec_internal(type, p->name, p->nick, p->blurb, LIVE);
 }
 
 static gboolean parse_number(const GValue *value, double *number) {

@@ -43,10 +43,10 @@ static CifBoxTaps *wide_taps(CifBoxTapCache *cache, Choice *choice, CifBoxStep s
   return &choice->wide;
 }
 
-void cif_box_taps_find(CifBoxTapCache *cache, CifBoxStep step, CifRect box, CifLayout layout,
+void cif_box_taps_find(CifBoxTapCache *cache, CifBoxStep step, CifRect box, const CifLayout *layout,
                        CifBoxTaps **across, CifBoxTaps **down) {
   Choice *x = choice_for(cache, step, box.width), *y = choice_for(cache, step, box.height);
-  bool is_narrow = cif_taps_are_accurate(x->quality, y->quality, layout);
+  bool is_narrow = cif_taps_are_accurate(x->quality, y->quality, *layout);
   *across = is_narrow ? &x->narrow : wide_taps(cache, x, step, box.width);
   *down = is_narrow ? &y->narrow : wide_taps(cache, y, step, box.height);
 }

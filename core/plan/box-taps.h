@@ -15,7 +15,7 @@ typedef struct {
 } CifBoxTaps;
 
 /* The taps that cif_taps_new_pair() would make for a step on a box in a plane. */
-void cif_box_taps_find(CifBoxTapCache *cache, CifBoxStep step, CifRect box, CifLayout layout,
+void cif_box_taps_find(CifBoxTapCache *cache, CifBoxStep step, CifRect box, const CifLayout *layout,
                        CifBoxTaps **across, CifBoxTaps **down);
 
 /* Call it before each job. If the cache has grown too large, it is emptied and this says so. */

@@ -173,7 +173,7 @@ static gboolean make_items(CpuBackend *self, const CifJob *job, GError **error) 
 static gboolean run_box_step(CpuBackend *self, const CifJob *job, const CifPass *redaction,
                              CifBoxStep step, CifRect box, GError **error) {
   CifBoxTaps *across = NULL, *down = NULL;
-  cif_box_taps_find(&self->box_taps, step, box, redaction->target.layout, &across, &down);
+  cif_box_taps_find(&self->box_taps, step, box, &redaction->target.layout, &across, &down);
   CifPass pass = cif_box_pass(redaction, step, box, across->taps, down->taps);
   return run_box_pass(self, job, &pass, error);
 }

@@ -28,7 +28,7 @@ static CifSideWeights side_weights(GArray *weights, CifBoxStep step, CifBoxTaps 
 }
 
 static CifStepWeights step_weights(CifBoxTables *tables, CifBoxStep step, CifRect box,
-                                   CifLayout layout) {
+                                   const CifLayout *layout) {
   CifBoxTaps *across = NULL, *down = NULL;
   cif_box_taps_find(&tables->taps, step, box, layout, &across, &down);
   CifSideWeights across_weights = side_weights(tables->weights, step, across, box.width);
@@ -37,9 +37,9 @@ static CifStepWeights step_weights(CifBoxTables *tables, CifBoxStep step, CifRec
 
 /* Bands cost a trip through memory between the steps, so a box that one block is quick with has
  * none. A few boxes leave most of the GPU idle, and are cut finer. */
-static int band_rows(CifRect box, CifLayout layout, guint n_boxes) {
+static int band_rows(CifRect box, int channels, guint n_boxes) {
   enum { FEW_BOXES = 16, LEAST_ROWS = 8 /* a warp for each */ };
-  int band_samples = n_boxes <= FEW_BOXES ? 512 : 4096, row_samples = box.width * layout.channels;
+  int band_samples = n_boxes <= FEW_BOXES ? 512 : 4096, row_samples = box.width * channels;
   return (gint64)row_samples * box.height <= (gint64)4 * band_samples
              ? box.height
              : MAX(band_samples / row_samples, LEAST_ROWS);
@@ -58,13 +58,14 @@ static gboolean write_list(CifBoxTables *tables, const CifPass *pass, CifBoxes b
                            uint8_t *memory, CifBoxList *list, GError **error) {
   CifBoxEdges *edges = (CifBoxEdges *)memory;
   CifBoxTasks *tasks = (CifBoxTasks *)(memory + tasks_offset(boxes));
-  CifLayout layout = pass->target.layout;
+  const CifLayout *layout = &pass->target.layout;
   *list = (CifBoxList){0};
   for (guint i = 0; i < boxes.count; i++) {
     CifRect box = cif_box_in_plane(pass, boxes.at[i]);
     if (box.width == 0)
       continue;
-    int rows = band_rows(box, layout, boxes.count), n_bands = cif_divide_up(box.height, rows);
+    int rows = band_rows(box, layout->channels, boxes.count),
+        n_bands = cif_divide_up(box.height, rows);
     edges[list->n_boxes] = (CifBoxEdges){box.x, box.y, box.x + box.width, box.y + box.height};
     CifBoxTasks *own = &tasks[list->n_boxes++];
     *own = (CifBoxTasks){

@@ -148,6 +148,15 @@ static void move_meta(CifMetaMove *move, GstMeta *meta) {
     meta->info->transform_func(move->output, meta, move->input, move->type, &move->data);
 }
 
+static gboolean stays_behind(const GstMeta *meta, gboolean converts) {
+  /* Each tag takes two locks to look up, and a frame may have hundreds of these. */
+  if (meta->info->api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
+    return FALSE;
+  return !meta->info->transform_func || has_tag(meta, GST_META_TAG_MEMORY_STR) ||
+         has_tag(meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
+         (converts && has_tag(meta, GST_META_TAG_VIDEO_COLORSPACE_STR));
+}
+
 void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
                     const CifVideo *input_video, const CifGeometry *geometry) {
   gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
@@ -159,10 +168,7 @@ void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *
   const GstMeta *used_crop = (GstMeta *)cif_frame_crop_meta(input, input_video);
   gpointer state = NULL;
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta(input, &state));) {
-    if (!meta->info->transform_func || meta == used_crop ||
-        has_tag(meta, GST_META_TAG_MEMORY_STR) ||
-        has_tag(meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
-        (converts && has_tag(meta, GST_META_TAG_VIDEO_COLORSPACE_STR)))
+    if (meta == used_crop || stays_behind(meta, converts))
       continue;
     if (moves)
       move_meta(&move, meta);

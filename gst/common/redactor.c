@@ -95,8 +95,12 @@ static void add_box(GArray *boxes, const CifArrival *frame, CifRect box, int wid
   const GstVideoInfo *info = &frame->video->info;
   if (box.width <= 0 || box.height <= 0)
     return;
-  fit_span(&box.x, &box.width, settings->redact_margin, width, info->width);
-  fit_span(&box.y, &box.height, settings->redact_margin, height, info->height);
+  if (settings->redact_margin == 0 && width == info->width && height == info->height) {
+    box = cif_rect_intersect(box, (CifRect){0, 0, width, height});
+  } else {
+    fit_span(&box.x, &box.width, settings->redact_margin, width, info->width);
+    fit_span(&box.y, &box.height, settings->redact_margin, height, info->height);
+  }
   if (box.width == 0 || box.height == 0)
     return;
   if (frame->video->format.is_mosaic && settings->redact_style == CIF_REDACT_FILL)
