@@ -51,15 +51,6 @@ static void add_source(CifPass *pass, CifComponentSource *source, const CifConve
   pass->pictures[i].height = rows_in(field, pass->pictures[i].height);
   source->source = i;
   source->channel = place.channel;
-  CifLevels stretch = source->levels;
-  if (request->pivots[component])
-    source->levels = cif_levels_negating(format->depth, request->pivots[component]);
-  else if (request->ceiling)
-    source->levels = cif_levels_limiting(format->depth, request->ceiling);
-  if (stretch.scale > 1) {
-    source->levels.top = MIN(source->levels.top, stretch.top);
-    source->levels.scale = stretch.scale;
-  }
 }
 
 /* `first` is the target's sample at which `to` starts. A field has every other sample of both. */
@@ -127,7 +118,9 @@ static void add_field(CifPlan *plan, const CifConvertRequest *request, CifField 
                                 request->white,
                                 request->swaps_black_and_white,
                                 request->adjustment,
-                                request->grey_white};
+                                request->grey_white,
+                                request->pivots,
+                                request->ceiling};
   CifResult results[CIF_MAX_COMPONENTS] = {0};
   cif_mixes_choose(conversion, &recolouring, results);
   cif_plan_keep(plan, (gpointer)conversion->light);

@@ -14,13 +14,10 @@ static int top_value(int depth) {
   return ((1 << depth) - 1) * unit_of(depth);
 }
 
-CifLevels cif_levels_negating(int depth, int pivot) {
+/* The levels that do cif_negate(). */
+static CifLevels negating_levels(int depth, int pivot) {
   int max = top_value(depth), excess = pivot * unit_of(depth) - max, lift = MAX(excess, 0);
-  return (CifLevels){pivot != 0, max, MAX(-excess, 0), max - lift, 1, lift};
-}
-
-CifLevels cif_levels_limiting(int depth, int ceiling) {
-  return (CifLevels){.apply = true, .top = ceiling * unit_of(depth), .scale = 1};
+  return (CifLevels){true, max, MAX(-excess, 0), max - lift, 1, lift};
 }
 
 /* The range is stretched as far as it goes, so that no weight after it has to be large. */
@@ -39,6 +36,28 @@ static CifLevels sensor_levels(const CifRecolouring *recolouring) {
 static int stretch_for_gamma(const CifRecolouring *recolouring) {
   const CifAdjustment *by = recolouring->adjustment;
   return by && by->gamma != 1 ? (int)(1 / (128 * recolouring->grey_white)) : 1;
+}
+
+static bool has_sensor_range(const CifRecolouring *recolouring) {
+  return recolouring->white > recolouring->black;
+}
+
+static CifLevels levels_of(const CifRecolouring *recolouring, int component) {
+  if (has_sensor_range(recolouring) && component != CIF_COMPONENT_ALPHA)
+    return sensor_levels(recolouring);
+  int depth = recolouring->from->depth, pivot = recolouring->pivots[component];
+  CifLevels levels = {.top = CIF_VALUE_MAX, .scale = 1};
+  if (pivot)
+    levels = negating_levels(depth, pivot);
+  else if (recolouring->ceiling)
+    levels = (CifLevels){.apply = true, .top = recolouring->ceiling * unit_of(depth), .scale = 1};
+  int stretch = component == 0 ? stretch_for_gamma(recolouring) : 1;
+  if (stretch > 1) {
+    levels.apply = true;
+    levels.top = MIN(levels.top, CIF_VALUE_MAX / stretch);
+    levels.scale = stretch;
+  }
+  return levels;
 }
 
 static CifColourMap scaling(double factor) {
@@ -178,21 +197,28 @@ static bool any_blends(const Row *rows, int n_rows) {
   return blends;
 }
 
-/* Rows share a mix if they share inputs and a grid. Otherwise each by itself is less work. */
+/* The inputs of a last matrix, and the map from them. */
+typedef struct {
+  Inputs inputs;
+  CifColourMap map;
+} Route;
+
+/* Makes the output's colours from `first` up to `end`. Rows share a mix if they share inputs and a
+ * grid. Otherwise each by itself is less work. */
 static void add_colour(CifConversion *conversion, const CifRecolouring *recolouring,
-                       const Inputs *inputs, CifColourMap map, CifResult *results) {
+                       const Route *route, int first, int end, CifResult *results) {
   const CifFormat *from = recolouring->from, *to = recolouring->to;
-  Row rows[] = {row_of(&map, 0), row_of(&map, 1), row_of(&map, 2)};
+  Row rows[] = {row_of(&route->map, 0), row_of(&route->map, 1), row_of(&route->map, 2)};
   bool is_grey = to->family == CIF_FAMILY_GREY ||
                  (from->family == CIF_FAMILY_GREY && to->family == CIF_FAMILY_RGB);
   /* Levels may stretch samples into the bits below them. */
   int from_depth = conversion->components[0].levels.scale > 1 ? CIF_VALUE_BITS : from->depth;
-  for (int first = 0, count; first < (is_grey ? 1 : 3); first += count) {
-    bool blends = inputs->is_light || any_blends(rows + first, 3 - first);
-    count = is_grey || !blends || (recolouring->splits_chroma && first == 0) ? 1 : 3 - first;
+  for (int count; first < (is_grey ? 1 : end); first += count) {
+    bool blends = route->inputs.is_light || any_blends(rows + first, end - first);
+    count = is_grey || !blends || (recolouring->splits_chroma && first == 0) ? 1 : end - first;
     for (int i = first; i < (is_grey ? 3 : first + count); i++)
       results[i] = (CifResult){conversion->n_mixes, is_grey ? 0 : i - first};
-    add_mix(conversion, inputs, rows + first, count, from_depth, to->depth);
+    add_mix(conversion, &route->inputs, rows + first, count, from_depth, to->depth);
   }
 }
 
@@ -227,57 +253,78 @@ static Inputs after_light(const CifFormat *from, bool is_rgb) {
       .is_rgb = is_rgb, .is_light = true, .n_components = MIN(cif_format_n_components(from), 3)};
 }
 
-/* Takes a map from the inputs to the format's own components, and returns it adjusted. A gamma
- * comes between two matrices, as light does, and so leaves other inputs. */
-static CifColourMap adjust(CifConversion *conversion, const CifRecolouring *recolouring,
-                           Inputs *inputs, CifColourMap map) {
+/* From the luma and chroma that are adjusted to the output's values. */
+static CifColourMap yuv_to_values(const CifRecolouring *recolouring) {
+  CifColourMap map = cif_colour_map_then(cif_colour_map_invert(own_to_yuv(recolouring)),
+                                         own_to_own(recolouring->from, recolouring->to));
+  return cif_colour_map_then(map, to_values(recolouring->to));
+}
+
+/* Takes a route to adjusted luma and chroma. A gamma comes between two matrices, as light does. It
+ * changes luma alone, so an output's chroma goes around it. */
+static void add_gamma(CifConversion *conversion, const CifRecolouring *recolouring, Route route,
+                      CifResult *results) {
   /* Chroma of any saturation, about the middle of a signal. */
   static const CifColourMap to_signals = {{{1, 0, 0}, {0, 0.25, 0}, {0, 0, 0.25}}, {0, 0.5, 0.5}};
   static const CifColourMap from_values = {
       {{1.0 / CIF_VALUE_MAX, 0, 0}, {0, 0x1p-14, 0}, {0, 0, 0x1p-14}}, {0, -2, -2}};
-  bool is_grey = recolouring->from->family == CIF_FAMILY_GREY;
-  CifColourMap to_yuv = own_to_yuv(recolouring);
-  map = cif_colour_map_then(map, is_grey ? without_chroma(to_yuv) : to_yuv);
-  map = cif_colour_map_then(map, balance(recolouring->adjustment));
-  if (recolouring->adjustment->gamma != 1) {
-    CifMatrix to_signal = signal_matrix(inputs, cif_colour_map_then(map, to_signals));
-    conversion->light = cif_light_new_gamma(recolouring->adjustment->gamma, &to_signal);
-    *inputs = after_light(recolouring->from, false);
-    inputs->black[1] = inputs->black[2] = 1 << (CIF_VALUE_BITS - 1);
-    map = from_values;
+  const CifFormat *from = recolouring->from, *to = recolouring->to;
+  CifMatrix to_signal = signal_matrix(&route.inputs, cif_colour_map_then(route.map, to_signals));
+  conversion->light = cif_light_new_gamma(recolouring->adjustment->gamma, &to_signal);
+  Route lit = {after_light(from, false),
+               cif_colour_map_then(from_values, yuv_to_values(recolouring))};
+  lit.inputs.black[1] = lit.inputs.black[2] = 1 << (CIF_VALUE_BITS - 1);
+  if (to->family == CIF_FAMILY_RGB) {
+    add_colour(conversion, recolouring, &lit, 0, 3, results);
+    return;
   }
-  return cif_colour_map_then(map, cif_colour_map_invert(to_yuv));
+  if (from->family == CIF_FAMILY_YUV && n_weights(row_of(&lit.map, 0)) == 1)
+    lit.inputs.n_components = 1;
+  add_colour(conversion, recolouring, &lit, 0, 1, results);
+  route.map = cif_colour_map_then(route.map, yuv_to_values(recolouring));
+  add_colour(conversion, recolouring, &route, 1, 3, results);
+}
+
+/* Takes a route to the input's own components. */
+static void add_recolouring(CifConversion *conversion, const CifRecolouring *recolouring,
+                            Route route, CifResult *results) {
+  const CifFormat *from = recolouring->from, *to = recolouring->to;
+  if (recolouring->adjustment) {
+    CifColourMap to_yuv = own_to_yuv(recolouring);
+    route.map = cif_colour_map_then(
+        route.map, from->family == CIF_FAMILY_GREY ? without_chroma(to_yuv) : to_yuv);
+    route.map = cif_colour_map_then(route.map, balance(recolouring->adjustment));
+    if (recolouring->adjustment->gamma != 1) {
+      add_gamma(conversion, recolouring, route, results);
+      return;
+    }
+    route.map = cif_colour_map_then(route.map, cif_colour_map_invert(to_yuv));
+  }
+  if (cif_colour_needs_light(from, to)) {
+    CifMatrix to_signal =
+        signal_matrix(&route.inputs, cif_colour_map_then(route.map, own_to_rgb(from)));
+    conversion->light = cif_light_new(from, to, &to_signal);
+    route = (Route){after_light(from, true),
+                    cif_colour_map_then(scaling(1.0 / CIF_VALUE_MAX), cif_colour_from_rgb(to))};
+  } else {
+    route.map = cif_colour_map_then(route.map, own_to_own(from, to));
+  }
+  route.map = cif_colour_map_then(route.map, to_values(to));
+  add_colour(conversion, recolouring, &route, 0, 3, results);
 }
 
 void cif_mixes_choose(CifConversion *conversion, const CifRecolouring *recolouring,
                       CifResult results[CIF_MAX_COMPONENTS]) {
   const CifFormat *from = recolouring->from, *to = recolouring->to;
-  CifColourMap own_to_values = to_values(from);
-  if (recolouring->white > recolouring->black) {
-    CifLevels levels = sensor_levels(recolouring);
-    for (int i = 0; i < 3; i++)
-      conversion->components[i].levels = levels;
-    own_to_values = scaling(levels.top * levels.scale);
-  } else if (stretch_for_gamma(recolouring) > 1) {
-    int stretch = stretch_for_gamma(recolouring);
-    conversion->components[0].levels =
-        (CifLevels){.apply = true, .top = CIF_VALUE_MAX / stretch, .scale = stretch};
-    own_to_values = cif_colour_map_then(own_to_values, scaling(stretch));
-  }
-  Inputs inputs = {.is_rgb = from->family == CIF_FAMILY_RGB};
-  memcpy(inputs.black, own_to_values.offsets, sizeof inputs.black);
-  CifColourMap map = cif_colour_map_invert(own_to_values);
-  if (recolouring->adjustment)
-    map = adjust(conversion, recolouring, &inputs, map);
-  if (cif_colour_needs_light(from, to)) {
-    CifMatrix to_signal = signal_matrix(&inputs, cif_colour_map_then(map, own_to_rgb(from)));
-    conversion->light = cif_light_new(from, to, &to_signal);
-    inputs = after_light(from, true);
-    map = cif_colour_map_then(scaling(1.0 / CIF_VALUE_MAX), cif_colour_from_rgb(to));
-  } else {
-    map = cif_colour_map_then(map, own_to_own(from, to));
-  }
-  add_colour(conversion, recolouring, &inputs, cif_colour_map_then(map, to_values(to)), results);
+  for (int i = 0; i < CIF_MAX_COMPONENTS; i++)
+    conversion->components[i].levels = levels_of(recolouring, i);
+  CifLevels levels = conversion->components[0].levels;
+  CifColourMap own_to_values = has_sensor_range(recolouring)
+                                   ? scaling(levels.top * levels.scale)
+                                   : cif_colour_map_then(to_values(from), scaling(levels.scale));
+  Route route = {{.is_rgb = from->family == CIF_FAMILY_RGB}, cif_colour_map_invert(own_to_values)};
+  memcpy(route.inputs.black, own_to_values.offsets, sizeof route.inputs.black);
+  add_recolouring(conversion, recolouring, route, results);
   if (to->has_alpha || to->has_padding)
     add_alpha(conversion, from, to, &results[CIF_COMPONENT_ALPHA]);
 }

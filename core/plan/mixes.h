@@ -15,6 +15,9 @@ typedef struct {
 
   const CifAdjustment *adjustment; /* or NULL; with a gamma, the formats must not need light */
   double grey_white;               /* for that: white as a share of the maximum, 1 but in grey */
+
+  const int *pivots; /* of each input component, for cif_negate() */
+  int ceiling;       /* if not 0, the largest sample of a component that is not negated */
 } CifRecolouring;
 
 /* Which result an output component is. */
@@ -22,13 +25,7 @@ typedef struct {
   int mix, result;
 } CifResult;
 
-/* Sets the conversion's mixes, but for their places, and the levels that a sensor's range needs.
+/* Sets the conversion's mixes, but for their places, and its components' levels.
  * Its light, if it has one, is the caller's to free. */
 void cif_mixes_choose(CifConversion *conversion, const CifRecolouring *recolouring,
                       CifResult results[CIF_MAX_COMPONENTS]);
-
-/* The levels that do cif_negate(). */
-CifLevels cif_levels_negating(int depth, int pivot);
-
-/* Clamps samples of this depth to `ceiling`. */
-CifLevels cif_levels_limiting(int depth, int ceiling);

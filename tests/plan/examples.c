@@ -415,6 +415,10 @@ static const Example examples[] = {
      {"YUY2", "BGRx", .settings = {.ops = CIF_OP_ADJUST, ADJUSTED(2)}},
      "0: convert in0 1280x720+0+0 in0 640x720+0+0 -> out0 1280x720+0+0 gamma resample(3>3) "
      "constant\n"},
+    {"adjust/chroma-goes-around-a-gamma",
+     {"NV12", "NV12", .settings = {.ops = CIF_OP_ADJUST, ADJUSTED(2)}},
+     "0: convert in0 1280x720+0+0 in1 640x360+0+0 -> out0 out1 1280x720+0+0 gamma matrix matrix "
+     "matrix\n"},
     {"sharpen/luma-alone",
      {"NV12", "NV12", .settings = {.ops = CIF_OP_SHARPEN | CIF_OP_NEGATE, SHARP}},
      "0: separable in0 1280x720+0+0 -> out0 1280x720+0+0 negate 7x7 taps of 14 bits sharpen\n"

@@ -113,13 +113,16 @@ template <int BYTES, int N> DEVICE void mix_rows(const Mix &mix, const CifLightS
 template <int BYTES, bool HAS_LIGHT> DEVICE void mix_all(const Conversion &conversion) {
   /* One copy of the code for light, which is as large as the instruction cache. */
 #pragma unroll 1
-  for (int i = 0; HAS_LIGHT && i < conversion.n_lit_mixes; i++)
-    mix_rows<BYTES, 3>(conversion.mixes[i], &conversion.light_steps);
-  if (HAS_LIGHT) {
-    if (conversion.n_mixes > conversion.n_lit_mixes)
-      mix_rows<BYTES, 1>(conversion.mixes[conversion.n_lit_mixes], nullptr);
-    return;
+  for (int i = 0; HAS_LIGHT && i < conversion.n_mixes; i++) {
+    const Mix &mix = conversion.mixes[i];
+    bool is_lit = i < conversion.n_lit_mixes;
+    if (is_lit || mix.n_inputs > 1)
+      mix_rows<BYTES, 3>(mix, is_lit ? &conversion.light_steps : nullptr);
+    else
+      mix_rows<BYTES, 1>(mix, nullptr);
   }
+  if (HAS_LIGHT)
+    return;
   for_slots(conversion.n_mixes, [&](auto slot) {
     const Mix &mix = conversion.mixes[slot];
     if (BYTES == 1 && slot == 0 && mix.takes_bytes)
