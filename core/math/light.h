@@ -11,8 +11,12 @@
  */
 CIF_INLINE CifInts cif_curve(const int32_t *table, CifInts position, int first, int cell_bits) {
   CifInts entry = cif_ints_look_up(table, (position >> cell_bits) - (first >> cell_bits));
-  return (CifInts)((CifWrappingInts)entry +
-                   (CifWrappingInts)cif_ints_low_byte(entry) * (CifWrappingInts)position);
+#ifdef __CUDA_ARCH__ /* whose unit for shifts and clamps has the most to do */
+  CifInts slope = __dp4a(entry, 1, 0);
+#else
+  CifInts slope = cif_ints_low_byte(entry);
+#endif
+  return (CifInts)((CifWrappingInts)entry + (CifWrappingInts)slope * (CifWrappingInts)position);
 }
 
 enum {
@@ -52,38 +56,50 @@ struct __attribute__((aligned(16))) CifLight {
   CifLightSteps steps;
 };
 
-CIF_INLINE CifInts cif_light_position(CifInts bits) {
-  return cif_ints_clamp(bits, CIF_LIGHT_LEAST, CIF_LIGHT_ONE);
+/* A GPU takes one instruction for each of these two clamps if they are put its way. */
+CIF_INLINE CifInts cif_light_up_to(CifInts value, int high) {
+#ifdef __CUDA_ARCH__
+  return __vimin_s32_relu(value, high);
+#else
+  return cif_ints_clamp(value, 0, high);
+#endif
 }
 
-CIF_INLINE void cif_light_amplify(const int32_t *gains, CifInts by_bits, CifFloats rgb[3]) {
-  CifFloats gain = cif_floats_of(cif_curve(gains, cif_light_position(by_bits) >> CIF_GAIN_SHIFT,
+/* Floats that are not negative sort as their bits do, and negative ones sort below them. */
+CIF_INLINE CifInts cif_light_position(CifFloats light) {
+#ifdef __CUDA_ARCH__
+  return cif_max(cif_bits_of(__saturatef(light)), CIF_LIGHT_LEAST);
+#else
+  return cif_ints_clamp(cif_bits_of(light), CIF_LIGHT_LEAST, CIF_LIGHT_ONE);
+#endif
+}
+
+CIF_INLINE void cif_light_amplify(const int32_t *gains, CifFloats by, CifFloats rgb[3]) {
+  CifFloats gain = cif_floats_of(cif_curve(gains, cif_light_position(by) >> CIF_GAIN_SHIFT,
                                            CIF_LIGHT_LEAST >> CIF_GAIN_SHIFT,
                                            CIF_LIGHT_FRACTION_BITS - CIF_GAIN_SHIFT));
   for (int i = 0; i < 3; i++)
     rgb[i] *= gain;
 }
 
-/* Floats that are not negative sort as their bits do, and negative ones sort below them. */
-CIF_INLINE CifInts cif_light_weigh(const float weights[3], const CifFloats rgb[3]) {
-  return cif_bits_of(weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2]);
+CIF_INLINE CifFloats cif_light_weigh(const float weights[3], const CifFloats rgb[3]) {
+  return weights[0] * rgb[0] + weights[1] * rgb[1] + weights[2] * rgb[2];
 }
 
 /* Signals of luma and chroma become values, and luma goes through a curve. For that, `decode` holds
  * the values at the ends of its cells, with 4 fraction bits. Luma below the first is black. */
 CIF_INLINE void cif_gamma_apply(const CifLight *light, CifInts signals[3]) {
   enum { LEAST = CIF_SIGNAL_ONE >> CIF_GAMMA_OCTAVES, VALUE_SHIFT = 6 };
+  enum { LEAST_BITS = CIF_LIGHT_ONE + (6 << 23) }; /* as a float */
   CifInts position =
-      cif_bits_of(cif_floats_from(cif_ints_clamp(signals[0], LEAST, CIF_SIGNAL_ONE)) *
-                  (1.0F / LEAST)) -
-      CIF_LIGHT_ONE;
+      cif_bits_of(cif_floats_from(cif_ints_clamp(signals[0], LEAST, CIF_SIGNAL_ONE))) - LEAST_BITS;
   CifInts cell = position >> CIF_GAMMA_FRACTION_BITS, part = position >> 4 & 0xfff;
   CifInts low = cif_ints_look_up(light->decode, cell),
           high = cif_ints_look_up(light->decode, cell + 1);
   signals[0] = (low + ((high - low) * part >> 12) + 8) >> 4 & (LEAST - 1 - signals[0]) >> 31;
   for (int i = 1; i < 3; i++)
     signals[i] =
-        cif_ints_clamp((signals[i] + (1 << (VALUE_SHIFT - 1))) >> VALUE_SHIFT, 0, CIF_VALUE_MAX);
+        cif_light_up_to(signals[i] + (1 << (VALUE_SHIFT - 1)), CIF_SIGNAL_ONE - 1) >> VALUE_SHIFT;
 }
 
 /* Makes the rows of `to_signal` into values of full-range R'G'B'. `steps` are the light's own, from
@@ -96,14 +112,15 @@ CIF_INLINE void cif_light_apply(const CifLight *light, const CifLightSteps *step
   }
   CifFloats rgb[3];
   for (int i = 0; i < 3; i++)
-    rgb[i] = cif_floats_of(cif_curve(light->decode, cif_ints_clamp(signals[i], 0, CIF_SIGNAL_ONE),
-                                     0, CIF_SIGNAL_FRACTION_BITS));
+    rgb[i] = cif_floats_of(cif_curve(light->decode, cif_light_up_to(signals[i], CIF_SIGNAL_ONE), 0,
+                                     CIF_SIGNAL_FRACTION_BITS));
   if (steps->has_display_gain)
     cif_light_amplify(light->display_gain, cif_light_weigh(steps->luminance, rgb), rgb);
   if (steps->has_tone_gain)
     cif_light_amplify(
         light->tone_gain,
-        cif_ints_max(cif_ints_max(cif_bits_of(rgb[0]), cif_bits_of(rgb[1])), cif_bits_of(rgb[2])),
+        cif_floats_of(cif_ints_max(cif_ints_max(cif_bits_of(rgb[0]), cif_bits_of(rgb[1])),
+                                   cif_bits_of(rgb[2]))),
         rgb);
   for (int i = 0; i < 3; i++)
     signals[i] =
@@ -111,3 +128,13 @@ CIF_INLINE void cif_light_apply(const CifLight *light, const CifLightSteps *step
                   CIF_LIGHT_LEAST, CIF_LIGHT_FRACTION_BITS) >>
         CIF_ENCODED_SHIFT;
 }
+
+#if CIF_LANES == 1
+/* The same from a mix's inputs. */
+CIF_INLINE void cif_light_pass(const CifLight *light, const CifLightSteps *steps, int values[3]) {
+  int a = values[0], b = values[1], c = values[2];
+  for (int i = 0; i < 3; i++)
+    values[i] = cif_matrix_row(&steps->to_signal, i, a, b, c);
+  cif_light_apply(light, steps, values);
+}
+#endif

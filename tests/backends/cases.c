@@ -234,6 +234,16 @@ static CifPlan *draw_demosaic(GRand *rand, GstVideoFormat format, int round) {
   return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 70});
 }
 
+/* With neither contrast nor saturation, no mix takes green or blue. */
+static CifPlan *draw_flat_mosaic(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_mosaic(rand), to = draw_format(rand, format);
+  CifSettings settings = {.ops = CIF_OP_ADJUST, .adjustment = {.brightness = 0.3, .gamma = 1}};
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &settings, &from,
+                                  draw_shape(rand, (Sides){1, 900, 1, 70}), &to, NULL));
+  return cif_plan_new(&settings, &geometry, false, false);
+}
+
 /* The CPU cuts rows this long into strips. */
 static CifPlan *draw_wide_conversion(GRand *rand, GstVideoFormat format, int round) {
   CifFormat from = one_in(rand, 10) ? draw_mosaic(rand) : draw_format(rand, any_format(rand));
@@ -253,6 +263,71 @@ static CifPlan *draw_light(GRand *rand, GstVideoFormat format, int round) {
   CifFormat from = draw_format(rand, format), to = draw_format(rand, any_format(rand));
   widen_gamut(rand, &from);
   return draw_conversion(rand, &from, &to, (Sides){1, 900, 1, 70});
+}
+
+static CifFormat draw_format_of(GRand *rand, const char *names) {
+  g_auto(GStrv) all = g_strsplit(names, " ", 0);
+  const char *name = g_intern_string(all[g_rand_int_range(rand, 0, (int)g_strv_length(all))]);
+  return draw_format(rand, gst_video_format_from_string(name));
+}
+
+/* The GPU has kernels without tiles for some kinds of conversion. They take aligned pictures that
+ * fill the frame, which other draws seldom make. */
+static CifPlan *draw_aligned(GRand *rand, const CifFormat *from, const CifFormat *to, guint ops,
+                             Sides sides) {
+  CifShape shape = draw_shape(rand, sides);
+  CifSettings settings = {.ops = ops | (g_rand_int(rand) & (CIF_OP_CROP | CIF_OP_REFLECT)),
+                          .flip = CIF_FLIP_VERTICAL};
+  settings.ops |= one_in(rand, 6) ? CIF_OP_NEGATE : 0;
+  settings.crop_left = g_rand_int_range(rand, 0, cif_min(shape.width / 64, 3) + 1) * 32;
+  settings.crop_right = g_rand_int_range(rand, 0, cif_min(shape.width / 3, 20) + 1);
+  settings.crop_top = g_rand_int_range(rand, 0, cif_min(shape.height / 3, 20) + 1);
+  settings.crop_bottom = g_rand_int_range(rand, 0, cif_min(shape.height / 3, 20) + 1);
+  settings.white_level = one_in(rand, 3) ? (guint)draw_scale(rand, 1, 1 << from->depth) : 0;
+  draw_tones(rand, &settings);
+  if (from->family == CIF_FAMILY_RGB && !from->is_mosaic)
+    settings.adjustment.gamma = draw_scale(rand, 0.1, 10);
+  CifGeometry geometry;
+  if (!cif_geometry_init(&geometry, &settings, from, shape, to, NULL))
+    return NULL;
+  return cif_plan_new(&settings, &geometry, false,
+                      cif_ops_keep_rows(&settings, &geometry) && one_in(rand, 4));
+}
+
+static CifPlan *draw_direct_of(GRand *rand, int round, Sides sides) {
+  enum { MOSAIC, HDR };
+  static const struct {
+    const char *from, *to;
+    int adjusts_one_in;
+  } kinds[] = {
+      [MOSAIC] = {NULL,
+                  "I420 YV12 NV12 NV21 P010_10LE I420_12LE NV16 Y42B I422_10LE YUY2 UYVY YVYU v210",
+                  8},
+      [HDR] = {"P010_10LE P016_LE I420_10LE I420_12LE", "I420 YV12 NV12 NV21 BGRx ARGB VUYA", 8},
+      {"YUY2 UYVY YVYU v210", "I420 YV12 NV12 NV21 P010_10LE I420_10LE P016_LE", 4},
+      {"GRAY8 I420 YV12 NV12 NV21", "GRAY8 I420 YV12 NV12 NV21", 2},
+      {"RGBA BGRx xRGB ABGR", "RGBA BGRx xRGB ABGR", 1},
+  };
+  int kind = round % (int)G_N_ELEMENTS(kinds);
+  CifFormat from = kind == MOSAIC ? draw_mosaic(rand) : draw_format_of(rand, kinds[kind].from);
+  CifFormat to = draw_format_of(rand, kinds[kind].to);
+  if (kind == HDR)
+    widen_gamut(rand, &from);
+  if (kind != MOSAIC && !one_in(rand, 4)) {
+    to.cosited_x = from.cosited_x;
+    to.cosited_y = from.cosited_y;
+  }
+  return draw_aligned(rand, &from, &to,
+                      one_in(rand, kinds[kind].adjusts_one_in) ? CIF_OP_ADJUST : 0, sides);
+}
+
+static CifPlan *draw_direct(GRand *rand, GstVideoFormat format, int round) {
+  return draw_direct_of(rand, round, (Sides){1, 1300, 1, 80});
+}
+
+/* Long walks, and a lone frame's portions. */
+static CifPlan *draw_large_direct(GRand *rand, GstVideoFormat format, int round) {
+  return draw_direct_of(rand, round, (Sides){2100, 2200, 1500, 1550});
 }
 
 /* Any ops with any conversion, sometimes tall enough for bands. */
@@ -558,7 +633,10 @@ const CaseKind case_kinds[] = {
     {"subsampling", 960, draw_subsampling},
     {"wide-conversion", 144, draw_wide_conversion},
     {"demosaic", 288, draw_demosaic},
+    {"flat-mosaic", 48, draw_flat_mosaic},
     {"light", 192, draw_light},
+    {"direct", 1500, draw_direct},
+    {"large-direct", 5, draw_large_direct},
     {"job", 960, draw_job},
     {"large-conversion", 4, draw_large_conversion},
     {"tensor", 480, draw_tensor},

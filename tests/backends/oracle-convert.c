@@ -78,14 +78,8 @@ static int channel_value(const Converter *self, CifChannelSource channel, int x,
   int v[3] = {0};
   for (int i = 0; i < mix->n_inputs; i++)
     v[i] = resampled(self, mix->inputs[i], x, y);
-  if (mix->through_light) {
-    const CifLightSteps *steps = &conversion->light->steps;
-    int signals[3];
-    for (int i = 0; i < 3; i++)
-      signals[i] = cif_matrix_row(&steps->to_signal, i, v[0], v[1], v[2]);
-    cif_light_apply(conversion->light, steps, signals);
-    memcpy(v, signals, sizeof v);
-  }
+  if (mix->through_light)
+    cif_light_pass(conversion->light, &conversion->light->steps, v);
   return cif_clamp(cif_matrix_row(&mix->matrix, channel.result, v[0], v[1], v[2]), 0,
                    CIF_VALUE_MAX);
 }

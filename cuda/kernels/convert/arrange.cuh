@@ -55,19 +55,16 @@ public:
     return value_bytes == 1 && conversion.n_mixes == 0 && !has_margins;
   }
 
+  bool has_rim() const {
+    return conversion.inner_tiles.width != INT_MAX;
+  }
+
 private:
   const CifPass &pass;
   const CifConversion &plan;
   int group, tile_height, tile_width;
   Region regions[CIF_MAX_PLANES];
   Sheet components[CIF_MAX_COMPONENTS], results[CIF_MAX_MIXES][3];
-
-  /* Whether the top byte of every value in a sheet is all there is to it. */
-  static bool is_shallow(const CifPass &pass) {
-    const CifConversion &plan = *pass.conversion;
-    return pass.source.layout.depth == 8 && pass.target.layout.depth == 8 && !plan.light &&
-           plan.components[0].levels.scale <= 1;
-  }
 
   /* A word of a sheet with one value in it. */
   uint32_t word_of(int value) const {
@@ -80,22 +77,6 @@ private:
     if (layout.bytes == 2)
       return Storage(BYTES_2_2 + layout.channels / 2);
     return layout.paired ? PAIRS : Storage(BYTES_1_1 + layout.channels - 1);
-  }
-
-  static Wording wording_of(CifLayout layout) {
-    int spare = CIF_VALUE_BITS - layout.depth;
-    return {uint32_t(cif_sample_max(layout) << spare) * 0x10001, spare - layout.shift,
-            layout.big_endian};
-  }
-
-  static Levels levels_of(CifLevels levels) {
-    auto twice = [](uint32_t value) { return value * 0x10001; };
-    return {twice(levels.invert),
-            twice(levels.cut),
-            twice(cif_min(levels.cut + levels.top, CIF_VALUE_MAX)),
-            levels.apply ? levels.scale : 0u,
-            twice(levels.lift - uint32_t(levels.cut) * levels.scale),
-            levels.invert && levels.top == levels.invert && !levels.cut};
   }
 
   static Region region_of(int left, int top, int groups, int rows, int width, int height) {
@@ -121,9 +102,7 @@ private:
   void add_light(const uint8_t *light) {
     conversion.light = reinterpret_cast<const CifLight *>(light);
     conversion.light_steps = plan.light->steps;
-    conversion.light_bytes = plan.light->steps.has_display_gain ? offsetof(CifLight, steps)
-                             : plan.light->steps.has_tone_gain  ? offsetof(CifLight, display_gain)
-                                                                : offsetof(CifLight, tone_gain);
+    conversion.light_bytes = table_bytes(kind_of(plan.light->steps));
     take(conversion.light_bytes, 1);
   }
 
@@ -173,16 +152,17 @@ private:
     source.row_bytes = cif_row_bytes(surface.layout, surface.width);
     source.storage = storage_of(surface.layout);
     Region region = regions[index] = source.region = find_region(index, source.margin);
-    source.wording = wording_of(surface.layout);
+    source.wording = Wording(surface.layout);
     for (int &sheet : source.sheets)
       sheet = NO_SHEET;
     for (int i = 0; i < CIF_MAX_COMPONENTS; i++) {
       CifComponentSource from = plan.components[i];
-      if (from.source != index)
+      /* The demosaic makes all three colours, whether or not a mix takes them. */
+      if (from.source != index && !(plan.is_mosaic && i < 3))
         continue;
       components[i] = take(region.groups * CHUNK_BYTES, region.rows);
       source.sheets[from.channel] = components[i].offset;
-      source.levels[from.channel] = levels_of(from.levels);
+      source.levels[from.channel] = {from.levels, value_bytes};
     }
     if (plan.is_mosaic)
       add_mosaic(source, surface);
@@ -207,7 +187,7 @@ private:
     conversion.mosaic = {
         region,
         off_x != off_y,
-        surface.layout.depth,
+        source.wording.mask,
         {components[2 * off_y].offset, components[1].offset, components[2 - 2 * off_y].offset},
         source.levels[0]};
     source.region = region_of(left - group, top - CIF_DEMOSAIC_REACH, region.groups + 2,
@@ -351,8 +331,7 @@ private:
     Mix &mix = conversion.mixes[conversion.n_mixes++];
     mix = {from.n_inputs, from.n_results, __builtin_ctz(TILE_WIDTH / group / from.sub_x),
            tile_height / from.sub_y, tile_width / from.sub_x};
-    mix.matrix = from.matrix;
-    mix.matrix.shift += value_bytes == 1 ? 8 : 0;
+    mix.matrix = matrix_for(value_bytes, from.matrix);
     conversion.n_lit_mixes += from.through_light;
     /* All but the first of three are sampled alike, and so are two, which take those places. */
     int skipped = from.n_inputs == 2;
@@ -430,7 +409,7 @@ private:
               !paired,
               plan.mixes[plan.channels[index][paired].mix].width,
               storage_of(layout),
-              wording_of(layout)};
+              Wording(layout)};
     if (output.storage == THREES)
       output.row_bytes = cif_row_bytes(layout, surface.width);
     int left = 0, top = 0, right = INT_MAX, bottom = INT_MAX;

@@ -1,8 +1,7 @@
 /* A matrix on one-byte values, straight from their words. */
 #pragma once
 
-#include "core/math/conversion.h"
-#include "cuda/kernels/common/words.cuh"
+#include "cuda/kernels/convert/values.cuh"
 
 /* Adds byte i of a word times a signed weight, which takes half as long as picking it out first. */
 static DEVICE int add_byte(int sum, uint32_t word, int i, int weight) {

@@ -1,21 +1,19 @@
-/* Any conversion, in one launch; see tile.cuh and subsample.cuh. */
+/* Any conversion, in one launch; see tile.cuh and direct.cuh. */
 #include "cuda/kernels/common/capabilities.cuh"
 #include "cuda/kernels/convert/arrange.cuh"
+#include "cuda/kernels/convert/bayer.cuh"
 #include "cuda/kernels/convert/demosaic.cuh"
+#include "cuda/kernels/convert/gamma.cuh"
+#include "cuda/kernels/convert/hdr.cuh"
 #include "cuda/kernels/convert/mix.cuh"
+#include "cuda/kernels/convert/planar.cuh"
 #include "cuda/kernels/convert/read.cuh"
 #include "cuda/kernels/convert/rim.cuh"
 #include "cuda/kernels/convert/subsample.cuh"
+#include "cuda/kernels/convert/unpack.cuh"
 #include "cuda/kernels/convert/write.cuh"
 
 namespace {
-
-DEVICE void fetch_light(const Conversion &conversion) {
-#pragma unroll 4
-  for (int i = threadIdx.x; i < conversion.light_bytes / CHUNK_BYTES; i += blockDim.x)
-    __pipeline_memcpy_async(&shared_at<Chunk>(0) + i,
-                            reinterpret_cast<const Chunk *>(conversion.light) + i, CHUNK_BYTES);
-}
 
 DEVICE void prefetch_sources(const Conversion &conversion, int2 tile) {
   for_slots(conversion.n_sources, [&](auto slot) {
@@ -82,7 +80,7 @@ __global__ __launch_bounds__(threads_of(ARITHMETIC), blocks_of(ARITHMETIC)) void
   await_previous_kernel();
   if (contains(conversion.covered_tiles, tile)) {
     if (ARITHMETIC == LIGHT)
-      fetch_light(conversion);
+      fetch_tables(&shared_at<Chunk>(0), conversion.light, conversion.light_bytes);
     make_components<BYTES, ARITHMETIC>(conversion, tile);
     if (ARITHMETIC != NO_ARITHMETIC) {
       mix_all<BYTES, ARITHMETIC == LIGHT>(conversion);
@@ -104,29 +102,53 @@ const LargeKernel shallow_kernel{convert_kernel<1, MATRICES>},
  * fewer to fit shared memory, or to give every multiprocessor some; but not for that with
  * `general_only`, so that small frames can test tall tiles. */
 Arrangement arrange(const CifLaunch *launch) {
+  const CifGpu *gpu = launch->gpu;
   const CifWork &work = launch->works[0];
   const CifConversion &plan = *work.pass->conversion;
+  auto with_rows = [&](int rows) {
+    return Arrangement(work, launch->tables, rows, threads_of(plan.light ? LIGHT : MATRICES));
+  };
+  auto gives_each = [&](const Arrangement &tiles, int blocks) {
+    return gpu->general_only || int(tiles.grid.x * tiles.grid.y) >= blocks * gpu->multiprocessors;
+  };
   bool is_tall = plan.light || (plan.is_mosaic && plan.mixes[plan.n_mixes - 1].sub_x > 1);
-  int room = cif_min(is_tall ? 74 << 10 : 48 << 10, launch->gpu->shared_bytes_per_block);
-  for (int tile_height = is_tall ? 32 : 16;; tile_height /= 2) {
-    Arrangement arrangement(work, launch->tables, tile_height,
-                            threads_of(plan.light ? LIGHT : MATRICES));
-    int blocks = int(arrangement.grid.x * arrangement.grid.y);
-    if (arrangement.shared_bytes <= room && (tile_height <= 4 || launch->gpu->general_only ||
-                                             blocks >= 2 * launch->gpu->multiprocessors))
-      return arrangement;
+  int room = cif_min(is_tall ? 74 << 10 : 48 << 10, gpu->shared_bytes_per_block);
+  if (!is_tall) {
+    /* Each phase's start counts for less in 24 rows, if as many blocks are at work. Halving shares
+     * its threads out best with 16. */
+    constexpr int BLOCKS = blocks_of(MATRICES), RESERVED_BYTES = 1024;
+    Arrangement tiles = with_rows(24);
+    if (tiles.conversion.n_mixes > 0 && !tiles.has_rim() && gives_each(tiles, BLOCKS) &&
+        BLOCKS * (tiles.shared_bytes + RESERVED_BYTES) <= gpu->shared_bytes_per_multiprocessor)
+      return tiles;
   }
+  for (int rows = is_tall ? 32 : 16;; rows /= 2)
+    if (Arrangement tiles = with_rows(rows);
+        tiles.shared_bytes <= room && (rows <= 4 || gives_each(tiles, 2)))
+      return tiles;
+}
+
+/* Starts the kernel for this kind of job, if the conversion is one. */
+template <class Job> bool starts(const CifLaunch *launch, cudaError_t &status) {
+  Job job;
+  if (!describe(launch->works[0], job))
+    return false;
+  status = start(launch, job);
+  return true;
 }
 
 } // namespace
 
 cudaError_t cif_launch_convert(const CifLaunch *launch) {
   const CifGpu *gpu = launch->gpu;
-  if (Subsampling job; !gpu->general_only && describe_subsampling(launch->works[0], job))
-    return launch_subsampling(launch, job);
+  if (cudaError_t status;
+      !gpu->general_only &&
+      (starts<Planar>(launch, status) || starts<Gamma>(launch, status) ||
+       starts<Unpacking>(launch, status) || starts<Subsampling>(launch, status) ||
+       starts<Bayer>(launch, status) || starts<Hdr>(launch, status)))
+    return status;
   Arrangement arrangement = arrange(launch);
   const Conversion &conversion = arrangement.conversion;
-  bool is_shallow = arrangement.value_bytes == 1;
   Arithmetic arithmetic = conversion.light                 ? LIGHT
                           : arrangement.only_moves_bytes() ? NO_ARITHMETIC
                                                            : MATRICES;
@@ -135,10 +157,10 @@ cudaError_t cif_launch_convert(const CifLaunch *launch) {
   arrangement.conversion.resident_tile_rows =
       blocks * gpu->multiprocessors / int(arrangement.grid.x);
   return start(gpu, launch->stream,
-               arithmetic == LIGHT           ? convert_kernel<2, LIGHT>
-               : arithmetic == NO_ARITHMETIC ? convert_kernel<1, NO_ARITHMETIC>
-               : is_shallow                  ? convert_kernel<1, MATRICES>
-                                             : convert_kernel<2, MATRICES>,
+               arithmetic == LIGHT            ? convert_kernel<2, LIGHT>
+               : arithmetic == NO_ARITHMETIC  ? convert_kernel<1, NO_ARITHMETIC>
+               : arrangement.value_bytes == 1 ? convert_kernel<1, MATRICES>
+                                              : convert_kernel<2, MATRICES>,
                arrangement.grid, threads_of(arithmetic), arrangement.conversion,
                arrangement.shared_bytes);
 }

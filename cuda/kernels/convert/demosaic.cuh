@@ -5,20 +5,18 @@
 #include "core/math/demosaic.h"
 #include "cuda/kernels/convert/tile.cuh"
 
-/* A group's samples in its even and in its odd columns, with a word more at each end. A word has
- * one, or two bytes in its halves: their sums have room there. */
-template <int BYTES> struct Columns {
+/* A group's one-byte samples in its even and in its odd columns, with a word more at each end. A
+ * word has two, in its halves: their sums have room there. */
+struct Columns {
   uint32_t at[2][6];
 
   Columns() = default;
 
-  DEVICE Columns(int offset, int spare_bits) {
-    Chunk chunk = shared_at<Chunk>(offset);
+  DEVICE Columns(const Words<6> &row) {
 #pragma unroll
     for (int i = 0; i < 6; i++) {
-      uint32_t word = i > 0 && i < 5 ? chunk.at[i - 1] : shared_at<uint32_t>(offset + 4 * i - 4);
-      at[0][i] = BYTES == 1 ? word & 0x00ff00ff : (word & 0xffff) >> spare_bits;
-      at[1][i] = BYTES == 1 ? __byte_perm(word, 0, 0x4341) : word >> (16 + spare_bits);
+      at[0][i] = row.at[i] & 0x00ff00ff;
+      at[1][i] = __byte_perm(row.at[i], 0, 0x4341);
     }
   }
 
@@ -34,8 +32,8 @@ template <int BYTES> struct Columns {
   DEVICE uint32_t beside(int parity, int i, int columns) const {
     const uint32_t *words = at[(parity + columns) & 1] + i;
     int step = (parity + columns) >> 1;
-    if (BYTES == 2 || step == 0)
-      return words[step];
+    if (step == 0)
+      return words[0];
     return step < 0 ? straddle(words[-1], words[0]) : straddle(words[0], words[1]);
   }
 
@@ -44,64 +42,112 @@ template <int BYTES> struct Columns {
   }
 };
 
-/* cif_demosaic_result(), as the top of each half. */
-template <int BYTES> DEVICE uint32_t demosaiced(int sum, int depth) {
+/* cif_demosaic_result() of bytes, as the top of each half. */
+static DEVICE uint32_t demosaiced(int sum) {
   constexpr uint32_t BIAS = 4096; /* keeps a negative lower half from borrowing from the upper */
-  if (BYTES == 1)
-    return __viaddmin_s16x2_relu(sum + (BIAS + 8) * 0x10001, (0x10000 - BIAS) * 0x10001,
-                                 0xfff * 0x10001)
-           << 4;
-  return cif_demosaic_result(sum, (1 << depth) - 1) << (CIF_VALUE_BITS - depth);
+  return __viaddmin_s16x2_relu(sum + (BIAS + 8) * 0x10001, (0x10000 - BIAS) * 0x10001,
+                               0xfff * 0x10001)
+         << 4;
 }
 
-/* `rows` has the row in its middle, whose red or blue samples are in columns of `parity`. */
-template <int BYTES>
-DEVICE void demosaic_row(const Mosaic &mosaic, const Columns<BYTES> *rows, int parity,
-                         Chunk (&colours)[3]) {
-  Columns<BYTES> near = rows[1] + rows[3], far = rows[0] + rows[4];
+/* Five rows have the one to make in their middle, whose samples of its own colour, red or blue, are
+ * in columns of `parity`. */
+static DEVICE void demosaic_bytes(const Words<6> *words, int parity, Chunk &own_colour,
+                                  Chunk &greens, Chunk &opposite) {
+  Columns middle = words[2], near = Columns(words[1]) + words[3],
+          far = Columns(words[0]) + words[4];
 #pragma unroll
   for (int i = 1; i <= 4; i++) {
     auto neighbours = [&](int parity) {
-      return CifNeighbours{int(rows[2].at[parity][i]),   rows[2].around(parity, i, 1),
-                           int(near.at[parity][i]),      near.around(parity, i, 1),
-                           rows[2].around(parity, i, 2), int(far.at[parity][i])};
+      return CifNeighbours{int(middle.at[parity][i]),   middle.around(parity, i, 1),
+                           int(near.at[parity][i]),     near.around(parity, i, 1),
+                           middle.around(parity, i, 2), int(far.at[parity][i])};
     };
     CifNeighbours own = neighbours(parity), green = neighbours(1 - parity);
-    auto made = [&](int sum) { return demosaiced<BYTES>(sum, mosaic.depth); };
-    auto given = [&](int samples) {
-      return samples << (CIF_VALUE_BITS - (BYTES == 1 ? 8 : mosaic.depth));
-    };
     auto join = [&](uint32_t at_own, uint32_t at_green) {
-      return __byte_perm(parity ? at_green : at_own, parity ? at_own : at_green,
-                         BYTES == 1 ? 0x7351 : 0x5410);
+      return __byte_perm(parity ? at_green : at_own, parity ? at_own : at_green, 0x7351);
     };
-    colours[0].at[i - 1] = join(given(own.centre), made(cif_demosaic_beside(green)));
-    colours[1].at[i - 1] = join(made(cif_demosaic_green(own)), given(green.centre));
-    colours[2].at[i - 1] = join(made(cif_demosaic_opposite(own)), made(cif_demosaic_above(green)));
+    own_colour.at[i - 1] = join(own.centre << 8, demosaiced(cif_demosaic_beside(green)));
+    greens.at[i - 1] = join(demosaiced(cif_demosaic_green(own)), green.centre << 8);
+    opposite.at[i - 1] =
+        join(demosaiced(cif_demosaic_opposite(own)), demosaiced(cif_demosaic_above(green)));
   }
-  if (mosaic.levels.scale)
+}
+
+/* Adds a filter's sum for the two-byte value in column x, as dot products of whole words. Its
+ * weights are what it makes of single samples, which the compiler works out. */
+template <int N, class Filter>
+DEVICE int filtered(const Words<N> *rows, int x, int sum, Filter filter) {
 #pragma unroll
-    for (Chunk &colour : colours)
-      mosaic.levels.apply<BYTES>(colour);
+  for (int i = 0; i < 15; i++) {
+    int row = i / 3, word = x / 2 - 1 + i % 3;
+    auto weight = [&](int half) {
+      int across = abs(2 * word + half - x), down = abs(row - 2);
+      auto is = [&](int a, int d) { return int(across == a && down == d); };
+      return filter({is(0, 0), is(1, 0), is(0, 1), is(1, 1), is(2, 0), is(0, 2)}) & 255;
+    };
+    if (int weights = weight(0) | weight(1) << 8)
+      asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(rows[row].at[word]), "r"(weights));
+  }
+  return sum;
+}
+
+/* The same as demosaic_bytes() for two-byte values, which have the bits of `mask`. */
+template <int N>
+DEVICE void demosaic_values(const Words<N + 2> *rows, int parity, uint32_t mask,
+                            Words<N> &own_colour, Words<N> &greens, Words<N> &opposite) {
+  int half = 8 * (mask & -mask);
+#pragma unroll
+  for (int i = 0; i < N; i++) {
+    int own = 2 * i + 2 + parity, green = own ^ 1;
+    auto join = [&](int at_own, int at_green) {
+      return saturate_halves((parity ? at_green : at_own) >> 4, (parity ? at_own : at_green) >> 4) &
+             mask;
+    };
+    uint32_t given = rows[2].at[i + 1];
+    uint32_t traded =
+        join(filtered(rows, own, half, [](CifNeighbours n) { return cif_demosaic_green(n); }),
+             filtered(rows, green, half, [](CifNeighbours n) { return cif_demosaic_beside(n); }));
+    own_colour.at[i] = __byte_perm(given, traded, parity ? 0x3254 : 0x7610);
+    greens.at[i] = __byte_perm(given, traded, parity ? 0x7610 : 0x3254);
+    opposite.at[i] =
+        join(filtered(rows, own, half, [](CifNeighbours n) { return cif_demosaic_opposite(n); }),
+             filtered(rows, green, half, [](CifNeighbours n) { return cif_demosaic_above(n); }));
+  }
+}
+
+template <int BYTES, int N> DEVICE void apply_to_all(const Levels &levels, Words<N> (&colours)[3]) {
+  if (levels.scale)
+#pragma unroll
+    for (Words<N> &colour : colours)
+      levels.apply<BYTES>(colour);
 }
 
 template <int BYTES> DEVICE void demosaic(const Mosaic &mosaic, const Source &source) {
   int pitch = source.region.groups * CHUNK_BYTES, groups = mosaic.region.groups;
   with_constant(mosaic.starts_green, [&](auto starts_green) {
     mosaic.region.for_groups(mosaic.region.rows / 2, [&](int index, int group, int pair) {
-      Columns<BYTES> rows[6];
+      Words<6> rows[6];
 #pragma unroll
-      for (int i = 0; i < 6; i++)
-        rows[i] = {source.sheets[0] + (2 * pair + i) * pitch + (group + 1) * CHUNK_BYTES,
-                   CIF_VALUE_BITS - mosaic.depth};
+      for (int i = 0; i < 6; i++) {
+        int at = source.sheets[0] + (2 * pair + i) * pitch + (group + 1) * CHUNK_BYTES;
+        Chunk own = shared_at<Chunk>(at);
+        rows[i] = {{shared_at<uint32_t>(at - 4), own.at[0], own.at[1], own.at[2], own.at[3],
+                    shared_at<uint32_t>(at + CHUNK_BYTES)}};
+      }
 #pragma unroll
       for (int row = 0; row < 2; row++) {
         Chunk colours[3];
-        demosaic_row(mosaic, rows + row, row ^ starts_green, colours);
+        Chunk &own = colours[2 * row], &opposite = colours[2 - 2 * row];
+        if (BYTES == 1)
+          demosaic_bytes(rows + row, row ^ starts_green, own, colours[1], opposite);
+        else
+          demosaic_values(rows + row, row ^ starts_green, mosaic.mask, own, colours[1], opposite);
+        apply_to_all<BYTES>(mosaic.levels, colours);
 #pragma unroll
         for (int i = 0; i < 3; i++)
-          shared_at<Chunk>(mosaic.sheets[row ? 2 - i : i] +
-                           (index + (pair + row) * groups) * CHUNK_BYTES) = colours[i];
+          shared_at<Chunk>(mosaic.sheets[i] + (index + (pair + row) * groups) * CHUNK_BYTES) =
+              colours[i];
       }
     });
   });

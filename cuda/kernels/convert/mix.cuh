@@ -5,38 +5,28 @@
 #include "cuda/kernels/convert/resample.cuh"
 
 static DEVICE void pass_through_light(const CifLightSteps &steps, Group<2> (&values)[3]) {
-  auto apply = [&](bool has_display_gain, bool has_tone_gain, bool is_gamma = false) {
-    CifLightSteps known = steps;
-    known.has_display_gain = has_display_gain;
-    known.has_tone_gain = has_tone_gain;
-    known.is_gamma = is_gamma;
+  auto apply = [&](LightKind kind) {
+    CifLightSteps known = steps_of(kind, steps);
 #pragma unroll
     for (int i = 0; i < GROUP<2>; i++) {
-      auto signal = [&](int row) {
-        return cif_matrix_row(&steps.to_signal, row, values[0][i], values[1][i], values[2][i]);
-      };
-      int rgb[] = {signal(0), signal(1), signal(2)};
-      cif_light_apply(&shared_at<CifLight>(0), &known, rgb);
+      int rgb[] = {values[0][i], values[1][i], values[2][i]};
+      cif_light_pass(&shared_at<CifLight>(0), &known, rgb);
 #pragma unroll
       for (int row = 0; row < 3; row++)
         values[row][i] = rgb[row];
     }
   };
   /* With no branch between them, the loads of a group's values overlap. */
-  if (steps.is_gamma)
-    apply(false, false, true);
-  else if (steps.has_display_gain)
-    apply(true, true);
-  else if (steps.has_tone_gain)
-    apply(false, true);
-  else
-    apply(false, false);
-}
-
-static DEVICE uint32_t saturate_halves(int low, int high) {
-  uint32_t both;
-  asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(both) : "r"(high), "r"(low));
-  return both;
+  switch (kind_of(steps)) {
+  case LIGHT_GAMMA:
+    return apply(LIGHT_GAMMA);
+  case LIGHT_SDR:
+    return apply(LIGHT_SDR);
+  case LIGHT_PQ:
+    return apply(LIGHT_PQ);
+  default:
+    return apply(LIGHT_HLG);
+  }
 }
 
 /* WEIGHED has a bit for each input that the row may weigh. */
@@ -46,12 +36,7 @@ DEVICE void put_result(const Mix &mix, int row, Place place, const Group<BYTES> 
     return cif_matrix_row(&mix.matrix, row, values[0][i], WEIGHED & 2 ? values[1][i] : 0,
                           WEIGHED & 4 ? values[2][i] : 0);
   };
-  chunk_at(mix.results[row], place) = chunk_of([&](int i) {
-    if constexpr (BYTES == 1)
-      return saturate_bytes(result(4 * i), result(4 * i + 1), result(4 * i + 2), result(4 * i + 3));
-    else
-      return saturate_halves(result(2 * i), result(2 * i + 1));
-  });
+  chunk_at(mix.results[row], place) = saturated<BYTES, GROUP<BYTES>>(result);
 }
 
 /* Calls visit(place) for this thread's share of the groups. */

@@ -112,8 +112,8 @@ template <int BYTES> struct Reader {
     pixels<2 * CHANNELS, CHANNELS>([=](auto &words, int channel, int x) {
       int first = x * CHANNELS + channel, second = first + CHANNELS;
       uint32_t order = 0x5410 + first % 2 * 0x22 + second % 2 * 0x2200;
-      return __byte_perm(words.at[first / 2], words.at[second / 2], order ^ swap) << wording.shift &
-             wording.mask;
+      return wording.values_of(
+          __byte_perm(words.at[first / 2], words.at[second / 2], order ^ swap));
     });
   }
 

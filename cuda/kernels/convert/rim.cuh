@@ -34,12 +34,8 @@ DEVICE void mix_one(const Mix &mix, const CifLightSteps *light, int2 first, int2
     a = i == 0 ? value : a, b = i == 1 ? value : b, c = value;
   }
   int values[] = {a, b, c};
-  if (light) {
-#pragma unroll
-    for (int row = 0; row < 3; row++)
-      values[row] = cif_matrix_row(&light->to_signal, row, a, b, c);
-    cif_light_apply(&shared_at<CifLight>(0), light, values);
-  }
+  if (light)
+    cif_light_pass(&shared_at<CifLight>(0), light, values);
 #pragma unroll 1
   for (int row = 0; row < mix.n_results; row++) {
     int result = cif_clamp(cif_matrix_row(&mix.matrix, row, values[0], values[1], values[2]), 0,

@@ -3,16 +3,14 @@
  * thread walks down a strip, and keeps the sums of two rows of chroma. */
 #pragma once
 
-#include "cuda/kernels/common/launch.cuh"
-#include "cuda/kernels/convert/bytes.cuh"
-
-#include <utility>
+#include "cuda/kernels/convert/direct.cuh"
 
 constexpr int STRIP_WIDTH = 8, STRIP_HEIGHT = 8, STRIP_CHROMAS = STRIP_WIDTH / 2;
 constexpr int STRIPS_PER_BLOCK = 128;
 
 struct Subsampling {
-  CifRows source, luma, chromas[2]; /* with chroma in pairs, the second has no data */
+  Rows source, luma;
+  ChromaRows chroma;
   int width, height, first_strip;
   int first_channel; /* of the three that are used */
   uint32_t invert;
@@ -28,8 +26,7 @@ template <int PIXEL> struct StripRow {
   uint32_t before = 0, after = 0;
 
   DEVICE StripRow(const Subsampling &job, int x, int y) {
-    const uint8_t *from =
-        job.source.data + cif_clamp(y, 0, job.height - 1) * job.source.stride + x * PIXEL;
+    const uint8_t *from = &at_byte<uint8_t>(job.source, x * PIXEL, cif_clamp(y, 0, job.height - 1));
 #pragma unroll
     for (int byte = 0; byte < STRIP_WIDTH * PIXEL; byte += sizeof(Unit))
       if (byte < (job.width - x) * PIXEL)
@@ -88,9 +85,8 @@ template <int PIXEL> class Strip {
       }
     }
     if (unsigned(y - top) < STRIP_HEIGHT && y < job.height)
-      *reinterpret_cast<Words<2> *>(job.luma.data + y * job.luma.stride +
-                                    x) = {{matrix_bytes(job.matrices[0], 0, samples[0]),
-                                           matrix_bytes(job.matrices[0], 0, samples[1])}};
+      at_byte<Words<2>>(job.luma, x, y) = {{matrix_bytes(job.matrices[0], 0, samples[0]),
+                                            matrix_bytes(job.matrices[0], 0, samples[1])}};
   }
 
   DEVICE void store_above(int y) {
@@ -118,15 +114,10 @@ template <int PIXEL> class Strip {
       for (int row = 0; row < 2; row++)
         results[row][i] = cif_matrix_row(&job.matrices[1], row, values[0], values[1], values[2]);
     }
-    auto to = [&](int plane) { return job.chromas[plane].data + y * job.chromas[plane].stride; };
     const int *a = results[0], *b = results[1];
-    if (job.chromas[1].data) {
-      *reinterpret_cast<uint32_t *>(to(0) + x / 2) = saturate_bytes(a[0], a[1], a[2], a[3]);
-      *reinterpret_cast<uint32_t *>(to(1) + x / 2) = saturate_bytes(b[0], b[1], b[2], b[3]);
-    } else {
-      *reinterpret_cast<Words<2> *>(to(0) + x) = {
-          {saturate_bytes(a[0], b[0], a[1], b[1]), saturate_bytes(a[2], b[2], a[3], b[3])}};
-    }
+    job.chroma.store<1>(
+        Words<2>{{saturate_bytes(a[0], b[0], a[1], b[1]), saturate_bytes(a[2], b[2], a[3], b[3])}},
+        x, y);
   }
 
 public:
@@ -155,70 +146,54 @@ __global__ __launch_bounds__(STRIPS_PER_BLOCK,
   int top = (job.first_strip + blockIdx.y) * STRIP_HEIGHT;
   if (x >= job.width)
     return;
-  prefetch_to_l2(job.source.data + top * job.source.stride + x * PIXEL);
+  prefetch_to_l2(&at_byte<uint8_t>(job.source, x * PIXEL, top));
   await_previous_kernel();
   Strip<PIXEL>(job, x, top).convert();
 }
 
-/* Whether a mix takes three neighbouring channels from the picture's corner, each `sub` pixels on,
- * and fills its plane. If so, gives its matrix by channel. */
+/* Whether a mix takes three neighbouring channels from the picture's corner, each `sub` pixels on.
+ * If so, gives its matrix by channel. */
 static bool describe_mix(const CifPass &pass, int sub, Subsampling &job) {
   const CifConversion &plan = *pass.conversion;
   const CifMix &mix = plan.mixes[sub - 1];
-  if (mix.n_inputs != 3 || mix.n_results != sub || mix.window.x != 0 || mix.window.y != 0 ||
-      mix.window.width != cif_divide_up(job.width, sub) ||
-      mix.window.height != cif_divide_up(job.height, sub))
+  if (mix.n_inputs != 3 || mix.n_results != sub)
     return false;
-  CifMatrix &matrix = job.matrices[sub - 1] = mix.matrix;
-  matrix.shift += 8;
+  CifMatrix given =
+      sub == 1 ? matrix_for(1, mix.matrix) : chroma_matrix(pass, chroma_channel(pass, 0));
+  CifMatrix &matrix = job.matrices[sub - 1] = given;
   for (int i = 0; i < 3; i++) {
     CifMixInput input = mix.inputs[i];
-    for (CifSiting siting : {input.x, input.y})
-      if (siting.step != sub * CIF_SITE_ONE ||
-          unsigned(siting.start) > unsigned(sub - 1) * (CIF_SITE_ONE - 1))
-        return false;
+    if (sub == 1 ? !stays(input) : !halves_pairs(input.x) || !halves_pairs(input.y))
+      return false;
     CifComponentSource from = plan.components[input.component];
     CifLevels levels = from.levels;
     if (levels.apply && (levels.top != levels.invert || levels.cut))
       return false;
     job.invert = levels.apply ? ~0u : 0;
     for (int row = 0; row < sub; row++)
-      matrix.weights[row][from.channel - job.first_channel] = mix.matrix.weights[row][i];
+      matrix.weights[row][from.channel - job.first_channel] = given.weights[row][i];
   }
   return true;
 }
 
-/* Returns false for any other conversion, and for a picture that is mirrored left to right or not
- * aligned. */
-static bool describe_subsampling(const CifWork &work, Subsampling &job) {
+static bool describe(const CifWork &work, Subsampling &job) {
   const CifPass &pass = *work.pass;
   const CifConversion &plan = *pass.conversion;
   CifLayout layout = pass.source.layout;
-  CifRect picture = pass.picture;
+  job = {};
   if (layout.depth != 8 || layout.channels < 3 || pass.n_sources != 1 || plan.light ||
-      plan.n_mixes != 2 || pass.target.layout.depth != 8 || pass.n_targets < 2 ||
-      pass.orientation.flip_x || picture.x * layout.channels % CHUNK_BYTES != 0 ||
-      picture.width != pass.target.width || picture.height != pass.target.height)
+      plan.n_mixes != 2 || pass.target.layout.depth != 8 ||
+      !find_subsampled_target(work, 2, job.chroma) || !find_aligned_rows(work, 0, job.source) ||
+      pass.picture.width != pass.target.width || pass.picture.height != pass.target.height)
     return false;
-  CifRows rows = work.sources[0];
-  bool flip_y = pass.orientation.flip_y;
-  job = {{rows.data + (picture.y + (flip_y ? picture.height - 1 : 0)) * rows.stride +
-              picture.x * layout.channels,
-          flip_y ? -rows.stride : rows.stride},
-         work.targets[0],
-         {work.targets[1], pass.n_targets > 2 ? work.targets[2] : CifRows{}},
-         picture.width,
-         picture.height,
-         work.top / STRIP_HEIGHT};
+  job.luma = work.targets[0];
+  job.width = pass.target.width;
+  job.height = pass.target.height;
+  job.first_strip = work.top / STRIP_HEIGHT;
   const CifComponentSource *from = plan.components;
   job.first_channel = cif_min(from[0].channel, cif_min(from[1].channel, from[2].channel));
   if (!describe_mix(pass, 1, job) || !describe_mix(pass, 2, job))
     return false;
-  CifMatrix &chroma = job.matrices[1];
-  if (plan.channels[1][0].result == 1) {
-    std::swap(chroma.weights[0], chroma.weights[1]);
-    std::swap(chroma.offsets[0], chroma.offsets[1]);
-  }
   CifTriangle across = cif_triangle(plan.mixes[1].inputs[0].x, 0);
   for (int tap = 0; tap < 4; tap++)
     job.across |= across.at[tap] / 2 << 8 * tap;
@@ -226,7 +201,7 @@ static bool describe_subsampling(const CifWork &work, Subsampling &job) {
   return true;
 }
 
-static cudaError_t launch_subsampling(const CifLaunch *launch, const Subsampling &job) {
+static cudaError_t start(const CifLaunch *launch, const Subsampling &job) {
   const CifWork &work = launch->works[0];
   dim3 grid(cif_divide_up(job.width, STRIPS_PER_BLOCK * STRIP_WIDTH),
             cif_divide_up(work.bottom, STRIP_HEIGHT) - job.first_strip);

@@ -4,15 +4,13 @@
  *      bytes    components         results
  *
  * Components and results are sheets of values, so each phase chooses its own loop and none is
- * compiled for a pair of formats. A value takes BYTES: 2, or between 8-bit formats only its top
- * byte.
+ * compiled for a pair of formats.
  *
  * These structures say where everything is for any tile. Kernels index them with constants, since a
  * field then costs no instruction, while loads by a variable index soon become the bottleneck. */
 #pragma once
 
-#include "core/math/light.h"
-#include "cuda/kernels/common/words.cuh"
+#include "cuda/kernels/convert/light.cuh"
 
 /* A thread takes a group of values at a time, which is a chunk of a sheet. */
 template <int BYTES> constexpr int GROUP = CHUNK_BYTES / BYTES;
@@ -44,35 +42,6 @@ struct Region {
       visit(index, index - row * groups, row);
     }
   }
-};
-
-/* cif_levels_apply() on a group. */
-struct Levels {
-  uint32_t invert, low, high, scale, lift; /* twice; no scale if there is nothing to do */
-  bool only_inverts;
-
-  template <int BYTES> DEVICE void apply(Chunk &values) const {
-    auto on_halves = [&](uint32_t word) {
-      return __vminu2(__vmaxu2(word ^ invert, low), high) * scale + lift;
-    };
-    if (!scale)
-      return;
-    if (BYTES == 1 && only_inverts)
-      for (uint32_t &word : values.at)
-        word = ~word;
-    else
-      for (uint32_t &word : values.at)
-        word = BYTES == 2 ? on_halves(word)
-                          : __byte_perm(on_halves(word << 8 & 0xff00ff00),
-                                        on_halves(word & 0xff00ff00), 0x7351);
-  }
-};
-
-/* How values and the words of two-byte samples differ. */
-struct Wording {
-  uint32_t mask; /* of the values */
-  int shift;
-  bool big_endian;
 };
 
 /* Bytes a pixel and bytes a sample, or one of the others. */
@@ -118,8 +87,8 @@ struct Source {
 struct Mosaic {
   Region region;
   bool starts_green; /* the sheets' first sample */
-  int depth;
-  int sheets[3]; /* for the colour that the first row has, green, and the third */
+  uint32_t mask;     /* of the values */
+  int sheets[3];     /* for the colour that the first row has, green, and the third */
   Levels levels;
 };
 
@@ -214,20 +183,6 @@ static DEVICE bool contains(CifRect rect, int2 point) {
          unsigned(point.y - rect.y) < unsigned(rect.height);
 }
 
-/* An argument that a generic lambda is compiled for. */
-template <auto VALUE> struct Constant {
-  constexpr __host__ __device__ operator decltype(VALUE)() const {
-    return VALUE;
-  }
-};
-
-template <class Visit> DEVICE void with_constant(bool value, Visit visit) {
-  if (value)
-    visit(Constant<true>());
-  else
-    visit(Constant<false>());
-}
-
 /* Calls visit(slot) for the first `count` of four, with `slot` as a constant. */
 template <class Visit> DEVICE void for_slots(int count, Visit visit) {
   if (count > 0)
@@ -239,13 +194,4 @@ template <class Visit> DEVICE void for_slots(int count, Visit visit) {
     if (count > 3)
       visit(Constant<3>());
   }
-}
-
-template <class Make> DEVICE Chunk chunk_of(Make word) {
-  return {{word(0), word(1), word(2), word(3)}};
-}
-
-/* The word in between two. */
-static DEVICE uint32_t straddle(uint32_t first, uint32_t second) {
-  return __byte_perm(first, second, 0x5432);
 }

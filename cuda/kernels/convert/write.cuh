@@ -124,7 +124,7 @@ template <int BYTES> struct Writer {
       int first = 2 * i, second = first + 1;
       uint32_t order = 0x5410 + first / CHANNELS % 2 * 0x22 + second / CHANNELS % 2 * 0x2200;
       /* Only samples that fill their bytes are big-endian. */
-      return (__byte_perm(word(first), word(second), order ^ swap) & wording.mask) >> wording.shift;
+      return wording.samples_of(__byte_perm(word(first), word(second), order ^ swap));
     });
   }
 

@@ -367,6 +367,7 @@ static void print_conversions(int width, int height) {
       {"Bayer to RGB", "rggb>RGB", ""},
       {"12-bit Bayer to RGB", "rggb12le>RGB", ""},
       {"Bayer to NV12", "rggb>NV12", ""},
+      {"12-bit Bayer to NV12", "rggb12le>NV12", ""},
       {"HDR10 to SDR NV12", "P010_10LE,colorimetry=bt2100-pq>NV12", ""},
       {"HLG to SDR NV12", "P010_10LE,colorimetry=bt2100-hlg>NV12", ""},
       {"HDR10 to SDR BGRx", "P010_10LE,colorimetry=bt2100-pq>BGRx", ""},

@@ -1,0 +1,92 @@
+/* A gamma on pixels of four bytes. A thread takes a chunk from each of a few rows. */
+#pragma once
+
+#include "cuda/kernels/convert/direct.cuh"
+#include "cuda/kernels/convert/light.cuh"
+
+constexpr int GAMMA_LANES = 32, GAMMA_THREADS = 256, GAMMA_CHUNKS = 4;
+constexpr int GAMMA_ROW_STEP = GAMMA_THREADS / GAMMA_LANES;
+constexpr int GAMMA_ROWS = GAMMA_ROW_STEP * GAMMA_CHUNKS;
+
+struct Gamma {
+  Rows from, to;
+  int row_bytes, height, first_block;
+  const CifLight *light;
+  CifLightSteps steps;
+  CifMatrix matrix;
+  uint32_t inputs[3]; /* the selectors that make a pixel into each value */
+  uint32_t order;     /* see pixel_order() */
+};
+
+static DEVICE uint32_t gamma_pixel(const Gamma &job, const CifLight *light, uint32_t pixel) {
+  int values[3];
+#pragma unroll
+  for (int i = 0; i < 3; i++)
+    values[i] = select_bytes(pixel, 0, job.inputs[i]);
+  CifLightSteps steps = steps_of(LIGHT_GAMMA, job.steps);
+  cif_light_pass(light, &steps, values);
+  auto result = [&](int row) {
+    return cif_matrix_row(&job.matrix, row, values[0], values[1], values[2]);
+  };
+  return select_bytes(saturate_bytes(result(0), result(1), result(2), 255), pixel, job.order);
+}
+
+static __global__ __launch_bounds__(GAMMA_THREADS,
+                                    4) void gamma_kernel(const __grid_constant__ Gamma job) {
+  int x = (blockIdx.x * GAMMA_LANES + threadIdx.x % GAMMA_LANES) * CHUNK_BYTES;
+  int top = (job.first_block + blockIdx.y) * GAMMA_ROWS + threadIdx.x / GAMMA_LANES;
+  auto row = [&](int i) { return top + i * GAMMA_ROW_STEP; };
+  auto is_within = [&](int i) { return x < job.row_bytes && row(i) < job.height; };
+  for (int i = 0; i < GAMMA_CHUNKS; i++)
+    if (is_within(i))
+      prefetch_to_l2(&at_byte<Chunk>(job.from, x, row(i)));
+  await_previous_kernel();
+  Chunk chunks[GAMMA_CHUNKS] = {};
+#pragma unroll
+  for (int i = 0; i < GAMMA_CHUNKS; i++)
+    if (is_within(i))
+      chunks[i] = at_byte<Chunk>(job.from, x, row(i));
+  const CifLight *light = await_tables<LIGHT_GAMMA>(job.light);
+#pragma unroll
+  for (int i = 0; i < GAMMA_CHUNKS; i++) {
+#pragma unroll
+    for (uint32_t &pixel : chunks[i].at)
+      pixel = gamma_pixel(job, light, pixel);
+    if (is_within(i))
+      at_byte<Chunk>(job.to, x, row(i)) = chunks[i];
+  }
+}
+
+static bool describe(const CifWork &work, Gamma &job) {
+  const CifPass &pass = *work.pass;
+  const CifConversion &plan = *pass.conversion;
+  const CifMix &mix = plan.mixes[0];
+  job = {};
+  for (CifLayout layout : {pass.source.layout, pass.target.layout})
+    if (layout.channels != 4 || layout.depth != 8)
+      return false;
+  if (!plan.light || !plan.light->steps.is_gamma || mix.n_results != 3 || has_levels(plan) ||
+      !fills(mix, pass.target) || !find_aligned_rows(work, 0, job.from))
+    return false;
+  for (int i = 0; i < 3; i++) {
+    if (!stays(mix.inputs[i]))
+      return false;
+    job.inputs[i] = 0x4404 | plan.components[i].channel << 4;
+  }
+  job.order = pixel_order(plan);
+  job.to = work.targets[0];
+  job.row_bytes = 4 * pass.target.width;
+  job.height = pass.target.height;
+  job.first_block = work.top / GAMMA_ROWS;
+  job.steps = plan.light->steps;
+  job.matrix = matrix_for(1, mix.matrix);
+  return true;
+}
+
+static cudaError_t start(const CifLaunch *launch, Gamma job) {
+  const CifWork &work = launch->works[0];
+  job.light = reinterpret_cast<const CifLight *>(launch->tables + work.table);
+  dim3 grid(cif_divide_up(job.row_bytes, GAMMA_LANES * CHUNK_BYTES),
+            cif_divide_up(work.bottom, GAMMA_ROWS) - job.first_block);
+  return start(launch->gpu, launch->stream, gamma_kernel, grid, GAMMA_THREADS, job);
+}
