@@ -301,7 +301,7 @@ static CifPlan *draw_direct_of(GRand *rand, int round, Sides sides) {
     int adjusts_one_in;
   } kinds[] = {
       [MOSAIC] = {NULL,
-                  "I420 YV12 NV12 NV21 P010_10LE I420_12LE NV16 Y42B I422_10LE YUY2 UYVY YVYU v210",
+                  "I420 YV12 A420 NV12 P010_10LE I420_12LE NV16 Y42B I422_10LE YUY2 UYVY YVYU v210",
                   8},
       [HDR] = {"P010_10LE P016_LE I420_10LE I420_12LE", "I420 YV12 NV12 NV21 BGRx ARGB VUYA", 8},
       {"YUY2 UYVY YVYU v210", "I420 YV12 NV12 NV21 P010_10LE I420_10LE P016_LE", 4},

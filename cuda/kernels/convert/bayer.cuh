@@ -25,6 +25,7 @@ struct Bayer {
   bool keeps_rows;       /* of chroma */
   CifMatrix matrices[2]; /* with the colour of a step's first row first */
   YuvRows to;
+  Rows alpha;     /* a plane of bytes, or no data */
   uint32_t order; /* of a packed target's bytes, from two of luma and a pair */
 };
 
@@ -62,13 +63,13 @@ template <int PAIRS> class BayerColumn {
     });
   }
 
-  /* Makes them into values, and mirrors the pair just beyond each side. */
+  /* Makes them into values, and mirrors the two just beyond each side. */
   DEVICE void decode(Row *rows) const {
     uint32_t order = job.layout.bytes == 1 ? 0x4140 : job.layout.big_endian ? 0x2301 : 0x3210;
 #pragma unroll
     for (int i = 0; i < 2 * (PAIRS + 2); i++)
       rows[i % 2].at[i / 2] = job.wording.values_of(select_bytes(rows[i % 2].at[i / 2], 0, order));
-    if (column(0) >= 0 && column(PAIRS + 1) < job.size.x)
+    if (column(0) >= 0 && column(PAIRS + 1) + 1 < job.size.x)
       return;
 #pragma unroll
     for (int row = 0; row < 2; row++) {
@@ -76,9 +77,15 @@ template <int PAIRS> class BayerColumn {
       if (column(0) < 0)
         words[0] = __byte_perm(words[2], words[1], 0x7610);
 #pragma unroll
-      for (int i = 2; i < PAIRS + 2; i++)
-        if (column(i) == job.size.x)
+      for (int i = 1; i < PAIRS + 2; i++) {
+        int beyond = column(i) - job.size.x;
+        if (beyond == -1)
+          words[i] = __byte_perm(words[i], words[i - 1], 0x7610);
+        else if (i > 1 && beyond == 0)
           words[i] = __byte_perm(words[i - 1], words[i - 2], 0x7610);
+        else if (i > 1 && beyond == 1)
+          words[i] = words[i - 2];
+      }
     }
   }
 
@@ -116,6 +123,8 @@ template <int PAIRS> class BayerColumn {
     if constexpr (!MAKES_THREES)
       if (job.to.chroma.first.data && is_within)
         job.to.store_luma(luma, x, y);
+    if (!MAKES_THREES && job.alpha.data && is_within)
+      at_byte<Words<2>>(job.alpha, x, y) = {{~0u, ~0u}};
     if (!has_chroma || (job.keeps_rows ? !is_within : y == 0))
       return;
 #pragma unroll
@@ -210,21 +219,23 @@ static bool describe(const CifWork &work, Bayer &job) {
   const CifConversion &plan = *pass.conversion;
   const CifMix &luma = plan.mixes[0], &chroma = plan.mixes[1];
   CifRect picture = pass.picture;
+  bool has_alpha = pass.n_targets == 4 && pass.target.layout.bytes == 1;
   job = {};
   if (!plan.is_mosaic || plan.light || is_shallow(pass) || pass.orientation.flip_x ||
-      picture.x % 2 != 0 || pass.source.width % 2 != 0 ||
-      cif_min(pass.source.width, pass.source.height) < LEAST_BAYER_SIDE || plan.n_mixes != 2 ||
-      luma.n_inputs != 3 || chroma.n_inputs != 3 || chroma.n_results != 2 ||
-      !stays(luma.inputs[0]) || !halves_pairs(chroma.inputs[0].x) || picture.width != luma.width ||
-      picture.height != pass.target.height)
+      picture.x % 2 != 0 || cif_min(pass.source.width, pass.source.height) < LEAST_BAYER_SIDE ||
+      plan.n_mixes != 2 + has_alpha || luma.n_inputs != 3 || chroma.n_inputs != 3 ||
+      chroma.n_results != 2 || !stays(luma.inputs[0]) || !halves_pairs(chroma.inputs[0].x) ||
+      picture.width != luma.width || picture.height != pass.target.height)
     return false;
   job.width = picture.width;
   job.height = picture.height;
   job.keeps_rows = stays(chroma.inputs[0].y);
   job.to = YuvRows(work);
+  if (has_alpha)
+    job.alpha = work.targets[3];
   if (!job.keeps_rows && !halves_pairs(chroma.inputs[0].y))
     return false;
-  if (find_subsampled_target(work, job.keeps_rows ? 1 : 2, job.to.chroma))
+  if (find_subsampled_target(work, job.keeps_rows ? 1 : 2, job.to.chroma, has_alpha))
     job.matrices[1] = chroma_matrix(pass, chroma_channel(pass, 0));
   else if (!describe_packed_target(pass, job))
     return false;

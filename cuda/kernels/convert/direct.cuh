@@ -173,18 +173,20 @@ private:
 };
 
 /* Whether the target is all picture, in planes of luma and of chroma that is half as wide. */
-static bool find_subsampled_target(const CifWork &work, int sub_y, ChromaRows &rows) {
+static bool find_subsampled_target(const CifWork &work, int sub_y, ChromaRows &rows,
+                                   bool has_alpha = false) {
   const CifPass &pass = *work.pass;
-  if ((pass.n_targets != 2 && pass.n_targets != 3) || pass.target.layout.big_endian)
+  int n_planes = pass.n_targets - has_alpha;
+  if ((n_planes != 2 && n_planes != 3) || pass.target.layout.big_endian)
     return false;
-  for (int i = 1; i < pass.n_targets; i++) {
+  for (int i = 1; i < n_planes; i++) {
     const CifMix &mix = pass.conversion->mixes[pass.conversion->channels[i][0].mix];
     if (mix.sub_x != 2 || mix.sub_y != sub_y || !fills(mix, pass.targets[i]) ||
         pass.targets[i].width != cif_divide_up(pass.target.width, 2) ||
         pass.targets[i].height != cif_divide_up(pass.target.height, sub_y))
       return false;
   }
-  rows = {work.targets[1], pass.n_targets == 3 ? Rows(work.targets[2]) : Rows{}};
+  rows = {work.targets[1], n_planes == 3 ? Rows(work.targets[2]) : Rows{}};
   return fills(pass.conversion->mixes[0], pass.target);
 }
 

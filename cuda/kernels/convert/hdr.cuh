@@ -1,7 +1,5 @@
-/* HDR 4:2:0 to 8-bit 4:2:0 or pixels of four bytes. Light takes most of the time, so this spares it
- * the tiles' instructions and their share of shared memory. A thread walks down two pairs of
- * pixels.
- */
+/* HDR 4:2:0 to 8-bit 4:2:0 or pixels of four bytes. Light needs all the instructions and shared
+ * memory that tiles would take. A thread walks down two pairs of pixels. */
 #pragma once
 
 #include "cuda/kernels/convert/light.cuh"
