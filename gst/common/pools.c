@@ -58,9 +58,11 @@ static gboolean is_plain(GstBufferPool *pool) {
          !is_special(allocator);
 }
 
-/* Memory that can be sent to another process, as unixfdsink must. */
+/* Memory that can be sent to another process, as unixfdsink must. All such allocators are flagged
+ * as having an allocation of their own, even those that have the usual one. */
 static gboolean gives_descriptors(GstAllocator *allocator) {
-  return g_type_is_a(G_OBJECT_TYPE(allocator), g_type_from_name("GstFdAllocator"));
+  return g_type_is_a(G_OBJECT_TYPE(allocator), g_type_from_name("GstFdAllocator")) &&
+         GST_ALLOCATOR_GET_CLASS(allocator)->alloc;
 }
 
 /* Our allocator goes wherever it may: it is pinned, and it fails where GStreamer's would abort. */
@@ -72,7 +74,8 @@ static GstBufferPool *choose_pool(CifEngine *engine, GstBufferPool *offered, Req
                                 request.min, request.max, FALSE);
   Request ours = request;
   if (!is_special(request.allocator) ||
-      GST_OBJECT_FLAG_IS_SET(request.allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC))
+      (GST_OBJECT_FLAG_IS_SET(request.allocator, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC) &&
+       !gives_descriptors(request.allocator)))
     ours.allocator = engine->allocator;
   if (offered && configure(offered, is_plain(offered) ? &ours : &request))
     return gst_object_ref(offered);

@@ -41,7 +41,8 @@ foreach name, sources : programs
     protocol: 'tap')
 endforeach
 
-neighbours = executable('elements-neighbours', 'neighbours.c', dependencies: test_support_dep)
+neighbours = executable('elements-neighbours', 'neighbours.c',
+  dependencies: [test_support_dep, dependency('gstreamer-allocators-1.0', include_type: 'system')])
 xvfb_run = find_program('xvfb-run', required: false)
 # GStreamer leaks a tracer's factory, which LeakSanitizer would report.
 tracers = get_option('b_sanitize') == 'none' ? ['GST_TRACERS=leaks'] : []

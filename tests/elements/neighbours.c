@@ -6,8 +6,10 @@
 #include "tests/support/runner.h"
 
 #include <glib/gstdio.h>
+#include <gst/allocators/allocators.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { N_FRAMES = 12 };
 
@@ -164,6 +166,81 @@ TEST(shmsink_with_little_room_sends_every_frame) {
       " enable-last-sample=false");
   g_object_set(pipeline_element(server, "shm"), "socket-path", socket, NULL);
   g_object_set(pipeline_element(client, "shm"), "socket-path", socket, NULL);
+  pipeline_set_state(server, GST_STATE_PLAYING);
+  assert_gives_filtered_frames(client, "op=negate");
+  g_clear_pointer(&client, pipeline_free);
+  g_clear_pointer(&server, pipeline_free);
+  g_assert_no_errno(g_rmdir(folder));
+}
+
+static GstMemory *allocate_in_file(GstAllocator *allocator, gsize size,
+                                   GstAllocationParams *params) {
+  g_autofree char *path = NULL;
+  int file = g_file_open_tmp(NULL, &path, NULL);
+  g_assert_no_errno(g_unlink(path));
+  g_assert_no_errno(ftruncate(file, (off_t)size));
+  return gst_fd_allocator_alloc(allocator, file, size, GST_FD_MEMORY_FLAG_NONE);
+}
+
+static void init_file_allocator_class(gpointer klass, gpointer unused) {
+  GST_ALLOCATOR_CLASS(klass)->alloc = allocate_in_file;
+}
+
+/* Like unixfdsink's own, which in conda-forge's build can allocate nothing. Both keep their
+ * parent's flag GST_ALLOCATOR_FLAG_CUSTOM_ALLOC. */
+static GstAllocator *file_allocator_new(void) {
+  static GType type;
+  if (!type)
+    type = g_type_register_static_simple(GST_TYPE_FD_ALLOCATOR, "FileAllocator",
+                                         sizeof(GstFdAllocatorClass), init_file_allocator_class,
+                                         sizeof(GstFdAllocator), NULL, 0);
+  return gst_object_ref_sink(g_object_new(type, NULL));
+}
+
+static GstPadProbeReturn lend_allocator(GstPad *pad, GstPadProbeInfo *info, gpointer allocator) {
+  if (GST_IS_BUFFER(info->data)) {
+    GstAllocator *used = gst_buffer_peek_memory(info->data, 0)->allocator;
+    g_assert_cmpint(used == allocator, ==, GST_ALLOCATOR_GET_CLASS(allocator)->alloc != NULL);
+  } else if (GST_QUERY_TYPE(info->data) == GST_QUERY_ALLOCATION) {
+    gst_query_add_allocation_param(info->data, allocator, NULL);
+    return GST_PAD_PROBE_HANDLED;
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/* Takes the allocator. The element that is named `sink` offers it, and no pool. */
+static void offer_allocator(Pipeline *pipeline, const char *sink, GstAllocator *allocator) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline_element(pipeline, sink), "sink");
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+                    lend_allocator, allocator, gst_object_unref);
+}
+
+TEST(an_allocator_of_descriptors_is_used_if_it_can_allocate) {
+  GstAllocator *allocators[] = {file_allocator_new(), gst_dmabuf_allocator_new()};
+  for (gsize i = 0; i < G_N_ELEMENTS(allocators); i++) {
+    g_autoptr(Pipeline) pipeline = filtering_pipeline_new(test_backend(), "op=negate", SINK);
+    offer_allocator(pipeline, "out", allocators[i]);
+    assert_gives_filtered_frames(pipeline, "op=negate");
+  }
+}
+
+TEST(unixfdsink_sends_every_frame) {
+  if (!has_element("unixfdsink"))
+    return;
+  g_autoptr(Pipeline) server =
+      filtering_pipeline_new(test_backend(), "op=negate", "unixfdsink name=fd sync=false");
+  GstElement *sink = pipeline_element(server, "fd");
+  if (!g_object_class_find_property(G_OBJECT_GET_CLASS(sink), "wait-for-connection")) {
+    test_skip("this unixfdsink cannot wait for its client");
+    return;
+  }
+  g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+  g_autofree char *socket = g_build_filename(folder, "socket", NULL);
+  g_autoptr(Pipeline) client =
+      pipeline_new("unixfdsrc name=fd ! " SINK " enable-last-sample=false");
+  g_object_set(sink, "socket-path", socket, "wait-for-connection", TRUE, NULL);
+  g_object_set(pipeline_element(client, "fd"), "socket-path", socket, NULL);
+  offer_allocator(server, "fd", file_allocator_new());
   pipeline_set_state(server, GST_STATE_PLAYING);
   assert_gives_filtered_frames(client, "op=negate");
   g_clear_pointer(&client, pipeline_free);
