@@ -73,6 +73,47 @@ class Patches {
     return uint32_t(__cvta_generic_to_shared(shared)) + 8 * slot;
   }
 
+  /* Without the accelerator, this many threads share a row. */
+  static constexpr int LANES = 8, LINE_BYTES = LANES * CHUNK_BYTES;
+
+  /* Calls visit(from, offset, bytes) for this thread's rows, as far as they hold any of the
+   * picture: with its first chunk, where the patch has that, and the bytes from there to the row's
+   * end. */
+  template <class Visit>
+  DEVICE void for_rows(int left_byte, int top, int spacing, Visit visit) const {
+    int x = max(-left_byte & -CHUNK_BYTES, 0) + threadIdx.x % LANES * spacing;
+    int bytes = min(source.pitch, picture.bytes - left_byte) - x;
+    int end = min(source.rows, picture.rows - top);
+#pragma unroll 1
+    for (int row = max(-top, 0) + threadIdx.x / LANES; row < end; row += blockDim.x / LANES)
+      visit(picture.chunk_at(left_byte + x, top + row), row * source.pitch + x, bytes);
+  }
+
+  /* Turing has no copies in the background, so several of its loads are in flight at once. */
+  static DEVICE void copy_row(uint8_t *to, const uint8_t *from, int bytes) {
+    constexpr int BATCH = 4;
+#pragma unroll 1
+    for (; bytes > 0;
+         bytes -= BATCH * LINE_BYTES, to += BATCH * LINE_BYTES, from += BATCH * LINE_BYTES) {
+#if __CUDA_ARCH__ >= 800
+#pragma unroll
+      for (int x = 0; x < BATCH * LINE_BYTES; x += LINE_BYTES)
+        if (x < bytes)
+          __pipeline_memcpy_async(to + x, from + x, CHUNK_BYTES);
+#else
+      uint4 chunks[BATCH];
+#pragma unroll
+      for (int i = 0; i < BATCH; i++)
+        if (i * LINE_BYTES < bytes)
+          chunks[i] = __ldcg(reinterpret_cast<const uint4 *>(from + i * LINE_BYTES));
+#pragma unroll
+      for (int i = 0; i < BATCH; i++)
+        if (i * LINE_BYTES < bytes)
+          *reinterpret_cast<uint4 *>(to + i * LINE_BYTES) = chunks[i];
+#endif
+    }
+  }
+
 public:
   /* `shared` is aligned to CIF_PATCH_HEADER_BYTES, and so are the sizes of the patches if there are
    * several. */
@@ -109,9 +150,8 @@ public:
                  : "memory");
 #else
     if (is_wanted)
-      source.for_chunks(at(slot), left_byte, top, [&](Chunk &chunk, int x, int y) {
-        if (picture.reaches(x, y))
-          __pipeline_memcpy_async(&chunk, picture.chunk_at(x, y), CHUNK_BYTES);
+      for_rows(left_byte, top, CHUNK_BYTES, [&](const Chunk *from, int offset, int bytes) {
+        copy_row(at(slot) + offset, reinterpret_cast<const uint8_t *>(from), bytes);
       });
     __pipeline_commit();
 #endif
@@ -131,6 +171,11 @@ public:
     if (threadIdx.x == blockDim.x - 1)
       asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {%1, %2}];" ::"l"(&source.map),
                    "r"((picture.left + left_byte) / PATCH_ELEMENT_BYTES), "r"(top));
+#else
+    for_rows(left_byte, top, LINE_BYTES, [](const Chunk *from, int, int bytes) {
+      if (bytes > 0)
+        prefetch_to_l2(from);
+    });
 #endif
   }
 

@@ -235,6 +235,10 @@ DEVICE uint32_t walk_down(const Separable &separable, const Patches &stages, Tur
       if (row == stage_end) {
         if (next_top < end_row)
           __syncthreads();
+#if __CUDA_ARCH__ < 900 /* where fewer blocks fit, to hide the wait for memory */
+        if (next_top + STEP < end_row)
+          stages.foresee(patch_left, next_top + STEP);
+#endif
         stages.start(turn.stage, patch_left, next_top, next_top < end_row);
       }
       while (run.end <= row)
