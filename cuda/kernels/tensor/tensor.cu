@@ -10,6 +10,13 @@ struct Picture {
   CifRect shown;
 };
 
+/* Keeps the compiler from putting off the work of finding an address. */
+template <class Byte> DEVICE void settle(Byte *&address) {
+  asm volatile("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+}
+
+/* It is so short that it pays to find its addresses while the kernel before it still runs. */
 template <int BYTES>
 __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__ Picture picture) {
   const Writer &writer = picture.writer;
@@ -17,6 +24,18 @@ __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__
   int x = blockIdx.x * TILE_SIDE + threadIdx.x,
       y = blockIdx.y * TILE_SIDE + threadIdx.y * ROWS_EACH;
   const int32_t *numbers = writer.numbers<BYTES>();
+  Column column = writer.column(shown, x, y);
+  settle(column.first);
+  const uint8_t *places[ROWS_EACH][CIF_TENSOR_INPUTS];
+#pragma unroll
+  for (int row = 0; row < ROWS_EACH; row++)
+#pragma unroll
+    for (int i = 0; i < CIF_TENSOR_INPUTS; i++) {
+      places[row][i] =
+          writer.inputs[i].sample_at<BYTES>(cif_clamp(x - shown.x, 0, shown.width - 1),
+                                            cif_clamp(y + row - shown.y, 0, shown.height - 1));
+      settle(places[row][i]);
+    }
   __syncthreads();
   await_previous_kernel();
   int samples[ROWS_EACH][3] = {};
@@ -26,16 +45,14 @@ __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__
       int values[CIF_TENSOR_INPUTS];
 #pragma unroll
       for (int i = 0; i < CIF_TENSOR_INPUTS; i++)
-        values[i] =
-            writer.inputs[i].value<BYTES>(cif_clamp(x - shown.x, 0, shown.width - 1),
-                                          cif_clamp(y + row - shown.y, 0, shown.height - 1));
+        values[i] = writer.inputs[i].value<BYTES>(places[row][i]);
 #pragma unroll
       for (int channel = 0; channel < 3; channel++)
         samples[row][channel] = cif_tensor_sample(&writer.tensor.matrix, 8 * BYTES, channel,
                                                   values[0], values[1], values[2]);
     }
   }
-  writer.store<BYTES>(numbers, samples, shown, x, y);
+  writer.store<BYTES>(numbers, samples, column);
 }
 
 struct Items {
@@ -193,8 +210,9 @@ __global__ void __launch_bounds__(THREADS, IS_PACKED ? 4 : 2)
     __syncthreads();
     await_previous_kernel();
   }
-  items.writer.store<BYTES>(numbers, samples, shown, left + threadIdx.x,
-                            top + threadIdx.y * ROWS_EACH);
+  items.writer.store<BYTES>(
+      numbers, samples,
+      items.writer.column(shown, left + threadIdx.x, top + threadIdx.y * ROWS_EACH));
 }
 
 } // namespace

@@ -15,15 +15,31 @@ struct Input {
   CifLayout layout;
   int channel;
 
+  template <int BYTES> DEVICE const uint8_t *sample_at(int x, int y) const {
+    return rows.data + ptrdiff_t(y) * int(rows.stride) + (x * layout.channels + channel) * BYTES;
+  }
+
   /* With a layout that is known in part, loads need no branches and can all be in flight. */
-  template <int BYTES> DEVICE int value(int x, int y) const {
+  template <int BYTES> DEVICE int value(const uint8_t *sample) const {
     CifLayout known = layout;
     known.packing = CIF_PACKING_BYTES;
     known.bytes = BYTES;
     if (BYTES == 1)
       known.depth = 8;
-    return cif_value_load(known, rows.data + y * rows.stride, x, channel);
+    return cif_value_load(known, sample, 0, 0);
   }
+
+  template <int BYTES> DEVICE int value(int x, int y) const {
+    return value<BYTES>(sample_at<BYTES>(x, y));
+  }
+};
+
+/* Where a thread's numbers go. Steps are in numbers, and rows count from its first. */
+struct Column {
+  uint8_t *first;
+  int row_step, channel_step;
+  int rows; /* that the tensor has */
+  int shown_from, shown_rows;
 };
 
 struct Writer {
@@ -66,35 +82,38 @@ struct Writer {
     }
   }
 
+  /* For a thread's pixels, from (x, y) down. Those outside `shown` get the fill. */
+  DEVICE Column column(CifRect shown, int x, int y) const {
+    Column column = {output + blockIdx.z * cif_tensor_item_bytes(&tensor) +
+                         size_t(cif_tensor_index(&tensor, x, y, 0)) * tensor.number_bytes,
+                     cif_tensor_index(&tensor, 0, 1, 0), cif_tensor_index(&tensor, 0, 0, 1),
+                     x < tensor.width ? tensor.height - y : 0};
+    if (unsigned(x - shown.x) < unsigned(shown.width))
+      column.shown_from = shown.y - y, column.shown_rows = shown.height;
+    return column;
+  }
+
   template <class Number>
-  DEVICE void store_as(const int32_t (&numbers)[ROWS_EACH][3], int x, int y) const {
-    Number *item = reinterpret_cast<Number *>(output + blockIdx.z * cif_tensor_item_bytes(&tensor));
-    int row_step = cif_tensor_index(&tensor, 0, 1, 0),
-        channel_step = cif_tensor_index(&tensor, 0, 0, 1);
-    Number *first = item + cif_tensor_index(&tensor, x, y, 0);
-    int rows = tensor.height - y;
+  DEVICE void store_as(const int32_t (&numbers)[ROWS_EACH][3], const Column &column) const {
+    Number *first = reinterpret_cast<Number *>(column.first);
 #pragma unroll
-    for (int channel = 0; channel < 3; channel++, first += channel_step) {
+    for (int channel = 0; channel < 3; channel++, first += column.channel_step) {
       if (channel == 1 && tensor.channels == 1)
         return;
 #pragma unroll
       for (int row = 0; row < ROWS_EACH; row++)
-        if (row < rows)
-          first[ptrdiff_t(row) * row_step] = Number(numbers[row][channel]);
+        if (row < column.rows)
+          first[ptrdiff_t(row) * column.row_step] = Number(numbers[row][channel]);
     }
   }
 
-  /* Writes a thread's pixels, from (x, y) down; those outside `shown` as fill. */
   template <int BYTES>
-  DEVICE void store(const int32_t *table, const int (&samples)[ROWS_EACH][3], CifRect shown, int x,
-                    int y) const {
-    if (x >= tensor.width || y >= tensor.height)
-      return;
+  DEVICE void store(const int32_t *table, const int (&samples)[ROWS_EACH][3],
+                    const Column &column) const {
     int32_t numbers[ROWS_EACH][3];
 #pragma unroll
     for (int row = 0; row < ROWS_EACH; row++) {
-      bool is_shown = unsigned(x - shown.x) < unsigned(shown.width) &&
-                      unsigned(y + row - shown.y) < unsigned(shown.height);
+      bool is_shown = unsigned(row - column.shown_from) < unsigned(column.shown_rows);
 #pragma unroll
       for (int channel = 0; channel < 3; channel++)
         numbers[row][channel] =
@@ -102,10 +121,10 @@ struct Writer {
                   (is_shown ? samples[row][channel] : tensor.fill[channel])];
     }
     if (tensor.number_bytes == 4)
-      store_as<int32_t>(numbers, x, y);
+      store_as<int32_t>(numbers, column);
     else if (tensor.number_bytes == 2)
-      store_as<uint16_t>(numbers, x, y);
+      store_as<uint16_t>(numbers, column);
     else
-      store_as<uint8_t>(numbers, x, y);
+      store_as<uint8_t>(numbers, column);
   }
 };
