@@ -33,7 +33,9 @@ static const struct {
     {"RGBA", 139, 71, "op=blur sigma=2"},         {"YUY2", 139, 71, "op=blur sigma=2"},
     {"GRAY8", 139, 71, "op=blur sigma=6"},        {"RGBA", 139, 71, "op=blur sigma=6"},
     {"RGB", 139, 71, "op=blur sigma=6"},          {"RGBA", 139, 171, "op=blur sigma=12"},
-    {"RGB", 139, 171, "op=blur sigma=12"},        {"P010_10LE", 139, 71, "op=blur sigma=1"},
+    {"RGB", 139, 171, "op=blur sigma=12"},        {"RGBA", 139, 171, "op=blur sigma=17"},
+    {"RGB", 139, 171, "op=blur sigma=17"},        {"RGBA", 139, 171, "op=blur sigma=22"},
+    {"RGB", 139, 171, "op=blur sigma=22"},        {"P010_10LE", 139, 71, "op=blur sigma=1"},
     {"P010_10LE", 139, 71, "op=blur sigma=6"},    {"GRAY16_BE", 139, 71, "op=blur sigma=6"},
 
     {"GRAY8", 139, 171, "op=blur sigma=30"},      {"RGBA", 139, 171, "op=blur+negate sigma=30"},

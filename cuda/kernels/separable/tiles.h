@@ -42,7 +42,7 @@ typedef struct {
   int resident_blocks;          /* that a multiprocessor has the registers for */
 } CifMmaVariant;
 
-/* Whether it also comes with weighting by alpha. Four-byte pixels that fit pairs with one or four
+/* Whether it also comes with weighting by alpha. Four-byte pixels that fit pairs with any but two
  * steps down fit the twins before them. */
 #define CIF_MMA_CAN_WEIGH(sample_bytes, digits, grouping, down_steps)                              \
   ((sample_bytes) == 1 && ((digits) == 1 || (grouping) != CIF_MMA_PAIR || (down_steps) == 2))
@@ -63,8 +63,12 @@ CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
   X(1, 2, CIF_MMA_PAIR, 2, 2, 4, 3)                                                                \
   X(1, 2, CIF_MMA_TWINS, 4, 2, 4, 3)                                                               \
   X(1, 2, CIF_MMA_PAIR, 0, 2, 4, 4)                                                                \
+  X(1, 2, CIF_MMA_TWINS, 0, 3, 4, 3)                                                               \
+  X(1, 2, CIF_MMA_PAIR, 0, 3, 4, 3)                                                                \
   X(1, 2, CIF_MMA_TWINS, 0, 4, 4, 2)                                                               \
   X(1, 2, CIF_MMA_PAIR, 0, 4, 4, 3)                                                                \
+  X(1, 2, CIF_MMA_TWINS, 0, 5, 4, 2)                                                               \
+  X(1, 2, CIF_MMA_PAIR, 0, 5, 4, 2)                                                                \
   X(2, 2, CIF_MMA_PAIR, 0, 1, 4, 4)                                                                \
   X(2, 2, CIF_MMA_PAIR, 0, 2, 4, 3)                                                                \
   X(2, 3, CIF_MMA_PAIR, 0, 2, 4, 2)

@@ -315,6 +315,19 @@ static void print_alpha(void) {
   print_alpha_rows(VARIANTS, G_N_ELEMENTS(VARIANTS));
 }
 
+static void print_blurs(void) {
+  static const char *const columns[] = {"Sigma", "GRAY8", "NV12", "RGBA"};
+  static const int sigmas[] = {8, 12, 18, 20, 23, 25, 28, 32, 40};
+  print_header("Blurs at 4K, where the kernel changes; µs", columns, G_N_ELEMENTS(columns));
+  for (gsize i = 0; i < G_N_ELEMENTS(sigmas); i++) {
+    g_autofree char *properties = g_strdup_printf("op=blur sigma=%d", sigmas[i]);
+    printf("| %d |", sigmas[i]);
+    for (gsize k = 1; k < G_N_ELEMENTS(columns); k++)
+      print_cell((Work){columns[k], UHD, properties, 0, 0});
+    printf("\n");
+  }
+}
+
 static void print_many_boxes(void) {
   static const char *const styles[] = {"fill", "blur"};
   static const int counts[] = {200, 10000};
@@ -458,6 +471,8 @@ int main(int argc, char **argv) {
     print_alpha();
   if (argc == 1 || g_strv_contains(words, "tensors"))
     print_tensors();
+  if (g_strv_contains(words, "sweep") || g_strv_contains(words, "blurs"))
+    print_blurs();
   if (g_strv_contains(words, "pairs")) {
     print_conversions(3839, 2161);
     print_pairs();
