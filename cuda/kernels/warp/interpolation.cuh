@@ -141,9 +141,9 @@ DEVICE uint32_t weigh_by_alpha(const Alpha &alpha, uint32_t plain, const uint8_t
  * 4, which spares shifts. */
 static DEVICE int interpolate_grey(const uint8_t *taps, int pitch, uint32_t x, uint32_t y) {
   static_assert(CIF_POSITION_BITS == 16 && CIF_LINEAR_BITS == 14);
-  uint32_t across = x & 0xfffc, down = y & 0xfffc,
-           both = (across * down + (1 << 17)) >> 16 & 0xfffc;
-  uint32_t corner = taps[0], right = taps[1] - corner, below = taps[pitch] - corner;
-  uint32_t twist = taps[pitch + 1] - taps[pitch] - right;
-  return ((corner << 16) + (1 << 15) + across * right + down * below + both * twist) >> 16;
+  int across = x & 0xfffc, down = y & 0xfffc;
+  int both = (uint32_t(across) * down + (1 << 17)) >> 16 & 0xfffc;
+  int corner = taps[0], right = taps[1] - corner, below = taps[pitch] - corner;
+  int twist = taps[pitch + 1] - taps[pitch] - right;
+  return corner + (((1 << 15) + across * right + down * below + both * twist) >> 16);
 }
