@@ -21,6 +21,14 @@ void cif_event_close(cudaEvent_t event) {
     cudaEventDestroy(event);
 }
 
+void cif_stream_await(cudaStream_t stream) {
+  cudaEvent_t event = NULL;
+  if (!cif_event_open(&event, true, NULL) || cudaEventRecord(event, stream) != cudaSuccess ||
+      cudaEventSynchronize(event) != cudaSuccess)
+    cudaStreamSynchronize(stream);
+  cif_event_close(event);
+}
+
 gboolean cif_streams_order(cudaEvent_t event, cudaStream_t earlier, cudaStream_t later,
                            GError **error) {
   if (!earlier || !later || earlier == later)

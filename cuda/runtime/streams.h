@@ -11,6 +11,9 @@ void cif_stream_close(cudaStream_t stream);
 gboolean cif_event_open(cudaEvent_t *event, bool sleeps, GError **error);
 void cif_event_close(cudaEvent_t event);
 
+/* Sleeps until all that is on it now is done. Whoever uses it next hears of any fault. */
+void cif_stream_await(cudaStream_t stream);
+
 /* Makes `later` wait for what is on `earlier` now, by way of a spare event. Either may be NULL. */
 gboolean cif_streams_order(cudaEvent_t event, cudaStream_t earlier, cudaStream_t later,
                            GError **error);

@@ -115,13 +115,12 @@ gboolean cif_mapping_begin(CifMapping *mapping, CifFrame *frame, GstBuffer *buff
                            const CifVideo *video, GstMapFlags access, CifContext *context,
                            GError **error) {
   CifPlacement placement;
-  GstMapFlags device_flag = 0;
   mapping->buffer = buffer;
   mapping->n_maps = 0;
   *frame = (CifFrame){0};
   if (!cif_placement_find(&placement, buffer, video, error))
     return FALSE;
-  frame->on_device = context && cif_interop_is_on_device(buffer, context, &device_flag, frame);
+  frame->on_device = context && cif_interop_is_on_device(buffer, context, &access, frame);
 
   for (int i = 0; i < video->size.n_planes; i++) {
     gint64 start, end;
@@ -129,7 +128,7 @@ gboolean cif_mapping_begin(CifMapping *mapping, CifFrame *frame, GstBuffer *buff
     gsize skip;
     plane_span(&placement, video, i, &start, &end);
     if (!gst_buffer_find_memory(buffer, start, end - start, &first, &count, &skip) ||
-        !gst_buffer_map_range(buffer, first, (int)count, &mapping->maps[i], access | device_flag))
+        !gst_buffer_map_range(buffer, first, (int)count, &mapping->maps[i], access))
       return cif_fail(error, CIF_ERROR_DEVICE, "Could not map plane %d of a frame for %s", i,
                       access & GST_MAP_WRITE ? "writing" : "reading");
     mapping->n_maps++;

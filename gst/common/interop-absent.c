@@ -17,7 +17,7 @@ CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, in
   return NULL;
 }
 
-gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
+gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *access,
                                   CifFrame *frame) {
   return FALSE;
 }

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "cuda/runtime/context.h"
+#include "cuda/runtime/streams.h"
 #include "gst/common/stand-in.h"
 
 #include <gst/cuda/gstcudabufferpool.h>
@@ -18,6 +19,7 @@ CUstream gst_cuda_stream_get_handle(GstCudaStream *stream);
 GstCudaStream *gst_cuda_memory_get_stream(GstCudaMemory *memory);
 GstCudaStream *gst_buffer_pool_config_get_cuda_stream(GstStructure *config);
 void gst_buffer_pool_config_set_cuda_stream(GstStructure *config, GstCudaStream *stream);
+#define GST_CUDA_MEMORY_TRANSFER_NEED_SYNC (GST_MEMORY_FLAG_LAST << 2)
 #pragma weak gst_cuda_stream_new
 #pragma weak gst_cuda_stream_get_handle
 #pragma weak gst_cuda_memory_get_stream
@@ -124,30 +126,40 @@ CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, in
                                                               : NULL;
 }
 
-/* A map starts the upload of what the host wrote, and a later map lets the host write over that
- * without waiting. A frame that is handed over would be back in its pool by then. */
-static void finish_upload(GstCudaMemory *memory, CifContext *context, cudaStream_t stream) {
+/* Marks the memory that these elements write to. */
+G_DEFINE_QUARK(cif_written_here, written_here)
+
+/* Other writers take our return for the end of their own work on the stream. A decoder then frees
+ * the surface that it is still copying, if the size changes; a host writes over what a map is
+ * still uploading. */
+static void await_other_writer(GstCudaMemory *memory, CifContext *context, cudaStream_t stream) {
   GstMapInfo map;
-  if (!stream || !GST_MEMORY_FLAG_IS_SET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD) ||
-      !gst_memory_map(GST_MEMORY_CAST(memory), &map, GST_MAP_READ | GST_MAP_CUDA))
+  gboolean is_pending = GST_MEMORY_FLAG_IS_SET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD) ||
+                        (GST_MEMORY_FLAG_IS_SET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_SYNC) &&
+                         !gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), written_here_quark()));
+  if (!is_pending || !gst_memory_map(GST_MEMORY_CAST(memory), &map, GST_MAP_READ | GST_MAP_CUDA))
     return;
   if (cif_context_push(context, NULL)) {
-    cudaStreamSynchronize(stream);
+    cif_stream_await(stream);
     cif_context_pop();
+    GST_MEMORY_FLAG_UNSET(memory, GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
   }
   gst_memory_unmap(GST_MEMORY_CAST(memory), &map);
 }
 
-gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
+gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *access,
                                   CifFrame *frame) {
   GstCudaMemory *memory = cuda_memory_of(buffer);
   if (!memory || !is_same_context(memory->context, context))
     return FALSE;
-  *flag = GST_MAP_CUDA;
+  *access |= GST_MAP_CUDA;
   GstCudaStream *stream = HAS_STREAMS ? gst_cuda_memory_get_stream(memory) : NULL;
   frame->stream = stream ? gst_cuda_stream_get_handle(stream) : NULL;
   frame->stream_owner = GST_MINI_OBJECT_CAST(stream);
-  finish_upload(memory, context, frame->stream);
+  if (stream && *access & GST_MAP_WRITE)
+    gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), written_here_quark(), memory, NULL);
+  if (stream)
+    await_other_writer(memory, context, frame->stream);
   return TRUE;
 }
 

@@ -16,9 +16,9 @@ gboolean cif_interop_answer_query(GstElement *element, GstQuery *query, CifConte
  */
 CifContext *cif_interop_other_context(GstBuffer *buffer, CifContext *current, int device);
 
-/* Whether kernels in `context` can use a buffer's memory. If so, gives the flag that maps it for
- * them, and sets the frame's stream. */
-gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *flag,
+/* Whether kernels in `context` can use a buffer's memory. If so, adds the flag that maps it for
+ * them, and sets the frame's stream. It waits for another element that is still writing there. */
+gboolean cif_interop_is_on_device(GstBuffer *buffer, CifContext *context, GstMapFlags *access,
                                   CifFrame *frame);
 
 /* Makes the stream of a buffer in CUDA memory the element's own, unless it has one already. */

@@ -143,8 +143,10 @@ CUDA_TEST(playbin_filters_a_clip_that_changes_size) {
   g_autoptr(GPtrArray) expected = play_file(path, "cpu");
   g_autoptr(GPtrArray) got = play_file(path, "cuda");
   g_unlink(path);
-  for (guint i = 0; i < got->len; i++)
+  for (guint i = 0; i < got->len; i++) {
+    test_note("frame %u", i);
     assert_same_frames(got->pdata[i], expected->pdata[i]);
+  }
 }
 
 #define LETTERBOX                                                                                  \
