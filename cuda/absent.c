@@ -24,6 +24,14 @@ void cif_pinned_free(CifContext *context, void *memory, size_t size) {
   g_assert_not_reached();
 }
 
+bool cif_pin_in_place(CifContext *context, void *memory, size_t size) {
+  g_assert_not_reached();
+}
+
+void cif_unpin_in_place(CifContext *context, void *memory) {
+  g_assert_not_reached();
+}
+
 CifBackend *cif_cuda_backend_new(CifContext *context, guint n_threads) {
   g_assert_not_reached();
 }

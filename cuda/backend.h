@@ -17,5 +17,11 @@ void cif_context_unref(CifContext *context);
 void *cif_pinned_alloc(CifContext *context, size_t size);
 void cif_pinned_free(CifContext *context, void *memory, size_t size);
 
+/* Makes someone else's memory the same, for a back end of the context; FALSE if it is not done.
+ * Undoing it holds up all threads until the context's work is finished, and cannot be put off. So
+ * it is refused once back ends share the context. */
+bool cif_pin_in_place(CifContext *context, void *memory, size_t size);
+void cif_unpin_in_place(CifContext *context, void *memory);
+
 /* `n_threads`, as for cif_workers_count(), copy frames that are not pinned. */
 CifBackend *cif_cuda_backend_new(CifContext *context, guint n_threads);

@@ -8,7 +8,7 @@ endif
 elements_deps = [core_dep, cpu_dep, cuda_dep, gst_base_dep, gst_analytics_dep]
 elements = static_library('elements',
   'common/caps.c', 'common/engine.c', 'common/frame-allocator.c', 'common/frame-queue.c',
-  'common/frames.c', 'common/metas.c', 'common/pools.c',
+  'common/frames.c', 'common/metas.c', 'common/pinning.c', 'common/pools.c',
   'common/properties.c', 'common/redactor.c', 'common/stand-in.c', 'common/video.c',
   'common/tensor-pool.c', 'common/analytics.c',
   gst_cuda_dep.found() ? 'common/interop.c' : 'common/interop-absent.c',

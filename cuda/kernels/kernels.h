@@ -53,6 +53,9 @@ typedef struct {
   uint32_t value;
 } CifMark;
 
+/* Whether the planes are in pinned host memory, and then whether other frames' are in use too. */
+typedef enum { CIF_BUS_UNUSED, CIF_BUS_ALONE, CIF_BUS_SHARED } CifBusUse;
+
 /* Passes of one stage and kind, on planes with samples of one size. They take one launch,
  * which a conversion has to itself. */
 typedef struct {
@@ -61,7 +64,7 @@ typedef struct {
   const uint8_t *tables;
   int32_t *between;            /* intermediate rows of the long and the general filter */
   CifMark translucent;         /* a filter has met alpha that is not opaque */
-  bool over_bus;               /* moves only: the planes are in pinned host memory */
+  CifBusUse bus;               /* moves only */
   const CifBoxList *boxes;     /* redaction only: a list for each work */
   const struct CifItem *items; /* an items pass only: one for each of the job's boxes */
   int n_items;

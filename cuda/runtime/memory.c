@@ -133,3 +133,30 @@ void cif_pinned_free(CifContext *context, void *memory, size_t size) {
   cif_memory_give_back(CIF_MEMORY_PINNED, size, memory);
   cif_context_pop();
 }
+
+bool cif_memory_is_pinned(const uint8_t *byte) {
+  struct cudaPointerAttributes attributes;
+  return cudaPointerGetAttributes(&attributes, byte) == cudaSuccess &&
+         attributes.type == cudaMemoryTypeHost && attributes.devicePointer == byte;
+}
+
+static bool is_shared(CUcontext handle) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+  return store_of(handle)->was_shared;
+}
+
+bool cif_pin_in_place(CifContext *context, void *memory, size_t size) {
+  if (is_shared(context->handle) || !cif_context_push(context, NULL))
+    return false;
+  bool is_done = !cif_memory_is_pinned(memory) &&
+                 cudaHostRegister(memory, size, cudaHostRegisterPortable) == cudaSuccess;
+  cif_context_pop();
+  return is_done;
+}
+
+void cif_unpin_in_place(CifContext *context, void *memory) {
+  if (!cif_context_push(context, NULL))
+    return;
+  cudaHostUnregister(memory);
+  cif_context_pop();
+}

@@ -13,6 +13,9 @@ cudaError_t cif_memory_take(CifMemoryKind kind, size_t size, void **memory);
 /* With the size that was asked for. The GPU must have finished with it. */
 void cif_memory_give_back(CifMemoryKind kind, size_t size, void *memory);
 
+/* Whether the GPU can reach a byte of host memory, at the same address. */
+bool cif_memory_is_pinned(const uint8_t *byte);
+
 /* Around a back end's life. */
 void cif_memory_join(CifContext *context);
 void cif_memory_leave(CifContext *context);

@@ -99,20 +99,14 @@ bool cif_frame_is_aligned(const CifFrame *frame, const CifFrameSize *size) {
   return bits % CIF_ROW_ALIGNMENT == 0;
 }
 
-static bool is_pinned(const uint8_t *byte) {
-  struct cudaPointerAttributes attributes;
-  return cudaPointerGetAttributes(&attributes, byte) == cudaSuccess &&
-         attributes.type == cudaMemoryTypeHost && attributes.devicePointer == byte;
-}
-
 bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size) {
   for (int i = 0; i < size->n_planes && !frame->on_device; i++) {
     if (size->planes[i].rows == 0)
       continue;
     CifRows rows = frame->planes[i];
     const uint8_t *last = rows.data + (size->planes[i].rows - 1) * rows.stride;
-    if (rows.stride < 0 || !is_pinned(rows.data) ||
-        !is_pinned(last + size->planes[i].row_bytes - 1))
+    if (rows.stride < 0 || !cif_memory_is_pinned(rows.data) ||
+        !cif_memory_is_pinned(last + size->planes[i].row_bytes - 1))
       return false;
   }
   return true;
@@ -195,16 +189,26 @@ CifFrameSize cif_frame_crop(CifFrame *a, CifFrame *b, const CifArea *area) {
 typedef struct {
   const CifFrame *to, *from;
   const CifFrameSize *size;
+  bool owns_padding;
   int n_parts;
 } HostCopy;
 
+#ifdef __SSE2__
+enum { LINE_BYTES = 64 };
+
+static void stream_line(uint8_t *to, const uint8_t *from) {
+  for (size_t i = 0; i < LINE_BYTES; i += sizeof(__m128i))
+    _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+}
+#endif
+
 /* Stores that bypass the cache spare reading the old contents, and the GPU reads memory faster than
- * it reads another core's cache. */
-static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
+ * it reads another core's cache. Up to `room` bytes may be written. */
+static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes, size_t room) {
   size_t done = 0;
 
 #ifdef __SSE2__
-  enum { LINE_BYTES = 64, PAGE_BYTES = 4096 };
+  enum { PAGE_BYTES = 4096 };
   /* Only whole cache lines: mixing both kinds of store in one is very slow. */
   done = MIN(-(uintptr_t)to % LINE_BYTES, bytes);
   memcpy(to, from, done);
@@ -212,8 +216,12 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes) {
     /* The processor's own prefetching stops at each page. Past the row lies the next, or no harm.
      */
     _mm_prefetch((const char *)from + done + PAGE_BYTES, _MM_HINT_T1);
-    for (size_t i = done; i < done + LINE_BYTES; i += sizeof(__m128i))
-      _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    stream_line(to + done, from + done);
+  }
+  if (done < bytes && done + LINE_BYTES <= room) {
+    uint8_t last[LINE_BYTES] = {0};
+    stream_line(to + done, memcpy(last, from + done, bytes - done));
+    return;
   }
 #endif
   memcpy(to + done, from + done, bytes - done);
@@ -230,7 +238,7 @@ static void copy_part(int part, int worker, void *data) {
     int rows_at_once = target.stride == row_bytes && source.stride == row_bytes ? rows : 1;
     for (int y = 0; y < rows; y += rows_at_once)
       copy_row(target.data + y * target.stride, source.data + y * source.stride,
-               (size_t)row_bytes * rows_at_once);
+               (size_t)row_bytes * rows_at_once, copy->owns_padding ? target.stride : 0);
   }
 #ifdef __SSE2__
   _mm_sfence();
@@ -238,10 +246,10 @@ static void copy_part(int part, int worker, void *data) {
 }
 
 void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
-                            int n_threads) {
+                            bool owns_padding, int n_threads) {
   /* A part takes about as long as waking a thread. */
   enum { PART_BYTES = 256 << 10 };
   size_t bytes = cif_frame_bytes(size);
-  HostCopy copy = {to, from, size, (int)MAX(bytes / PART_BYTES, 1)};
+  HostCopy copy = {to, from, size, owns_padding, (int)MAX(bytes / PART_BYTES, 1)};
   cif_workers_run(n_threads, copy.n_parts, copy_part, &copy);
 }

@@ -54,6 +54,7 @@ bool cif_area_is_empty(const CifArea *area);
 /* Narrows two frames of one size to an area, without its empty planes, and returns its size. */
 CifFrameSize cif_frame_crop(CifFrame *a, CifFrame *b, const CifArea *area);
 
-/* Between frames in host memory, on several threads. */
+/* Between frames in host memory, on several threads. It is quicker if the target's padding may be
+ * overwritten. */
 void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
-                            int n_threads);
+                            bool owns_padding, int n_threads);

@@ -82,7 +82,7 @@ static gboolean wait(CifBackend *backend, CifJob *job, GError **error) {
     return TRUE;
   gboolean finished = cif_context_push(self->context, error);
   if (finished) {
-    finished = cif_slot_wait(slot, error);
+    finished = cif_slot_wait(slot, g_atomic_int_get(&self->n_busy) > 1, error);
     if (!finished)
       cif_sender_abandon(&self->sender, slot);
     cif_context_pop();
@@ -115,8 +115,11 @@ CifBackend *cif_cuda_backend_new(CifContext *context, guint n_threads) {
   self->interface = (CifBackend){submit, wait, free_backend};
   self->context = cif_context_ref(context);
   cif_memory_join(context);
-  self->sender = (CifSender){
-      .gpu = context->gpu, .n_threads = cif_workers_count(n_threads), .n_busy = &self->n_busy};
+  enum { STAGING_THREADS = 12 }; /* one core copies about a tenth of what the bus takes */
+  self->sender =
+      (CifSender){.gpu = context->gpu,
+                  .n_threads = cif_workers_count(n_threads ? n_threads : STAGING_THREADS),
+                  .n_busy = &self->n_busy};
   self->sender.gpu.general_only = g_strcmp0(g_getenv("CUDAIMGFILTER_KERNELS"), "general") == 0;
   return &self->interface;
 }

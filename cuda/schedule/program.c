@@ -231,7 +231,7 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
                       .between = (int32_t *)(memory->scratch + program->between_offset),
                       .translucent = {(uint32_t *)(memory->scratch + plan->scratch_bytes),
                                       g_atomic_int_add(&n_runs, 1) + 1U},
-                      .over_bus = memory->over_bus,
+                      .bus = memory->bus,
                       .boxes = memory->boxes,
                       .items = memory->items,
                       .n_items = memory->n_items};

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
   CifFrame input, output;
   const CifRect *made; /* rows of each output plane; NULL for all. See cif_program_makes_parts() */
-  bool over_bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
+  CifBusUse bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
   uint8_t *scratch;
   const uint8_t *tables;
   const CifBoxList *boxes; /* one for each redact pass */

@@ -45,7 +45,7 @@ static cudaError_t copy_area(const CifRoute *route, CifFrame to, CifFrame from, 
 
 void cif_route_stage(const CifRoute *route, int n_threads) {
   if (route->is_staged)
-    cif_frame_copy_on_host(&route->for_copies, &route->own, &route->size, n_threads);
+    cif_frame_copy_on_host(&route->for_copies, &route->own, &route->size, true, n_threads);
 }
 
 gboolean cif_route_upload(const CifRoute *route, const CifArea *area, cudaStream_t stream,
@@ -62,7 +62,7 @@ gboolean cif_route_download(const CifRoute *route, const CifArea *area, cudaStre
 
 void cif_route_unstage(const CifRoute *route, int n_threads) {
   if (route->is_staged)
-    cif_frame_copy_on_host(&route->own, &route->for_copies, &route->size, n_threads);
+    cif_frame_copy_on_host(&route->own, &route->for_copies, &route->size, false, n_threads);
 }
 
 void cif_route_clear(CifRoute *route) {

@@ -17,17 +17,29 @@ static bool is_alone(const CifSender *self) {
   return g_atomic_int_get(self->n_busy) == 0;
 }
 
+static bool frames_fit(const CifSender *self, size_t bytes) {
+  return cif_frame_bytes(&self->program->input) <= bytes &&
+         cif_frame_bytes(&self->program->plan->output) <= bytes;
+}
+
+/* Its trip over the bus is about as short as a thread's wake-up. */
+static bool is_brief(const CifSender *self) {
+  return frames_fit(self, 2 << 20);
+}
+
 /* Kernels reading and writing host memory themselves use both directions of the bus at once, which
- * saves a third of a lone frame's time. With more frames, the copy engines do as much, faster. */
-static bool runs_over_bus(const CifSender *self, const CifJob *job) {
-  return is_alone(self) && cif_program_streams_rows(self->program) &&
-         cif_route_can_cross_bus(&job->input, &self->program->input) &&
-         cif_route_can_cross_bus(&job->output, &job->plan->output);
+ * saves a third of a lone frame's time. Among several frames the copy engines do as much, faster,
+ * but for a pause of some microseconds at each. */
+static CifBusUse bus_use(const CifSender *self, const CifJob *job) {
+  bool alone = is_alone(self);
+  bool crosses = (alone || is_brief(self)) && cif_program_streams_rows(self->program) &&
+                 cif_route_can_cross_bus(&job->input, &self->program->input) &&
+                 cif_route_can_cross_bus(&job->output, &job->plan->output);
+  return !crosses ? CIF_BUS_UNUSED : alone ? CIF_BUS_ALONE : CIF_BUS_SHARED;
 }
 
 bool cif_sender_is_urgent(const CifSender *self) {
-  return is_alone(self) && cif_frame_bytes(&self->program->input) <= CIF_SMALL_FRAME_BYTES &&
-         cif_frame_bytes(&self->program->plan->output) <= CIF_SMALL_FRAME_BYTES;
+  return is_alone(self) && frames_fit(self, CIF_SMALL_FRAME_BYTES);
 }
 
 /* Workers are worth waking for a small frame only if there is a backlog. */
@@ -42,14 +54,14 @@ typedef struct {
 } Streams;
 
 static gboolean send_portions(const CifSender *self, CifSlot *slot, const CifPortions *portions,
-                              bool over_bus, Streams streams, GError **error) {
+                              CifBusUse bus, Streams streams, GError **error) {
   slot->wakes_early = portions->wake_after > 0;
   for (int i = 0; i < portions->count; i++) {
     const CifPortion *portion = &portions->at[i];
     bool runs_kernels = i == 0 || !cif_area_is_empty(&portion->made);
     if (!cif_route_upload(&slot->input, &portion->input, streams.uploads, error) ||
         !cif_streams_order(slot->order, streams.uploads, streams.kernels, error) ||
-        (runs_kernels && !cif_slot_run(slot, self->program, &self->gpu, &portion->made, over_bus,
+        (runs_kernels && !cif_slot_run(slot, self->program, &self->gpu, &portion->made, bus,
                                        streams.kernels, error)) ||
         !cif_streams_order(slot->order, streams.kernels, streams.downloads, error) ||
         !cif_route_download(&slot->output, &portion->output, streams.downloads, error) ||
@@ -61,7 +73,7 @@ static gboolean send_portions(const CifSender *self, CifSlot *slot, const CifPor
   return TRUE;
 }
 
-static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, bool over_bus,
+static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, CifBusUse bus,
                            cudaStream_t *stream, GError **error) {
   cif_route_stage(&slot->input, staging_threads(self));
   CifPortions portions;
@@ -70,7 +82,7 @@ static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, bo
     cif_portions_whole(&portions, self->program);
   else
     cif_portions_cut(&portions, self->program,
-                     over_bus               ? CIF_TRIP_OVER_BUS
+                     bus != CIF_BUS_UNUSED  ? CIF_TRIP_OVER_BUS
                      : job->input.on_device ? CIF_TRIP_BACK
                                             : CIF_TRIP_BOTH_WAYS);
   if (portions.overlap) {
@@ -80,12 +92,14 @@ static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, bo
     streams = (Streams){*stream, self->lone_kernels, self->lone_downloads};
   }
   *stream = streams.downloads;
-  return send_portions(self, slot, &portions, over_bus, streams, error);
+  return send_portions(self, slot, &portions, bus, streams, error);
 }
 
 gboolean cif_sender_send(CifSender *self, CifSlot *slot, const CifJob *job, cudaEvent_t turn,
                          cudaStream_t *stream, GError **error) {
-  bool over_bus = runs_over_bus(self, job);
+  CifBusUse bus = bus_use(self, job);
+  bool over_bus = bus != CIF_BUS_UNUSED;
+  slot->is_brief = is_brief(self);
   cudaStream_t first = *stream;
   const CifGpu *by_kernel = first == self->urgent ? &self->gpu : NULL;
   /* Copies from ordinary memory come first, since they may block behind a stream that waits. */
@@ -98,7 +112,7 @@ gboolean cif_sender_send(CifSender *self, CifSlot *slot, const CifJob *job, cuda
                         first, error) &&
          cif_route_find(&slot->output, &job->output, &job->plan->output, over_bus, by_kernel, first,
                         error) &&
-         send_frame(self, slot, job, over_bus, stream, error);
+         send_frame(self, slot, job, bus, stream, error);
 }
 
 void cif_sender_abandon(const CifSender *self, const CifSlot *slot) {

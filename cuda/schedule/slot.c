@@ -36,7 +36,7 @@ gboolean cif_slot_load(CifSlot *slot, const CifProgram *program, cudaStream_t st
 }
 
 gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gpu,
-                      const CifArea *made, bool over_bus, cudaStream_t stream, GError **error) {
+                      const CifArea *made, CifBusUse bus, cudaStream_t stream, GError **error) {
   size_t stats_bytes = program->plan->n_measured * sizeof(CifComponentStats);
   if (stats_bytes > 0 && !(cif_block_reserve_device(&slot->stats, stats_bytes, stream, error) &&
                            cif_block_reserve_host(&slot->host_stats, stats_bytes, error) &&
@@ -46,7 +46,7 @@ gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gp
   CifProgramMemory memory = {.input = slot->input.for_kernels,
                              .output = slot->output.for_kernels,
                              .made = made->planes,
-                             .over_bus = over_bus,
+                             .bus = bus,
                              .scratch = slot->scratch.data,
                              .tables = slot->tables.data,
                              .boxes = slot->boxes.lists,
@@ -60,7 +60,21 @@ gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gp
                          "measure a frame", error));
 }
 
-gboolean cif_slot_wait(const CifSlot *slot, GError **error) {
+/* Being woken for each brief job takes longer than the job, and slows the thread that submits them.
+ * After a nap, several are done. */
+static cudaError_t nap_until(cudaEvent_t event) {
+  enum { MOST_NAPS = 4, NAP_MICROSECONDS = 1 }; /* to which Linux adds about 50 */
+  cudaError_t status = cudaEventQuery(event);
+  for (int i = 0; i < MOST_NAPS && status == cudaErrorNotReady; i++) {
+    g_usleep(NAP_MICROSECONDS);
+    status = cudaEventQuery(event);
+  }
+  return status == cudaErrorNotReady ? cudaEventSynchronize(event) : status;
+}
+
+gboolean cif_slot_wait(const CifSlot *slot, bool is_followed, GError **error) {
+  if (slot->is_brief && is_followed)
+    return cif_cuda_check(nap_until(slot->done), "finish a frame", error);
   cudaError_t status = slot->wakes_early ? cudaEventSynchronize(slot->nearly_done) : cudaSuccess;
   return cif_cuda_check(status ? status : cudaEventSynchronize(slot->done), "finish a frame",
                         error);

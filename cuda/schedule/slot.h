@@ -9,7 +9,7 @@
 typedef struct {
   cudaStream_t stream;
   cudaEvent_t nearly_done, done; /* waited for asleep; the first only if `wakes_early` */
-  bool wakes_early;
+  bool wakes_early, is_brief;
   cudaEvent_t order; /* for cif_streams_order() */
   CifRoute input, output;
   CifBlock scratch, tables, stats, host_stats;
@@ -25,12 +25,12 @@ void cif_slot_close(CifSlot *slot);
 gboolean cif_slot_load(CifSlot *slot, const CifProgram *program, cudaStream_t stream,
                        GError **error);
 
-/* Starts the loaded program on its routes' frames; `made` and `over_bus` as in CifProgramMemory. */
+/* Starts the loaded program on its routes' frames; `made` and `bus` as in CifProgramMemory. */
 gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gpu,
-                      const CifArea *made, bool over_bus, cudaStream_t stream, GError **error);
+                      const CifArea *made, CifBusUse bus, cudaStream_t stream, GError **error);
 
-/* Sleeps until `done`. */
-gboolean cif_slot_wait(const CifSlot *slot, GError **error);
+/* Sleeps until `done`, or a little longer if other jobs follow it. */
+gboolean cif_slot_wait(const CifSlot *slot, bool is_followed, GError **error);
 
 /* After that, gives the job its output and statistics. This needs no context. */
 void cif_slot_collect(const CifSlot *slot, CifJob *job, int n_threads);

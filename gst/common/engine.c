@@ -4,6 +4,7 @@
 #include "gst/common/caps.h"
 #include "gst/common/frame-allocator.h"
 #include "gst/common/interop.h"
+#include "gst/common/pinning.h"
 #include "gst/plugin.h"
 
 void cif_engine_init(CifEngine *engine, GstElement *element) {
@@ -147,6 +148,16 @@ void cif_run_free(CifRun *run) {
   g_free(run);
 }
 
+static gboolean map_input(CifEngine *engine, CifRun *run, GstBuffer *input, const CifVideo *video,
+                          GError **error) {
+  if (!cif_mapping_begin(&run->input, &run->job.input, input, video, GST_MAP_READ, engine->context,
+                         error))
+    return FALSE;
+  if (engine->context)
+    cif_pin_if_recurring(input, run->input.maps, engine->context, engine);
+  return TRUE;
+}
+
 CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, CifBoxes boxes, GstBuffer *input,
                        const CifVideo *input_video, GstBuffer *output, const CifVideo *output_video,
                        GError **error) {
@@ -158,8 +169,7 @@ CifRun *cif_engine_run(CifEngine *engine, CifPlan *plan, CifBoxes boxes, GstBuff
   if (boxes.count > 0)
     job->boxes =
         (CifBoxes){memcpy(run->boxes, boxes.at, boxes.count * sizeof *run->boxes), boxes.count};
-  if ((input && !cif_mapping_begin(&run->input, &job->input, input, input_video, GST_MAP_READ,
-                                   engine->context, error)) ||
+  if ((input && !map_input(engine, run, input, input_video, error)) ||
       (output && !cif_mapping_begin(&run->output, &job->output, output, output_video, GST_MAP_WRITE,
                                     engine->context, error)) ||
       !run->backend->submit(run->backend, job, error)) {

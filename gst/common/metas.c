@@ -160,6 +160,8 @@ static gboolean stays_behind(const GstMeta *meta, gboolean converts) {
 void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
                     const CifVideo *input_video, const CifGeometry *geometry) {
   gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+  if (!gst_buffer_iterate_meta(input, &(gpointer){NULL}))
+    return;
   CifMetaMove move = {.input = input, .output = output, .geometry = geometry};
   gboolean moves = !cif_geometry_keeps_pixels(geometry);
   if (moves)

@@ -69,7 +69,7 @@ static void run(CifPlan *plan, const TestFrame *input, const TestFrame *output) 
 /* Returns the bytes that it took. */
 static size_t copy_area(CifFrame to, CifFrame from, const CifArea *area) {
   CifFrameSize size = cif_frame_crop(&to, &from, area);
-  cif_frame_copy_on_host(&to, &from, &size, 1);
+  cif_frame_copy_on_host(&to, &from, &size, false, 1);
   return cif_frame_bytes(&size);
 }
 

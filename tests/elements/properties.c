@@ -54,7 +54,7 @@ CPU_TEST(properties_have_their_defaults_and_read_back) {
       {"post-stats", "false", "true", TRUE},
       {"backend", "auto", "cpu", FALSE},
       {"cuda-device-id", "-1", "1", FALSE},
-      {"max-in-flight", "4", "16", FALSE},
+      {"max-in-flight", "0", "16", FALSE},
       {"n-threads", "0", "3", FALSE},
       {"qos", "false", "true", FALSE},
   };

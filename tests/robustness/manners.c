@@ -18,6 +18,11 @@
 #include <gmodule.h>
 #endif
 
+#if defined(HAVE_CUDA_MEMORY) && GST_CHECK_VERSION(1, 24, 0)
+#define HAVE_CUDA_STREAMS
+#include <gst/cuda/gstcudamemory.h>
+#endif
+
 /* A thread that spun would use a processor's whole time, however fast or busy the machine. */
 TEST(a_live_stream_leaves_the_processor_idle) {
   enum { WARM_UP = 5, FRAMES = 30 };
@@ -142,6 +147,86 @@ CUDA_TEST(beside_another_stream_starting_resizing_and_stopping_wait_for_nothing)
   g_assert_cmpint(ledger_read(HELD_PINNED_BYTES), ==, pinned);
   g_assert_cmpint(ledger_read(HELD_DEVICE_BYTES), ==, device);
 }
+
+enum { OWN_BUFFERS = 3, OWN_WIDTH = 642, OWN_HEIGHT = 361 };
+
+static GstBufferPool *own_pool_new(gsize size) {
+  GstBufferPool *pool = gst_buffer_pool_new();
+  GstStructure *config = gst_buffer_pool_get_config(pool);
+  gst_buffer_pool_config_set_params(config, NULL, (guint)size, OWN_BUFFERS, OWN_BUFFERS);
+  g_assert_true(gst_buffer_pool_set_config(pool, config) && gst_buffer_pool_set_active(pool, TRUE));
+  return pool;
+}
+
+/* Each of the pool's buffers once, with new pictures. Returns the pinned bytes that this added. */
+static gint64 send_round(Rig *rig, GstBufferPool *pool, int round) {
+  gint64 before = ledger_read(HELD_PINNED_BYTES);
+  for (int i = 0; i < OWN_BUFFERS; i++) {
+    g_autoptr(Image) input =
+        image_new_noise("NV12", OWN_WIDTH, OWN_HEIGHT, round * OWN_BUFFERS + i);
+    g_autoptr(GstSample) output =
+        rig_process(rig, pool ? pooled_buffer_from_image(pool, input) : image_to_buffer(input));
+    assert_sample_filtered(output, input, "op=negate");
+  }
+  return ledger_read(HELD_PINNED_BYTES) - before;
+}
+
+/* Each pool's memory is likely to get the addresses of the one before. */
+CUDA_TEST(upstreams_own_pool_is_pinned_from_its_second_round_until_it_is_freed) {
+  g_autoptr(Image) like = image_new_noise("NV12", OWN_WIDTH, OWN_HEIGHT, 0);
+  g_autoptr(GstBuffer) example = image_to_buffer(like);
+  gsize size = gst_buffer_get_size(example);
+  gint64 pool_bytes = OWN_BUFFERS * (gint64)size;
+  g_autoptr(Rig) rig = rig_new("op=negate max-in-flight=1");
+  rig_set_caps(rig, like, NULL);
+  send_round(rig, NULL, 0);
+  for (int life = 0; life < 3; life++) {
+    gint64 pinned = ledger_read(HELD_PINNED_BYTES);
+    g_autoptr(GstBufferPool) pool = own_pool_new(size);
+    g_assert_cmpint(send_round(rig, pool, 4 * life), ==, 0);
+    g_assert_cmpint(send_round(rig, pool, 4 * life + 1), >=, pool_bytes);
+    g_assert_cmpint(send_round(rig, pool, 4 * life + 2), ==, 0);
+    gst_buffer_pool_set_active(pool, FALSE);
+    g_assert_cmpint(ledger_read(HELD_PINNED_BYTES), ==, pinned);
+    g_assert_cmpint(send_round(rig, NULL, 4 * life + 3), ==, 0);
+  }
+}
+
+#ifdef HAVE_CUDA_STREAMS
+static void finish_late(void *is_finished) {
+  g_usleep(G_USEC_PER_SEC / 10);
+  g_atomic_int_set((gint *)is_finished, TRUE);
+}
+
+/* nvh264dec frees its surfaces right after the last push of one size. */
+CUDA_TEST(a_push_returns_only_when_upstreams_work_on_the_frame_is_done) {
+  static const char *const outputs[] = {"video/x-raw", CUDA_CAPS};
+  g_autoptr(Image) input = image_new_noise("NV12", 96, 64, 1);
+  FOR_EACH (output, outputs) {
+    g_autoptr(Rig) rig = rig_new("op=negate");
+    gst_harness_set_sink_caps_str(rig->harness, *output);
+    GstCaps *caps = image_caps(input, NULL);
+    gst_caps_set_features_simple(caps, gst_caps_features_from_string("memory:CUDAMemory"));
+    g_assert_true(rig_try_caps(rig, caps));
+    g_autoptr(GstBufferPool) pool = rig_offered_pool(rig);
+    GstBuffer *buffer = pooled_buffer_from_image(pool, input);
+    gst_sample_unref(rig_process(rig, gst_buffer_ref(buffer)));
+
+    GstMapInfo map;
+    gint is_finished = FALSE;
+    g_assert_true(gst_buffer_map(buffer, &map, GST_MAP_WRITE | GST_MAP_CUDA));
+    GstCudaStream *stream = gst_cuda_memory_get_stream(GST_CUDA_MEMORY_CAST(map.memory));
+    g_assert_cmpint(
+        cudaLaunchHostFunc(gst_cuda_stream_get_handle(stream), finish_late, &is_finished), ==, 0);
+    gst_buffer_unmap(buffer, &map);
+    rig_push(rig, buffer);
+    g_assert_true(g_atomic_int_get(&is_finished));
+    g_autoptr(GstSample) filtered = rig_pull(rig);
+    assert_sample_filtered(filtered, input, "op=negate");
+    gst_buffer_pool_set_active(pool, FALSE);
+  }
+}
+#endif
 
 static gpointer driver_function(const char *name) {
   gpointer function = NULL;

@@ -106,7 +106,7 @@ __launch_bounds__(THREADS) void move_kernel(const __grid_constant__ Planes<Move>
 
 template <bool MIRRORS_RGB> cudaError_t launch_move(const CifLaunch *launch) {
   /* With few blocks, the first rows go back over the bus while later ones are still arriving. */
-  constexpr int BLOCKS_OVER_BUS = 64;
+  int blocks_over_bus = launch->bus == CIF_BUS_ALONE ? 64 : 8;
   using Tile = MoveTile<MIRRORS_RGB>;
   Planes<Move> planes;
   for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
@@ -115,8 +115,8 @@ template <bool MIRRORS_RGB> cudaError_t launch_move(const CifLaunch *launch) {
                  Tile::rows);
   }
   dim3 grid = planes.grid;
-  if (launch->over_bus)
-    grid.y = cif_min(grid.y, cif_divide_up(BLOCKS_OVER_BUS, grid.x));
+  if (launch->bus != CIF_BUS_UNUSED)
+    grid.y = cif_min(grid.y, cif_divide_up(blocks_over_bus, grid.x));
   return start(launch->gpu, launch->stream, move_kernel<MIRRORS_RGB>, grid, THREADS, planes);
 }
 

@@ -5,9 +5,22 @@
 #include "gst/common/pools.h"
 #include "gst/common/transform/delivery.h"
 
+/* One uploading, one computing, one downloading, and one to cover the threads' wake-ups. */
+enum { USUAL_DEPTH = 4 };
+
+/* A wake-up outlasts several small frames' trips over the bus. */
+static guint chosen_depth(const CifTransform *self, gsize frame_bytes) {
+  enum { WAKE_UPS_BYTES = 24 << 20 };
+  return self->engine.context ? CLAMP(WAKE_UPS_BYTES / frame_bytes, USUAL_DEPTH, CIF_MAX_IN_FLIGHT)
+                              : USUAL_DEPTH;
+}
+
 guint cif_transform_depth(const CifTransform *self, gsize frame_bytes) {
   enum { MAX_BYTES_IN_FLIGHT = 1 << 30 };
-  return CLAMP(MAX_BYTES_IN_FLIGHT / MAX(frame_bytes, 1), 1, self->stream.max_in_flight);
+  frame_bytes = MAX(frame_bytes, 1);
+  guint asked = self->stream.max_in_flight;
+  return CLAMP(MAX_BYTES_IN_FLIGHT / frame_bytes, 1,
+               asked ? asked : chosen_depth(self, frame_bytes));
 }
 
 static gboolean decide_pool(CifTransform *self, GstQuery *query, GError **error) {
@@ -54,7 +67,10 @@ gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query) {
     return FALSE;
   stream->offered_video_meta = TRUE;
   stream->announced_min_buffers = kept_downstream(stream);
-  guint64 held = (guint64)cif_transform_depth(self, 2 * video.info.size) + kept_downstream(stream);
+  guint depth = cif_transform_depth(self, 2 * video.info.size);
+  /* A camera has few buffers, and never gets further ahead than this. */
+  guint64 held =
+      (guint64)(stream->max_in_flight ? depth : MIN(depth, USUAL_DEPTH)) + kept_downstream(stream);
   return cif_pools_propose(&self->engine, query, MIN(held, G_MAXUINT));
 }
 

@@ -3,7 +3,8 @@
 
 #include "gst/common/transform/transform.h"
 
-/* `max-in-flight`, or fewer where frames of this many bytes would take too much memory. */
+/* `max-in-flight` or our choice, or fewer where frames of this many bytes would take too much
+ * memory. */
 guint cif_transform_depth(const CifTransform *self, gsize frame_bytes);
 
 gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query);

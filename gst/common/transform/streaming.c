@@ -302,7 +302,7 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
   }
 
   guint depth = cif_transform_depth(self, stream->input.info.size + stream->output.info.size);
-  self->engine.max_active = (int)depth;
+  self->engine.max_active = stream->max_in_flight ? (int)depth : 0;
   GstFlowReturn flow = cif_frame_queue_wait_for_room(self->queue, depth + 1);
   g_autofree CifQueuedFrame *frame = g_new0(CifQueuedFrame, 1);
   if (flow == GST_FLOW_OK)

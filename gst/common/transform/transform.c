@@ -8,9 +8,6 @@
 
 enum { PROP_MAX_IN_FLIGHT = CIF_PROP_FIRST_OWN, PROP_N_THREADS };
 
-/* One uploading, one computing, one downloading, and one to cover the threads' wake-ups. */
-enum { DEFAULT_MAX_IN_FLIGHT = 4 };
-
 G_DEFINE_ABSTRACT_TYPE(CifTransform, cif_transform, GST_TYPE_BASE_TRANSFORM)
 
 static void set_setting(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
@@ -156,7 +153,6 @@ static void finalize(GObject *object) {
 static void cif_transform_init(CifTransform *self) {
   cif_engine_init(&self->engine, GST_ELEMENT(self));
   self->queue = cif_delivery_queue_new(GST_BASE_TRANSFORM(self));
-  self->max_in_flight = DEFAULT_MAX_IN_FLIGHT;
   cif_redactor_init(&self->redactor);
   self->stream.boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
   reset_stream(self);
@@ -169,9 +165,10 @@ static void install_properties(GObjectClass *object_class) {
   cif_engine_install_properties(object_class);
   g_object_class_install_property(
       object_class, PROP_MAX_IN_FLIGHT,
-      g_param_spec_uint("max-in-flight", "Frames in flight",
-                        "Frames being worked on at once; 1 finishes each in the calling thread", 1,
-                        CIF_MAX_IN_FLIGHT, DEFAULT_MAX_IN_FLIGHT, until_started));
+      g_param_spec_uint(
+          "max-in-flight", "Frames in flight",
+          "Frames being worked on at once; 1 finishes each in the calling thread; 0 chooses", 0,
+          CIF_MAX_IN_FLIGHT, 0, until_started));
   g_object_class_install_property(
       object_class, PROP_N_THREADS,
       g_param_spec_uint(

@@ -116,8 +116,12 @@ static void time_animations(void) {
 }
 
 static void time_feeds(void) {
-  static const char *const columns[] = {"Mirror", "Offered pool", "Caller's memory",
-                                        "appsrc to appsink", "Pool, sigma changed each frame"};
+  static const char *const columns[] = {"Mirror",
+                                        "Offered pool",
+                                        "Caller's pool",
+                                        "Caller's fresh memory",
+                                        "appsrc to appsink",
+                                        "Pool, sigma changed each frame"};
   static const Work frames[] = {FRAMES("NV12", 640, 480),  FRAMES("NV12", 1001, 751),
                                 FRAMES("NV12", FHD),       FRAMES("GRAY8", UHD),
                                 FRAMES("NV12", UHD),       FRAMES("NV12", 3839, 2161),
@@ -273,13 +277,13 @@ static void time_live(void) {
   }
   printf("\n");
   for (Feed feed = FEED_POOL; feed <= FEED_PAGEABLE; feed++) {
+    static const char *const names[] = {"the offered pool", "the caller's pool", "fresh memory"};
     Work work = {"NV12", FHD, "op=reflect+blur", 0, 0};
     g_auto(Prepared) prepared = work_prepare(work);
     g_autoptr(Rig) rig = rig_new(work, &prepared, feed, NULL);
     double cpu = cpu_seconds(), wall = (double)g_get_monotonic_time();
     live_latency(rig, G_USEC_PER_SEC / 30);
-    printf("Live NV12 1080p30 from %s: %.2f%% of a core\n",
-           feed == FEED_POOL ? "the pool" : "the caller's memory",
+    printf("Live NV12 1080p30 from %s: %.2f%% of a core\n", names[feed],
            1e8 * (cpu_seconds() - cpu) / ((double)g_get_monotonic_time() - wall));
   }
 }

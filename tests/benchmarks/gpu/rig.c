@@ -94,6 +94,14 @@ static gboolean take_offered_pool(Rig *rig, GstCaps *caps) {
   return rig->pool && gst_buffer_pool_set_active(rig->pool, TRUE);
 }
 
+static gboolean make_own_pool(Rig *rig, GstCaps *caps) {
+  rig->pool = gst_buffer_pool_new();
+  GstStructure *config = gst_buffer_pool_get_config(rig->pool);
+  gst_buffer_pool_config_set_params(config, caps, (guint)rig->prepared->input.info.size, 0, 0);
+  return gst_buffer_pool_set_config(rig->pool, config) &&
+         gst_buffer_pool_set_active(rig->pool, TRUE);
+}
+
 static void link_pads(Rig *rig, GstCaps *output_caps) {
   g_autoptr(GstPadTemplate) template =
       gst_object_ref_sink(gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, output_caps));
@@ -130,6 +138,8 @@ static gboolean start_stream(Rig *rig, GstCaps *caps) {
   gst_pad_push_event(rig->source, gst_event_new_stream_start("benchmark"));
   gst_pad_push_event(rig->source, gst_event_new_caps(caps));
   gst_pad_push_event(rig->source, gst_event_new_segment(&segment));
+  if (rig->feed == FEED_OWN_POOL)
+    return make_own_pool(rig, caps);
   return rig->feed == FEED_PAGEABLE || take_offered_pool(rig, caps);
 }
 

@@ -5,6 +5,7 @@
 
 typedef enum {
   FEED_POOL,     /* buffers from the pool that the chain offers */
+  FEED_OWN_POOL, /* from a pool of the caller's, in ordinary memory */
   FEED_PAGEABLE, /* the caller's own memory */
   FEED_APP,      /* the caller's own memory, through appsrc and appsink */
   FEED_UPLOAD,   /* from the offered pool to CUDA memory */

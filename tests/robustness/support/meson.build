@@ -6,6 +6,7 @@ if cudart_dep.found()
     'cudaDeviceGetAttribute', 'cudaEventCreateWithFlags',
     'cudaEventDestroy', 'cudaEventRecord', 'cudaEventSynchronize', 'cudaFree', 'cudaFreeHost',
     'cudaFuncGetAttributes', 'cudaFuncSetAttribute', 'cudaGetDeviceCount', 'cudaHostAlloc',
+    'cudaEventQuery', 'cudaHostRegister', 'cudaHostUnregister',
     'cudaLaunchKernelExC', 'cudaMalloc', 'cudaMemcpy2DAsync', 'cudaMemcpyAsync', 'cudaMemsetAsync',
     'cudaPointerGetAttributes', 'cudaStreamCreateWithPriority', 'cudaStreamDestroy',
     'cudaStreamSynchronize', 'cudaStreamWaitEvent',

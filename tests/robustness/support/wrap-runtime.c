@@ -66,6 +66,21 @@ WRAP(cudaFreeHost, void *memory) {
   return EVEN_IF_IT_FAILS(__real_cudaFreeHost(memory));
 }
 
+WRAP(cudaHostRegister, void *memory, size_t bytes, unsigned flags) {
+  cudaError_t status = FAILS(CALL_ON_HOST) || !ledger_can_pin(bytes)
+                           ? cudaErrorMemoryAllocation
+                           : __real_cudaHostRegister(memory, bytes, flags);
+  if (status == cudaSuccess)
+    ledger_hold(HELD_PINNED_BYTES, memory, bytes);
+  return status;
+}
+
+WRAP(cudaHostUnregister, void *memory) {
+  ledger_release(HELD_PINNED_BYTES, memory);
+  ledger_add(COUNT_DEVICE_WAITS, 1);
+  return EVEN_IF_IT_FAILS(__real_cudaHostUnregister(memory));
+}
+
 WRAP(cudaStreamCreateWithPriority, cudaStream_t *stream, unsigned flags, int priority) {
   cudaError_t status =
       UNLESS_IT_FAILS(__real_cudaStreamCreateWithPriority(stream, flags, priority));
@@ -117,6 +132,10 @@ WRAP(cudaEventSynchronize, cudaEvent_t event) {
   ledger_add(COUNT_SPINNING_WAITS, g_hash_table_contains(spinning_events, event));
   g_mutex_unlock(&lock);
   return EVEN_IF_IT_FAILS(__real_cudaEventSynchronize(event));
+}
+
+WRAP(cudaEventQuery, cudaEvent_t event) {
+  return UNLESS_IT_FAILS(__real_cudaEventQuery(event));
 }
 
 WRAP(cudaStreamSynchronize, cudaStream_t stream) {
