@@ -234,7 +234,7 @@ static gboolean parse_box(const GValue *value, CifRect *box) {
 }
 
 static void read_boxes(gpointer field, const GValue *value) {
-  CifBoxList *list = field;
+  CifBoxValue *list = field;
   g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(CifRect));
   g_array_set_size(boxes, gst_value_array_get_size(value));
   g_clear_error(&list->error);
@@ -251,7 +251,7 @@ static void read_boxes(gpointer field, const GValue *value) {
 }
 
 static void write_boxes(gconstpointer field, GValue *value) {
-  const GArray *boxes = ((const CifBoxList *)field)->boxes;
+  const GArray *boxes = ((const CifBoxValue *)field)->boxes;
   for (guint i = 0; i < boxes->len; i++) {
     CifRect box = g_array_index(boxes, CifRect, i);
     int fields[] = {box.x, box.y, box.width, box.height};

@@ -26,12 +26,12 @@ struct CifParameter {
 typedef struct {
   GArray *boxes; /* CifRect; replaced, never changed */
   GError *error;
-} CifBoxList;
+} CifBoxValue;
 
 /* The values of all parameters. */
 typedef struct {
   CifSettings settings;
-  CifBoxList regions;
+  CifBoxValue regions;
 } CifValues;
 
 #define CIF_SETTING(field) .offset = G_STRUCT_OFFSET(CifValues, settings.field)
@@ -44,4 +44,4 @@ extern const CifParameterKind CIF_DIRECTION; /* a GstVideoOrientationMethod */
 extern const CifParameterKind CIF_LABEL;     /* a GQuark; 0 for none */
 extern const CifParameterKind CIF_POINTS;    /* CifNumbers, given in pairs */
 extern const CifParameterKind CIF_NUMBERS;   /* CifNumbers; none at first */
-extern const CifParameterKind CIF_BOXES;     /* a CifBoxList */
+extern const CifParameterKind CIF_BOXES;     /* a CifBoxValue */

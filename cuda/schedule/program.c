@@ -38,7 +38,8 @@ static CifLauncher launcher_of(const CifPass *pass) {
 static Step *step_to_join(GArray *steps, const CifPass *pass) {
   for (guint i = steps->len; i-- > 0 && pass->kind != CIF_PASS_CONVERT;) {
     Step *step = &g_array_index(steps, Step, i);
-    if (step->works->pass->stage == pass->stage && step->launcher == launcher_of(pass))
+    if (step->works->pass->stage == pass->stage && step->launcher == launcher_of(pass) &&
+        step->n_works < CIF_MAX_PLANES)
       return step;
   }
   return NULL;

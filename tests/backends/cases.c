@@ -399,6 +399,11 @@ static CifPlan *draw_correction(GRand *rand, GstVideoFormat format, int round) {
                       one_in(rand, 12) ? (Sides){20, 140, 1000, 3000} : (Sides){1, 400, 1, 150});
 }
 
+/* Its chains have the most passes side by side. */
+static CifPlan *draw_alpha_plane(GRand *rand, GstVideoFormat format, int round) {
+  return draw_correction(rand, GST_VIDEO_FORMAT_A420, round);
+}
+
 static CifPlan *draw_alpha(GRand *rand, GstVideoFormat format, int round) {
   static const char *const formats[] = {"RGBA", "ARGB", "VUYA",     "AYUV",
                                         "A420", "GBRA", "RGBA64_BE"};
@@ -626,6 +631,7 @@ const CaseKind case_kinds[] = {
     {"correction", 384, draw_correction},
     {"alpha", 336, draw_alpha},
     {"redact", 576, draw_redaction},
+    {"alpha-plane", 200, draw_alpha_plane},
     {"short-filter", 115, draw_short_filter},
     {"bands", 138, draw_bands},
     {"pairs", 48 * 48, draw_pair},

@@ -18,4 +18,9 @@ if cudart_dep.found()
     protocol: 'tap',
     suite: 'backends',
     timeout: 300)
+  test('programs',
+    executable('backends-programs', 'cases.c', 'programs.c', dependencies: [cpu_dep, cuda_dep]),
+    protocol: 'tap',
+    suite: 'backends',
+    timeout: 300)
 endif

@@ -259,7 +259,7 @@ double rig_time(Rig *rig) {
 static void add_regions(GstBuffer *buffer, const char *text) {
   g_auto(GValue) value = G_VALUE_INIT;
   g_assert_true(gst_value_deserialize(g_value_init(&value, GST_TYPE_ARRAY), text));
-  CifBoxList list = {0};
+  CifBoxValue list = {0};
   CIF_BOXES.read(&list, &value);
   for (guint i = 0; i < list.boxes->len; i++) {
     CifRect box = g_array_index(list.boxes, CifRect, i);
