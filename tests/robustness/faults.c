@@ -19,7 +19,7 @@
 
 enum { N_FRAMES = 3 };
 
-typedef enum { FROM_ORDINARY_MEMORY, FROM_OFFERED_POOL, FROM_CUDA_MEMORY } Origin;
+typedef enum { FROM_ORDINARY_MEMORY, FROM_OFFERED_POOL, FROM_OWN_POOL, FROM_CUDA_MEMORY } Origin;
 
 typedef struct {
   const char *format;
@@ -108,8 +108,11 @@ static GstBuffer *input_buffer(GstBufferPool *pool, const Frame *frames, guint n
 
 static gboolean push_stream(Rig *rig, const Scenario *scenario, const Frame *frames) {
   gboolean is_taken = rig_try_caps(rig, gst_caps_ref(gst_sample_get_caps(frames[0].sample)));
-  g_autoptr(GstBufferPool) pool =
-      is_taken && scenario->origin == FROM_OFFERED_POOL ? rig_offered_pool(rig) : NULL;
+  gsize size = gst_buffer_get_size(gst_sample_get_buffer(frames[0].sample));
+  g_autoptr(GstBufferPool) pool = scenario->origin == FROM_OWN_POOL ? plain_pool_new(size, 1)
+                                  : is_taken && scenario->origin == FROM_OFFERED_POOL
+                                      ? rig_offered_pool(rig)
+                                      : NULL;
   for (guint i = 0; i < N_FRAMES && is_taken; i++)
     is_taken = gst_pad_push(rig->harness->srcpad, input_buffer(pool, frames, i)) == GST_FLOW_OK;
   gst_harness_push_event(rig->harness, gst_event_new_eos());
@@ -197,6 +200,10 @@ TEST(failures_with_frames_from_ordinary_memory) {
 
 TEST(failures_with_frames_from_the_offered_pool) {
   fail_each_call(&(Scenario){"GRAY8", FILTER "op=negate", "op=negate", FROM_OFFERED_POOL, 1});
+}
+
+CUDA_TEST(failures_with_frames_from_upstreams_own_pool) {
+  fail_each_call(&(Scenario){"GRAY8", FILTER "op=negate", "op=negate", FROM_OWN_POOL, 1});
 }
 
 TEST(failures_with_one_frame_at_a_time) {

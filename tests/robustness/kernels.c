@@ -89,6 +89,10 @@ static void run_conversions(void) {
         job_check(CONVERSION("P010_10LE", *to, 139, 35, *move, .fields = *kind));
     }
   }
+  job_check(CONVERSION("gbrg12le", "v210", 140, 19, ""));
+  job_check(CONVERSION("bggr16be", "v210", 140, 19, ""));
+  job_check(CONVERSION("NV12", "I420", 139, 19, "", .fields = "colorimetry=bt601",
+                       .downstream = "colorimetry=bt709"));
   job_check(CONVERSION("I420", "UYVY", 139, 20, "", .fields = "interlace-mode=interleaved"));
   job_check(CONVERSION("GRAY16_LE", "GRAY8", 139, 19, "black-level=256 white-level=40000"));
   job_check(CONVERSION("NV12", "v210", 139, 19, "post-stats=true"));

@@ -150,14 +150,6 @@ CUDA_TEST(beside_another_stream_starting_resizing_and_stopping_wait_for_nothing)
 
 enum { OWN_BUFFERS = 3, OWN_WIDTH = 642, OWN_HEIGHT = 361 };
 
-static GstBufferPool *own_pool_new(gsize size) {
-  GstBufferPool *pool = gst_buffer_pool_new();
-  GstStructure *config = gst_buffer_pool_get_config(pool);
-  gst_buffer_pool_config_set_params(config, NULL, (guint)size, OWN_BUFFERS, OWN_BUFFERS);
-  g_assert_true(gst_buffer_pool_set_config(pool, config) && gst_buffer_pool_set_active(pool, TRUE));
-  return pool;
-}
-
 /* Each of the pool's buffers once, with new pictures. Returns the pinned bytes that this added. */
 static gint64 send_round(Rig *rig, GstBufferPool *pool, int round) {
   gint64 before = ledger_read(HELD_PINNED_BYTES);
@@ -182,7 +174,7 @@ CUDA_TEST(upstreams_own_pool_is_pinned_from_its_second_round_until_it_is_freed) 
   send_round(rig, NULL, 0);
   for (int life = 0; life < 3; life++) {
     gint64 pinned = ledger_read(HELD_PINNED_BYTES);
-    g_autoptr(GstBufferPool) pool = own_pool_new(size);
+    g_autoptr(GstBufferPool) pool = plain_pool_new(size, OWN_BUFFERS);
     g_assert_cmpint(send_round(rig, pool, 4 * life), ==, 0);
     g_assert_cmpint(send_round(rig, pool, 4 * life + 1), >=, pool_bytes);
     g_assert_cmpint(send_round(rig, pool, 4 * life + 2), ==, 0);

@@ -242,6 +242,14 @@ GstBufferPool *rig_offered_pool(Rig *rig) {
   return pool;
 }
 
+GstBufferPool *plain_pool_new(gsize size, guint count) {
+  GstBufferPool *pool = gst_buffer_pool_new();
+  GstStructure *config = gst_buffer_pool_get_config(pool);
+  gst_buffer_pool_config_set_params(config, NULL, (guint)size, count, count);
+  g_assert_true(gst_buffer_pool_set_config(pool, config) && gst_buffer_pool_set_active(pool, TRUE));
+  return pool;
+}
+
 GstBuffer *pooled_buffer_from_image(GstBufferPool *pool, const Image *image) {
   GstBuffer *buffer = NULL;
   g_assert_cmpint(gst_buffer_pool_acquire_buffer(pool, &buffer, NULL), ==, GST_FLOW_OK);

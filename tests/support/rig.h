@@ -53,6 +53,8 @@ void rig_send_segment(Rig *rig, GstClockTime start);
 void rig_flush(Rig *rig);
 /* The pool offered upstream for the current caps, active; NULL if there is none. */
 GstBufferPool *rig_offered_pool(Rig *rig);
+/* An active pool of so many buffers in ordinary memory, as upstream may keep for itself. */
+GstBufferPool *plain_pool_new(gsize size, guint count);
 GstBuffer *pooled_buffer_from_image(GstBufferPool *pool, const Image *image);
 
 /* Gives a buffer the timestamps of frame `number`, and returns it. */

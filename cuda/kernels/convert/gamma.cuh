@@ -12,19 +12,21 @@ struct Gamma {
   Rows from, to;
   int row_bytes, height, first_block;
   const CifLight *light;
-  CifLightSteps steps;
-  CifMatrix matrix;
-  uint32_t inputs[3]; /* the selectors that make a pixel into each value */
-  uint32_t order;     /* see pixel_order() */
+  CifMatrix to_signal, matrix;
+  uint32_t pairs[3][2]; /* the first one's weights, for a pixel's bytes in their order */
+  uint32_t byte_value;  /* 256, which as a constant would be a shift, on the busier unit */
+  uint32_t order;       /* see pixel_order() */
 };
 
 static DEVICE uint32_t gamma_pixel(const Gamma &job, const CifLight *light, uint32_t pixel) {
   int values[3];
 #pragma unroll
-  for (int i = 0; i < 3; i++)
-    values[i] = select_bytes(pixel, 0, job.inputs[i]);
-  CifLightSteps steps = steps_of(LIGHT_GAMMA, job.steps);
-  cif_light_pass(light, &steps, values);
+  for (int i = 0; i < 3; i++) {
+    uint32_t sum =
+        dot_pair(job.pairs[i][1], pixel, true, dot_pair(job.pairs[i][0], pixel, false, 0));
+    values[i] = int(sum * job.byte_value + job.to_signal.offsets[i]) >> job.to_signal.shift;
+  }
+  cif_gamma_apply(light, values);
   auto result = [&](int row) {
     return cif_matrix_row(&job.matrix, row, values[0], values[1], values[2]);
   };
@@ -68,17 +70,21 @@ static bool describe(const CifWork &work, Gamma &job) {
   if (!plan.light || !plan.light->steps.is_gamma || mix.n_results != 3 || has_levels(plan) ||
       !fills(mix, pass.target) || !find_aligned_rows(work, 0, job.from))
     return false;
+  job.to_signal = plan.light->steps.to_signal;
   for (int i = 0; i < 3; i++) {
     if (!stays(mix.inputs[i]))
       return false;
-    job.inputs[i] = 0x4404 | plan.components[i].channel << 4;
+    int byte = plan.components[i].channel;
+    for (int row = 0; row < 3; row++)
+      job.pairs[row][byte / 2] |= uint32_t(uint16_t(job.to_signal.weights[row][i]))
+                                  << byte % 2 * 16;
   }
+  job.byte_value = 256;
   job.order = pixel_order(plan);
   job.to = work.targets[0];
   job.row_bytes = 4 * pass.target.width;
   job.height = pass.target.height;
   job.first_block = work.top / GAMMA_ROWS;
-  job.steps = plan.light->steps;
   job.matrix = matrix_for(1, mix.matrix);
   return true;
 }

@@ -184,7 +184,7 @@ DEVICE void filter_tile(const Items &items, const CifItem &item, int (&samples)[
   walker.start(held, item.shown);
   __syncthreads();
   await_previous_kernel();
-  int known = IS_PACKED && n_down <= HELD_TAPS ? n_across : 0;
+  int known = n_down <= HELD_TAPS ? n_across : 0;
   if (known == 2)
     sum_taps<BYTES, IS_PACKED, 2>(items.writer, walker, held, n_across, n_down, samples);
   else if (known == 3)

@@ -15,12 +15,18 @@ static guint chosen_depth(const CifTransform *self, gsize frame_bytes) {
                               : USUAL_DEPTH;
 }
 
-guint cif_transform_depth(const CifTransform *self, gsize frame_bytes) {
+static guint depth_for(const CifTransform *self, gsize frame_bytes) {
   enum { MAX_BYTES_IN_FLIGHT = 1 << 30 };
   frame_bytes = MAX(frame_bytes, 1);
   guint asked = self->stream.max_in_flight;
   return CLAMP(MAX_BYTES_IN_FLIGHT / frame_bytes, 1,
                asked ? asked : chosen_depth(self, frame_bytes));
+}
+
+guint cif_transform_depth(const CifTransform *self) {
+  const CifStream *stream = &self->stream;
+  return depth_for(self, stream->input.info.size +
+                             stream->output.info.size * MAX(stream->pooled_items, 1));
 }
 
 static gboolean decide_pool(CifTransform *self, GstQuery *query, GError **error) {
@@ -67,7 +73,7 @@ gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query) {
     return FALSE;
   stream->offered_video_meta = TRUE;
   stream->announced_min_buffers = kept_downstream(stream);
-  guint depth = cif_transform_depth(self, 2 * video.info.size);
+  guint depth = depth_for(self, 2 * video.info.size);
   /* A camera has few buffers, and never gets further ahead than this. */
   guint64 held =
       (guint64)(stream->max_in_flight ? depth : MIN(depth, USUAL_DEPTH)) + kept_downstream(stream);

@@ -105,7 +105,7 @@ static void add_latency(CifTransform *self, GstQuery *query) {
   gst_query_parse_latency(query, &is_live, &min, &max);
   GST_OBJECT_LOCK(self);
   const GstVideoInfo *info = &stream->input.info;
-  gboolean is_queued = cif_transform_depth(self, info->size + stream->output.info.size) > 1 &&
+  gboolean is_queued = cif_transform_depth(self) > 1 &&
                        !(stream->input.is_cuda_memory && stream->output.is_cuda_memory);
   if (stream->is_negotiated && !stream->is_idle && is_queued && info->fps_n > 0 &&
       GST_CLOCK_TIME_IS_VALID(max))

@@ -150,8 +150,11 @@ static gboolean can_pass_through(const CifStream *stream, const CifPlacement *pl
 static GstBufferPool *output_pool(CifTransform *self, guint n_items) {
   GstBaseTransform *transform = GST_BASE_TRANSFORM(self);
   gboolean outgrows = n_items > MAX(self->stream.pooled_items, 1);
-  if (outgrows)
+  if (outgrows) {
+    GST_OBJECT_LOCK(self);
     self->stream.pooled_items = n_items + n_items / 2;
+    GST_OBJECT_UNLOCK(self);
+  }
   if (!self->stream.needs_pool || outgrows) {
     if (!self->stream.needs_pool)
       gst_base_transform_reconfigure_sink(transform);
@@ -301,7 +304,7 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
     stream->is_after_drop = FALSE;
   }
 
-  guint depth = cif_transform_depth(self, stream->input.info.size + stream->output.info.size);
+  guint depth = cif_transform_depth(self);
   self->engine.max_active = stream->max_in_flight ? (int)depth : 0;
   GstFlowReturn flow = cif_frame_queue_wait_for_room(self->queue, depth + 1);
   g_autofree CifQueuedFrame *frame = g_new0(CifQueuedFrame, 1);
@@ -320,7 +323,7 @@ GstFlowReturn cif_transform_generate_output(GstBaseTransform *transform, GstBuff
     cif_frame_queue_deliver(self->queue, g_steal_pointer(&frame));
   else
     cif_frame_queue_add(self->queue, g_steal_pointer(&frame));
-  /* A frame too many waits its turn in the back end, and upstream with it. */
+  /* The back end may have one frame too many, and then upstream waits. */
   cif_frame_queue_wait_for_room(self->queue, depth + 1);
   cif_frame_queue_keep_pace(self->queue);
   return cif_frame_queue_take_flow(self->queue);

@@ -29,6 +29,7 @@ typedef struct {
   gboolean is_negotiated, is_idle;
   CifVideo input, output;
   CifGeometry geometry;
+  guint pooled_items; /* that the pool's tensors have room for, if more than 1 */
 
   GError *refusal;               /* why no output caps could be chosen, if that is so */
   gboolean has_reported_refusal; /* since the last that could */
@@ -44,8 +45,7 @@ typedef struct {
 
   CifPlan *plan; /* NULL when out of date */
   gboolean plan_has_boxes, plan_is_interlaced;
-  guint pooled_items; /* that the pool's tensors have room for, if more than 1 */
-  GArray *boxes;      /* CifRect, of the frame that is being started */
+  GArray *boxes; /* CifRect, of the frame that is being started */
 
   gboolean is_amid_frame; /* a negotiation must keep the settings that the frame has started with */
   gboolean is_after_drop;

@@ -183,8 +183,15 @@ static void time_peers(void) {
   const char *round_trip = "cudaupload ! cudaconvertscale ! cudadownload";
   print_versus("1080p to a 640x640 RGB letterbox, from the offered pool", letterbox, FEED_POOL,
                round_trip);
+  print_versus("the letterbox; the peer's CUDA memory mapped directly", letterbox, FEED_MAPPED,
+               "cudaconvertscale");
   print_versus("the letterbox, from the caller's memory", letterbox, FEED_PAGEABLE, round_trip);
   print_versus("the letterbox, CUDA memory", letterbox, FEED_CUDA, "cudaconvertscale");
+  Work preview = {"NV12>BGRx", FHD, "op=reflect", 0, 0};
+  print_versus("1080p mirrored to BGRx, from a camera's own pool", preview, FEED_OWN_POOL,
+               STOCK_ROUND_TRIP);
+  print_versus("the same; the peer's CUDA memory mapped directly", preview, FEED_MAPPED,
+               STOCK_MIRROR);
 }
 
 static void time_conversions(void) {
