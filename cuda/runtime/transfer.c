@@ -227,6 +227,18 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes, size_t room
   memcpy(to + done, from + done, bytes - done);
 }
 
+/* Such stores are not ordered with later ones. */
+static void finish_rows(void) {
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
+}
+
+void cif_block_fill(const CifBlock *block, const void *data, size_t size) {
+  copy_row(block->data, data, size, block->size);
+  finish_rows();
+}
+
 static void copy_part(int part, int worker, void *data) {
   const HostCopy *copy = data;
   CifFrame to = *copy->to, from = *copy->from;
@@ -240,9 +252,7 @@ static void copy_part(int part, int worker, void *data) {
       copy_row(target.data + y * target.stride, source.data + y * source.stride,
                (size_t)row_bytes * rows_at_once, copy->owns_padding ? target.stride : 0);
   }
-#ifdef __SSE2__
-  _mm_sfence();
-#endif
+  finish_rows();
 }
 
 void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,

@@ -21,7 +21,10 @@ gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error);
 /* Ordinary memory, which cif_block_upload() can read. */
 gboolean cif_block_reserve_pageable(CifBlock *block, size_t size, GError **error);
 
-/* From ordinary memory to a place in a device's block. `data` has been read when this returns. */
+/* Copies to the start of a block in host memory, for the GPU to read. */
+void cif_block_fill(const CifBlock *block, const void *data, size_t size);
+
+/* To a place in a device's block. Unless it is pinned, `data` has been read when this returns. */
 gboolean cif_block_upload(const CifBlock *block, size_t offset, const void *data, size_t size,
                           cudaStream_t stream, GError **error);
 

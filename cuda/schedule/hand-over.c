@@ -50,6 +50,7 @@ static gboolean use_stream(CifHandOver *self, const CifFrame *frame, GError **er
 
 gboolean cif_hand_over(CifHandOver *self, CifSender *sender, const CifJob *job, GError **error) {
   cudaStream_t stream = job->output.stream;
+  self->slot.is_shared = true;
   if (cif_slot_open(&self->slot, error) && use_stream(self, &job->output, error) &&
       cif_sender_send(sender, &self->slot, job, NULL, &stream, error) &&
       cif_streams_order(self->slot.order, stream, job->input.stream, error) &&

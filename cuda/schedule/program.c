@@ -175,10 +175,16 @@ static double cost_of(const CifPass *pass) {
 }
 
 CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
+  return cif_program_replace(NULL, plan, gpu);
+}
+
+CifProgram *cif_program_replace(CifProgram *old, CifPlan *plan, const CifGpu *gpu) {
+  GByteArray *tables = old ? g_byte_array_ref(old->tables) : g_byte_array_new();
+  g_clear_pointer(&old, cif_program_free);
   CifProgram *program = g_new(CifProgram, 1);
   *program = (CifProgram){.plan = cif_plan_ref(plan),
                           .steps = g_array_new(FALSE, TRUE, sizeof(Step)),
-                          .tables = g_byte_array_new()};
+                          .tables = g_byte_array_set_size(tables, 0)};
   if (!take_shortcut(program, gpu))
     follow_plan(program);
   find_input(program);

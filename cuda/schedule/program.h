@@ -31,6 +31,9 @@ typedef struct {
 } CifProgramMemory;
 
 CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu);
+
+/* Frees `old`, which may be NULL, but for its tables' memory: that is large, and still cached. */
+CifProgram *cif_program_replace(CifProgram *old, CifPlan *plan, const CifGpu *gpu);
 void cif_program_free(CifProgram *program);
 
 /* Whether it is one launch, which can make some rows of the output before all input is there. */

@@ -8,8 +8,7 @@ gboolean cif_sender_adopt(CifSender *self, CifPlan *plan, GError **error) {
     return TRUE;
   if (!cif_plan_check(plan, error))
     return FALSE;
-  g_clear_pointer(&self->program, cif_program_free);
-  self->program = cif_program_new(plan, &self->gpu);
+  self->program = cif_program_replace(self->program, plan, &self->gpu);
   return TRUE;
 }
 
@@ -42,10 +41,15 @@ bool cif_sender_is_urgent(const CifSender *self) {
   return is_alone(self) && frames_fit(self, CIF_SMALL_FRAME_BYTES);
 }
 
-/* Workers are worth waking for a small frame only if there is a backlog. */
-static int staging_threads(const CifSender *self) {
+/* Workers are worth waking for a small frame only if upstream is in a hurry. A camera is not. */
+static void stage_input(CifSender *self, const CifRoute *input) {
+  enum { HURRIED_MICROSECONDS = 1000 };
+  if (!input->is_staged)
+    return;
   bool is_small = cif_frame_bytes(&self->program->input) <= CIF_SMALL_FRAME_BYTES;
-  return is_small && is_alone(self) ? 1 : self->n_threads;
+  bool is_hurried = g_get_monotonic_time() - self->staged_at < HURRIED_MICROSECONDS;
+  cif_route_stage(input, is_small && !is_hurried ? 1 : self->n_threads);
+  self->staged_at = g_get_monotonic_time();
 }
 
 /* Where the three steps of each portion go. The job ends on the last. */
@@ -75,7 +79,7 @@ static gboolean send_portions(const CifSender *self, CifSlot *slot, const CifPor
 
 static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, CifBusUse bus,
                            cudaStream_t *stream, GError **error) {
-  cif_route_stage(&slot->input, staging_threads(self));
+  stage_input(self, &slot->input);
   CifPortions portions;
   Streams streams = {*stream, *stream, *stream};
   if (!is_alone(self) || job->output.on_device)

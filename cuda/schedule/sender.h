@@ -11,6 +11,7 @@ typedef struct {
 
   CifProgram *program;
   CifBoxTables box_tables;
+  gint64 staged_at; /* the end of the latest frame's staging, in monotonic microseconds */
 
   /* For a frame in portions, whose own stream takes the uploads. */
   cudaStream_t lone_kernels, lone_downloads;

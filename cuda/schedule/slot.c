@@ -11,7 +11,8 @@ gboolean cif_slot_open(CifSlot *slot, GError **error) {
 void cif_slot_close(CifSlot *slot) {
   cif_route_clear(&slot->input);
   cif_route_clear(&slot->output);
-  CifBlock *blocks[] = {&slot->scratch, &slot->tables, &slot->stats, &slot->host_stats};
+  CifBlock *blocks[] = {&slot->scratch, &slot->tables, &slot->host_tables, &slot->stats,
+                        &slot->host_stats};
   for (gsize i = 0; i < G_N_ELEMENTS(blocks); i++)
     cif_block_clear(blocks[i]);
   cif_device_boxes_clear(&slot->boxes);
@@ -21,15 +22,29 @@ void cif_slot_close(CifSlot *slot) {
   cif_stream_close(slot->stream);
 }
 
+/* CUDA holds a thread up in a large copy from ordinary memory, until other frames' uploads are
+ * done. That matters once plans change, as they do on every frame of an animation. */
+static bool stages_tables(const CifSlot *slot, const GByteArray *tables) {
+  enum { QUICK_BYTES = 64 << 10 };
+  return tables->len > QUICK_BYTES && slot->tables_plan != 0 && !slot->is_shared;
+}
+
 gboolean cif_slot_load(CifSlot *slot, const CifProgram *program, cudaStream_t stream,
                        GError **error) {
   const GByteArray *tables = program->tables;
   if (slot->tables_plan == program->plan->id)
     return TRUE;
+  const uint8_t *from = tables->data;
+  if (stages_tables(slot, tables)) {
+    if (!cif_block_reserve_host(&slot->host_tables, tables->len, error))
+      return FALSE;
+    cif_block_fill(&slot->host_tables, from, tables->len);
+    from = slot->host_tables.data;
+  }
   slot->tables_plan = 0;
   if (!cif_block_reserve_device(&slot->scratch, program->scratch_bytes, stream, error) ||
       !cif_block_reserve_device(&slot->tables, tables->len, stream, error) ||
-      !cif_block_upload(&slot->tables, 0, tables->data, tables->len, stream, error))
+      !cif_block_upload(&slot->tables, 0, from, tables->len, stream, error))
     return FALSE;
   slot->tables_plan = program->plan->id;
   return TRUE;

@@ -12,7 +12,8 @@ typedef struct {
   bool wakes_early, is_brief;
   cudaEvent_t order; /* for cif_streams_order() */
   CifRoute input, output;
-  CifBlock scratch, tables, stats, host_stats;
+  CifBlock scratch, tables, host_tables, stats, host_stats;
+  bool is_shared; /* by jobs that follow each other without waiting */
   CifDeviceBoxes boxes;
   guint tables_plan; /* the id of the plan whose tables are on the device */
 } CifSlot;

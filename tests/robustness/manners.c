@@ -122,6 +122,39 @@ CUDA_TEST(frames_do_not_wait_for_the_applications_kernel) {
   gst_buffer_pool_set_active(pool, FALSE);
 }
 
+#define CORNERS "corners=<<%d.5,60>,<1800,40>,<1900,1060>,<20,1040>>"
+
+/* Returns the allocations that so many frames took. Frames this large have large tables. */
+static gint64 move_corner(Rig *rig, Rig *cpu, const Image *input, int first, int count) {
+  gint64 before = ledger_read(COUNT_ALLOCATIONS);
+  g_autoptr(GstBuffer) frame = image_to_buffer(input);
+  for (int i = first; i < first + count; i++) {
+    g_autofree char *setting =
+        g_strdup_printf(CORNERS " gamma=1.%d contrast=0.%d", 100 + i, 1 + i % 9, 9 - i % 5);
+    set_properties(rig->filter, setting);
+    set_properties(cpu->filter, setting);
+    rig_push(rig, gst_buffer_ref(frame));
+    rig_push(cpu, gst_buffer_ref(frame));
+  }
+  for (int i = 0; i < count; i++) {
+    g_autoptr(GstSample) got = rig_pull(rig);
+    g_autoptr(GstSample) expected = rig_pull(cpu);
+    assert_same_frames(got, expected);
+  }
+  return ledger_read(COUNT_ALLOCATIONS) - before;
+}
+
+CUDA_TEST(animated_corners_and_tones_give_the_cpus_bytes_and_allocate_nothing) {
+  enum { FRAMES = 6 };
+  g_autoptr(Image) input = image_new_noise("NV12", 1920, 1080, 1);
+  g_autoptr(Rig) rig = rig_new("op=perspective+adjust max-in-flight=1 " CORNERS, 100);
+  g_autoptr(Rig) cpu = rig_new("op=perspective+adjust backend=cpu " CORNERS, 100);
+  rig_set_caps(rig, input, NULL);
+  rig_set_caps(cpu, input, NULL);
+  move_corner(rig, cpu, input, 0, FRAMES);
+  g_assert_cmpint(move_corner(rig, cpu, input, FRAMES, FRAMES), ==, 0);
+}
+
 static void live_and_resize(void) {
   g_autoptr(Rig) rig = rig_new(CHAIN " angle=10");
   for (int width = 96; width <= 192; width += 96) {

@@ -11,12 +11,13 @@ struct Picture {
 };
 
 /* Keeps the compiler from putting off the work of finding an address. */
-template <class Byte> DEVICE void settle(Byte *&address) {
+DEVICE void settle(const uint8_t *&address) {
   asm volatile("" : "+l"(address));
   __builtin_assume(__isGlobal(address));
 }
 
-/* It is so short that it pays to find its addresses while the kernel before it still runs. */
+/* It is so short that it pays to find its inputs' addresses while the kernel before it still runs.
+ */
 template <int BYTES>
 __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__ Picture picture) {
   const Writer &writer = picture.writer;
@@ -24,8 +25,6 @@ __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__
   int x = blockIdx.x * TILE_SIDE + threadIdx.x,
       y = blockIdx.y * TILE_SIDE + threadIdx.y * ROWS_EACH;
   const int32_t *numbers = writer.numbers<BYTES>();
-  Column column = writer.column(shown, x, y);
-  settle(column.first);
   const uint8_t *places[ROWS_EACH][CIF_TENSOR_INPUTS];
 #pragma unroll
   for (int row = 0; row < ROWS_EACH; row++)
@@ -52,7 +51,7 @@ __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__
                                                   values[0], values[1], values[2]);
     }
   }
-  writer.store<BYTES>(numbers, samples, column);
+  writer.store<BYTES>(numbers, samples, writer.column(shown, x, y));
 }
 
 struct Items {
@@ -184,7 +183,7 @@ DEVICE void filter_tile(const Items &items, const CifItem &item, int (&samples)[
   walker.start(held, item.shown);
   __syncthreads();
   await_previous_kernel();
-  int known = n_down <= HELD_TAPS ? n_across : 0;
+  int known = IS_PACKED && n_down <= HELD_TAPS ? n_across : 0;
   if (known == 2)
     sum_taps<BYTES, IS_PACKED, 2>(items.writer, walker, held, n_across, n_down, samples);
   else if (known == 3)
