@@ -306,6 +306,7 @@ static CifPlan *draw_direct_of(GRand *rand, int round, Sides sides) {
       [HDR] = {"P010_10LE P016_LE I420_10LE I420_12LE", "I420 YV12 NV12 NV21 BGRx ARGB VUYA", 8},
       {"YUY2 UYVY YVYU v210", "I420 YV12 NV12 NV21 P010_10LE I420_10LE P016_LE", 4},
       {"GRAY8 I420 YV12 NV12 NV21", "GRAY8 I420 YV12 NV12 NV21", 2},
+      {"YUY2 UYVY YVYU", "YUY2 UYVY YVYU", 2},
       {"RGBA BGRx xRGB ABGR", "RGBA BGRx xRGB ABGR", 1},
   };
   int kind = round % (int)G_N_ELEMENTS(kinds);
@@ -641,8 +642,8 @@ const CaseKind case_kinds[] = {
     {"demosaic", 288, draw_demosaic},
     {"flat-mosaic", 48, draw_flat_mosaic},
     {"light", 192, draw_light},
-    {"direct", 1500, draw_direct},
-    {"large-direct", 5, draw_large_direct},
+    {"direct", 1800, draw_direct},
+    {"large-direct", 6, draw_large_direct},
     {"job", 960, draw_job},
     {"large-conversion", 4, draw_large_conversion},
     {"tensor", 480, draw_tensor},

@@ -93,6 +93,7 @@ static void run_conversions(void) {
   job_check(CONVERSION("bggr16be", "v210", 140, 19, ""));
   job_check(CONVERSION("NV12", "I420", 139, 19, "", .fields = "colorimetry=bt601",
                        .downstream = "colorimetry=bt709"));
+  job_check(CONVERSION("YUY2", "UYVY", 140, 19, "op=adjust gamma=2 hue=0.1"));
   job_check(CONVERSION("I420", "UYVY", 139, 20, "", .fields = "interlace-mode=interleaved"));
   job_check(CONVERSION("GRAY16_LE", "GRAY8", 139, 19, "black-level=256 white-level=40000"));
   job_check(CONVERSION("NV12", "v210", 139, 19, "post-stats=true"));

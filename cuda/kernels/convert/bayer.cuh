@@ -210,7 +210,7 @@ static bool describe_packed_target(const CifPass &pass, Bayer &job) {
     return false;
   bool starts_with_luma = cif_channel_is_paired(layout, 0);
   job.order = starts_with_luma ? 0x5140 : 0x1504;
-  job.matrices[1] = chroma_matrix(pass, plan.channels[0][starts_with_luma]);
+  job.matrices[1] = chroma_matrix(pass, chroma_channel(pass, 0));
   return true;
 }
 

@@ -203,6 +203,8 @@ static bool find_420_source(const CifWork &work, ChromaRows &rows) {
 
 /* What makes the first or the second of such a target's pairs. */
 static CifChannelSource chroma_channel(const CifPass &pass, int place) {
+  if (pass.target.layout.paired)
+    return pass.conversion->channels[0][2 * place + cif_channel_is_paired(pass.target.layout, 0)];
   return pass.n_targets == 2 ? pass.conversion->channels[1][place]
                              : pass.conversion->channels[1 + place][0];
 }
@@ -241,7 +243,8 @@ struct PairRow {
   }
 };
 
-/* Whether a 4:2:0 target's chroma is only a matrix on U and V, sampled alike as `input` says. */
+/* Whether a subsampled target's chroma is only a matrix on U and V, sampled alike as `input` says.
+ */
 static bool find_chroma_matrix(const CifPass &pass, PairRow (&rows)[2], CifMixInput &input) {
   const CifConversion &plan = *pass.conversion;
   for (int place = 0; place < 2; place++) {

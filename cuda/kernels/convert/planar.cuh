@@ -1,6 +1,6 @@
-/* Other colours for 8-bit grey or 4:2:0, as an adjustment or another matrix asks. No sample moves,
- * so a thread takes a chunk from each of two rows of luma, and their chroma. Luma goes through a
- * table, unless it takes in some chroma: a tint. */
+/* Other colours for 8-bit grey, 4:2:0 or packed 4:2:2, as an adjustment or another matrix asks. No
+ * sample moves, so a thread takes a chunk from each of two rows of luma, and their chroma. Luma
+ * goes through a table, unless it takes in some chroma: a tint. */
 #pragma once
 
 #include "core/math/light.h"
@@ -10,12 +10,16 @@ constexpr int PLANAR_LANES = 16, PLANAR_ROWS = 32, PLANAR_THREADS = PLANAR_LANES
 
 struct Planar {
   Rows luma_from, luma_to;
-  ChromaRows chroma_from, chroma_to; /* no data for grey */
-  int width, height, first_block;
+  ChromaRows chroma_from, chroma_to; /* no data for grey, or in packed rows */
+  int width, height, first_block;    /* the width is in bytes */
   PairRow chroma[2];
 
   bool copies_luma;
   Words<64> table;
+
+  /* Selectors for packed rows, or zeros: luma and chroma from two words, and each word from those.
+   */
+  uint32_t unpacking[2], packing[2];
 
   PairRow tint;
   int luma_weight;
@@ -40,6 +44,21 @@ static DEVICE Chunk recolour_pairs(const PairRow (&rows)[2], Chunk pairs) {
     word = saturate_bytes(result(0), result(1), result(2), result(3));
   }
   return pairs;
+}
+
+static DEVICE void recolour_packed(const Planar &job, const uint8_t *table, Chunk (&rows)[2]) {
+  auto unpacked = [&](uint32_t selector) {
+    return chunk_of([&](int i) {
+      return __byte_perm(rows[i / 2].at[i % 2 * 2], rows[i / 2].at[i % 2 * 2 + 1], selector);
+    });
+  };
+  Chunk luma = unpacked(job.unpacking[0]),
+        pairs = recolour_pairs(job.chroma, unpacked(job.unpacking[1]));
+  if (!job.copies_luma)
+    luma = look_up(table, luma);
+#pragma unroll
+  for (int i = 0; i < 8; i++)
+    rows[i / 4].at[i % 4] = __byte_perm(luma.at[i / 2], pairs.at[i / 2], job.packing[i % 2]);
 }
 
 /* What a chunk's pairs of chroma add to luma, with a pair more on each side. Doubling loses no bits
@@ -115,6 +134,8 @@ __global__ __launch_bounds__(PLANAR_THREADS,
     Tints above(job, x, y / 2 - 1), own(job, x, y / 2), below(job, x, y / 2 + 1);
     luma[0] = tinted(job, luma[0], above, own, 0);
     luma[1] = tinted(job, luma[1], own, below, 1);
+  } else if (job.packing[0]) {
+    recolour_packed(job, reinterpret_cast<const uint8_t *>(&table), luma);
   } else if (!job.copies_luma) {
     for (Chunk &chunk : luma)
       chunk = look_up(reinterpret_cast<const uint8_t *>(&table), chunk);
@@ -156,18 +177,48 @@ static bool describe_planar_chroma(const CifWork &work, Planar &job) {
          find_420_source(work, job.chroma_from);
 }
 
+static bool describe_planes(const CifWork &work, Planar &job) {
+  const CifPass &pass = *work.pass;
+  for (CifLayout layout : {pass.source.layout, pass.target.layout})
+    if (layout.channels != 1 || layout.depth != 8)
+      return false;
+  job.width = pass.target.width;
+  return fills(pass.conversion->mixes[0], pass.target) &&
+         (pass.n_targets == 1 || describe_planar_chroma(work, job));
+}
+
+/* Only whole pairs of pixels. */
+static bool describe_packed(const CifWork &work, Planar &job) {
+  const CifPass &pass = *work.pass;
+  const CifConversion &plan = *pass.conversion;
+  CifSurface pixels = pass.target;
+  pixels.width *= 2;
+  CifMixInput chroma;
+  Rows chroma_from;
+  if (pass.source.layout.channels != 2 || pass.source.layout.depth != 8 || pass.n_sources != 2 ||
+      pass.target.layout.depth != 8 || !fills(plan.mixes[0], pixels) ||
+      !fills(plan.mixes[chroma_channel(pass, 0).mix], pass.target) ||
+      !find_chroma_matrix(pass, job.chroma, chroma) || !stays(chroma) ||
+      !find_aligned_rows(work, 1, chroma_from) || chroma_from.data != job.luma_from.data)
+    return false;
+  job.width = 2 * pixels.width;
+  int from = plan.components[0].channel;
+  bool starts_with_luma = cif_channel_is_paired(pass.target.layout, 0);
+  for (int i = 0; i < 2; i++) {
+    job.unpacking[i] = 0x6420 + 0x1111 * (i ^ from);
+    job.packing[i] = (starts_with_luma ? 0x5140 : 0x1504) + 0x2222 * i;
+  }
+  return true;
+}
+
 static bool describe(const CifWork &work, Planar &job) {
   const CifPass &pass = *work.pass;
   const CifMix &luma = pass.conversion->mixes[0];
   job = {};
-  for (CifLayout layout : {pass.source.layout, pass.target.layout})
-    if (layout.channels != 1 || layout.depth != 8)
-      return false;
-  if (!find_aligned_rows(work, 0, job.luma_from) || !fills(luma, pass.target) ||
-      !stays(luma.inputs[0]) || (pass.n_targets > 1 && !describe_planar_chroma(work, job)))
+  if (!find_aligned_rows(work, 0, job.luma_from) || !stays(luma.inputs[0]) ||
+      !(pass.target.layout.paired ? describe_packed : describe_planes)(work, job))
     return false;
   job.luma_to = work.targets[0];
-  job.width = pass.target.width;
   job.height = pass.target.height;
   job.first_block = work.top / PLANAR_ROWS;
   if (luma.n_inputs > 1)

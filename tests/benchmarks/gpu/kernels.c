@@ -464,8 +464,9 @@ int main(int argc, char **argv) {
   }
   if (argc == 1 || g_strv_contains(words, "conversions"))
     print_conversions(UHD);
-  static const char *const corrected[] = {"GRAY8", "RGBA", "NV12"};
-  for (int i = 0; i < 3 && (argc == 1 || g_strv_contains(words, "corrections")); i++)
+  static const char *const corrected[] = {"GRAY8", "RGBA", "NV12", "YUY2"};
+  for (gsize i = 0;
+       i < G_N_ELEMENTS(corrected) && (argc == 1 || g_strv_contains(words, "corrections")); i++)
     print_table(corrected[i], CORRECTIONS, G_N_ELEMENTS(CORRECTIONS));
   if (argc == 1 || g_strv_contains(words, "alpha"))
     print_alpha();
