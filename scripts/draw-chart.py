@@ -1,22 +1,22 @@
 #!/usr/bin/env python3
-"""Redraws docs/kernels.svg from the two kernel tables in docs/performance.md."""
+"""Redraws docs/kernels.svg from the kernel table in docs/performance.md."""
 
-import re
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 FORMATS = ("GRAY8", "RGBA")
+SERIES = (("cudaimgfilter", "#1a7f37"), ("NPP", "#9aa0a6"), ("CV-CUDA", "#5b8def"))
 
 # In SVG pixels.
-LABEL_WIDTH, PANEL_WIDTH, BAR_LENGTH, ROW_HEIGHT, TOP = 150, 340, 270, 30, 56
+LABEL_WIDTH, PANEL_WIDTH, BAR_LENGTH, ROW_HEIGHT, TOP = 150, 340, 270, 44, 56
 
-Row = tuple[str, float, float]  # the work, our time and NPP's, in microseconds
+Row = tuple[str, list[float]]  # the work, and each series' time in microseconds
 
 
-def read_table(manual: str, form: str) -> list[Row]:
-    table = manual.split(f"\n{form}; ", 1)[1].split("\n\n")[1]
-    cells = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]+) \|", table, re.MULTILINE)
-    return [(work, float(ours), float(npp)) for work, ours, npp in cells]
+def read_table(manual: str, form: int) -> list[Row]:
+    table = manual.split(" / ".join(FORMATS), 1)[1].split("\n\n")[0]
+    rows = [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
+    return [(work, [float(cell.split(" / ")[form]) for cell in cells]) for work, *cells in rows]
 
 
 def text(x: float, y: float, words: str, attributes: str = "") -> str:
@@ -29,26 +29,28 @@ def bar(x: float, y: float, length: float, colour: str, label: str) -> str:
 
 
 def panel(left: int, form: str, rows: list[Row]) -> list[str]:
-    scale = BAR_LENGTH / max(npp for _, _, npp in rows)
+    scale = BAR_LENGTH / max(max(times) for _, times in rows)
     parts = [text(left, TOP - 10, f"{form}, 4K", 'font-weight="bold"')]
-    for i, (_, ours, npp) in enumerate(rows):
-        parts.append(bar(left, TOP + i * ROW_HEIGHT, ours * scale, "#1a7f37", f"{ours:g}"))
-        parts.append(bar(left, TOP + i * ROW_HEIGHT + 12, npp * scale, "#9aa0a6", f"{npp:g}"))
+    for i, (_, times) in enumerate(rows):
+        for k, (time, (_, colour)) in enumerate(zip(times, SERIES)):
+            parts.append(bar(left, TOP + i * ROW_HEIGHT + 12 * k, time * scale, colour, f"{time:g}"))
     return parts
 
 
 def main() -> None:
     manual = (DOCS / "performance.md").read_text(encoding="utf-8")
-    tables = [read_table(manual, form) for form in FORMATS]
+    tables = [read_table(manual, form) for form in range(len(FORMATS))]
     width, height = LABEL_WIDTH + len(FORMATS) * PANEL_WIDTH, TOP + len(tables[0]) * ROW_HEIGHT
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         'font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(8, 20, "Microseconds a frame on an H100: cudaimgfilter in green, NPP in grey"),
+        text(8, 20, "Microseconds a frame on an H200"),
     ]
-    for i, (work, _, _) in enumerate(tables[0]):
-        parts.append(text(LABEL_WIDTH - 8, TOP + i * ROW_HEIGHT + 16, work, 'text-anchor="end"'))
+    for i, (name, colour) in enumerate(SERIES):
+        parts.append(bar(LABEL_WIDTH + PANEL_WIDTH + 110 * i, 10, 11, colour, name))
+    for i, (work, _) in enumerate(tables[0]):
+        parts.append(text(LABEL_WIDTH - 8, TOP + i * ROW_HEIGHT + 22, work, 'text-anchor="end"'))
     for i, form in enumerate(FORMATS):
         parts += panel(LABEL_WIDTH + i * PANEL_WIDTH, form, tables[i])
     (DOCS / "kernels.svg").write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")

@@ -17,15 +17,14 @@ public:
   Arrangement(const CifWork &work, const uint8_t *tables, int tile_height, int threads)
       : value_bytes(is_shallow(*work.pass) ? 1 : 2), pass(*work.pass), plan(*pass.conversion),
         group(CHUNK_BYTES / value_bytes), tile_height(tile_height),
-        tile_width(storage_of(pass.target.layout) == THREES ? THREES_TILE_WIDTH : TILE_WIDTH) {
+        tile_width(tile_width_of(pass)) {
     conversion.inner_tiles = {0, 0, INT_MAX, INT_MAX};
     conversion.n_sources = pass.n_sources;
     conversion.n_outputs = pass.n_targets;
     conversion.flip_x = pass.orientation.flip_x;
     conversion.is_mosaic = plan.is_mosaic;
     conversion.first_tile_row = work.top / tile_height;
-    grid = dim3(cif_divide_up(pass.window.width, tile_width),
-                cif_divide_up(work.bottom, tile_height) - conversion.first_tile_row);
+    grid = grid_of(work, tile_height);
     if (plan.light)
       add_light(tables + work.table);
     conversion.constants_offset = take(CONSTANT_BYTES, CIF_MAX_MIXES).offset;
@@ -46,6 +45,11 @@ public:
     shared_bytes = cif_max(shared_bytes, fetched_end) + CHUNK_BYTES;
     for (int i = 0; i < pass.n_targets; i++)
       add_output(i, work.targets[i]);
+  }
+
+  static dim3 grid_of(const CifWork &work, int tile_height) {
+    return dim3(cif_divide_up(work.pass->window.width, tile_width_of(*work.pass)),
+                cif_divide_up(work.bottom, tile_height) - work.top / tile_height);
   }
 
   bool only_moves_bytes() const {
@@ -77,6 +81,10 @@ private:
     if (layout.bytes == 2)
       return Storage(BYTES_2_2 + layout.channels / 2);
     return layout.paired ? PAIRS : Storage(BYTES_1_1 + layout.channels - 1);
+  }
+
+  static int tile_width_of(const CifPass &pass) {
+    return storage_of(pass.target.layout) == THREES ? THREES_TILE_WIDTH : TILE_WIDTH;
   }
 
   static Region region_of(int left, int top, int groups, int rows, int width, int height) {

@@ -108,24 +108,24 @@ Arrangement arrange(const CifLaunch *launch) {
   auto with_rows = [&](int rows) {
     return Arrangement(work, launch->tables, rows, threads_of(plan.light ? LIGHT : MATRICES));
   };
-  auto gives_each = [&](const Arrangement &tiles, int blocks) {
-    return gpu->general_only || int(tiles.grid.x * tiles.grid.y) >= blocks * gpu->multiprocessors;
+  auto gives_each = [&](int rows, int blocks) {
+    dim3 grid = Arrangement::grid_of(work, rows);
+    return gpu->general_only || int(grid.x * grid.y) >= blocks * gpu->multiprocessors;
   };
   bool is_tall = plan.light || (plan.is_mosaic && plan.mixes[plan.n_mixes - 1].sub_x > 1);
   int room = cif_min(is_tall ? 74 << 10 : 48 << 10, gpu->shared_bytes_per_block);
-  if (!is_tall) {
-    /* Each phase's start counts for less in 24 rows, if as many blocks are at work. Halving shares
-     * its threads out best with 16. */
-    constexpr int BLOCKS = blocks_of(MATRICES), RESERVED_BYTES = 1024;
-    Arrangement tiles = with_rows(24);
-    if (tiles.conversion.n_mixes > 0 && !tiles.has_rim() && gives_each(tiles, BLOCKS) &&
+  /* Each phase's start counts for less in 24 rows, if as many blocks are at work. Halving shares
+   * its threads out best with 16. */
+  constexpr int BLOCKS = blocks_of(MATRICES), RESERVED_BYTES = 1024;
+  if (!is_tall && gives_each(24, BLOCKS))
+    if (Arrangement tiles = with_rows(24);
+        tiles.conversion.n_mixes > 0 && !tiles.has_rim() &&
         BLOCKS * (tiles.shared_bytes + RESERVED_BYTES) <= gpu->shared_bytes_per_multiprocessor)
       return tiles;
-  }
   for (int rows = is_tall ? 32 : 16;; rows /= 2)
-    if (Arrangement tiles = with_rows(rows);
-        tiles.shared_bytes <= room && (rows <= 4 || gives_each(tiles, 2)))
-      return tiles;
+    if (rows <= 4 || gives_each(rows, 2))
+      if (Arrangement tiles = with_rows(rows); tiles.shared_bytes <= room)
+        return tiles;
 }
 
 /* Starts the kernel for this kind of job, if the conversion is one. */
