@@ -9,7 +9,8 @@
 constexpr int TILE_ROWS = CIF_WARP_TILE_ROWS;
 
 struct WarpMap {
-  CifWarpAxis x, y; /* by window column and target row */
+  CifWarpAxis x, y;      /* by window column and target row */
+  CifWarpAxis left, top; /* of the patches, by a tile's column and row */
   CifMesh mesh;
   const CifPatchCorner *corners; /* of a mesh's tiles, by rows */
   int tiles_across;
@@ -18,9 +19,20 @@ struct WarpMap {
 struct AffinePositions {
   uint2 row_parts[TILE_ROWS];
 
-  static DEVICE CifPatchCorner corner(const WarpMap &map, CifRect tile, int taps) {
-    return {cif_warp_first_tap(cif_warp_least(map.x, tile), taps),
-            cif_warp_first_tap(cif_warp_least(map.y, tile), taps)};
+  /* For WarpMap, from the first tile. Each part of a position may have been rounded down. */
+  static CifWarpAxis corners_along(CifWarpAxis axis, CifRect tile, int taps) {
+    int64_t least = axis.origin +
+                    axis.per_column * (tile.x + (axis.per_column < 0) * (tile.width - 1)) +
+                    axis.per_row * (axis.per_row < 0) * (tile.height - 1);
+    return {least + (cif_warp_tap_shift(taps) - 1) * (int64_t(1) << 16),
+            axis.per_column * tile.width, axis.per_row * tile.height};
+  }
+
+  static DEVICE CifPatchCorner corner(const WarpMap &map, unsigned block_row) {
+    auto at = [&](CifWarpAxis axis) {
+      return int((axis.origin + axis.per_column * blockIdx.x + axis.per_row * block_row) >> 32);
+    };
+    return {at(map.left), at(map.top)};
   }
 
   /* `origin` is added to every position. */
@@ -35,10 +47,13 @@ struct AffinePositions {
     uint2 columns[N];
 
     DEVICE Group(const WarpMap &map, CifRect tile, int first) {
+      /* Parts are rounded alike along both axes; this way, all but the first take only a sum. */
+      auto part = [&](int64_t per_column, int i) {
+        return uint32_t(cif_warp_row_part({per_column * (tile.x + first), 0, per_column}, i));
+      };
 #pragma unroll
       for (int i = 0; i < N; i++)
-        columns[i] = {uint32_t(cif_warp_column_part(map.x, tile.x + first + i)),
-                      uint32_t(cif_warp_column_part(map.y, tile.x + first + i))};
+        columns[i] = {part(map.x.per_column, i), part(map.y.per_column, i)};
     }
 
     DEVICE void find(const AffinePositions &positions, int row, uint2 (&at)[N]) const {
@@ -57,8 +72,8 @@ struct MeshPositions {
   uint4 middles_and_slopes[MAX_CELLS][TILE_ROWS];
   uint2 bends[MAX_CELLS][TILE_ROWS];
 
-  static DEVICE CifPatchCorner corner(const WarpMap &map, CifRect tile, int) {
-    return map.corners[tile.y / TILE_ROWS * map.tiles_across + blockIdx.x];
+  static DEVICE CifPatchCorner corner(const WarpMap &map, unsigned block_row) {
+    return map.corners[block_row * map.tiles_across + blockIdx.x];
   }
 
   DEVICE void prepare(const WarpMap &map, CifRect tile, uint2 origin) {

@@ -113,7 +113,7 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, Positions &positions, i
   if (tile_x * PIXEL >= target.bytes)
     return;
   CifRect tile = {tile_x - window_x, tile_y, WIDTH, TILE_ROWS};
-  CifPatchCorner corner = Positions::corner(warp.map, tile, TAPS);
+  CifPatchCorner corner = Positions::corner(warp.map, block_row);
   int left = corner.left, top = corner.top;
   int skew = (warp.picture.left + left * PIXEL) & (CHUNK_BYTES - 1),
       left_byte = left * PIXEL - skew;
@@ -232,7 +232,7 @@ template <int TAPS> cudaError_t launch_general(const CifLaunch *launch) {
 /* The most source pixels that a tile's taps cover along one axis. */
 int patch_span(CifWarpAxis axis, int width, int taps) {
   int64_t reach = llabs(axis.per_column) * (width - 1) + llabs(axis.per_row) * (TILE_ROWS - 1);
-  int rounding = 1 << 18; /* of the two parts of a position */
+  int rounding = 1 << 18; /* of the two parts of a position, and of the corner */
   return int((reach + rounding) >> 32) + 1 + cif_max(taps, 2);
 }
 
@@ -240,12 +240,19 @@ Warp describe(const CifWork &work, const uint8_t *tables) {
   const CifPass &pass = *work.pass;
   CifLayout as_values = {pass.target.layout.channels, pass.target.layout.bytes,
                          pass.target.layout.depth, 0, false};
-  WarpMap map = {
-      pass.warp.x, pass.warp.y, mesh_on_device(work, tables),
-      reinterpret_cast<const CifPatchCorner *>(tables + work.mesh.corners),
-      cif_divide_up(pass.window.width, CIF_WARP_TILE_WIDTH(cif_pixel_bytes(pass.target.layout)))};
+  int width = CIF_WARP_TILE_WIDTH(cif_pixel_bytes(pass.target.layout));
+  WarpMap map = {pass.warp.x,
+                 pass.warp.y,
+                 {},
+                 {},
+                 mesh_on_device(work, tables),
+                 reinterpret_cast<const CifPatchCorner *>(tables + work.mesh.corners),
+                 cif_divide_up(pass.window.width, width)};
   map.x.origin -= pass.window.y * map.x.per_row;
   map.y.origin -= pass.window.y * map.y.per_row;
+  CifRect first_tile = {-pass.window.x, 0, width, TILE_ROWS};
+  map.left = AffinePositions::corners_along(map.x, first_tile, cif_warp_taps(&pass));
+  map.top = AffinePositions::corners_along(map.y, first_tile, cif_warp_taps(&pass));
   return {{},  Picture(work), Target(work), Fill(as_values, pass.fill), pass.target.layout,
           map, Alpha(pass)};
 }
