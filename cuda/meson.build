@@ -57,7 +57,8 @@ if nvcc.found()
     'kernels/separable/choice.c', 'kernels/separable/fragments.c',
       'kernels/separable/matrices.c',
     'kernels/warp/tiles.c',
-    'runtime/context.c', 'runtime/memory.c', 'runtime/streams.c', 'runtime/transfer.c',
+    'runtime/context.c', 'runtime/host-copy.c', 'runtime/memory.c',
+    'runtime/streams.c', 'runtime/transfer.c',
     'schedule/backend.c', 'schedule/boxes.c', 'schedule/hand-over.c', 'schedule/portions.c',
     'schedule/program.c', 'schedule/route.c', 'schedule/sender.c', 'schedule/slot.c',
     'schedule/tables.c')

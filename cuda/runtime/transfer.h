@@ -21,9 +21,6 @@ gboolean cif_block_reserve_host(CifBlock *block, size_t size, GError **error);
 /* Ordinary memory, which cif_block_upload() can read. */
 gboolean cif_block_reserve_pageable(CifBlock *block, size_t size, GError **error);
 
-/* Copies to the start of a block in host memory, for the GPU to read. */
-void cif_block_fill(const CifBlock *block, const void *data, size_t size);
-
 /* To a place in a device's block. Unless it is pinned, `data` has been read when this returns. */
 gboolean cif_block_upload(const CifBlock *block, size_t offset, const void *data, size_t size,
                           cudaStream_t stream, GError **error);
@@ -56,8 +53,3 @@ bool cif_area_is_empty(const CifArea *area);
 
 /* Narrows two frames of one size to an area, without its empty planes, and returns its size. */
 CifFrameSize cif_frame_crop(CifFrame *a, CifFrame *b, const CifArea *area);
-
-/* Between frames in host memory, on several threads. It is quicker if the target's padding may be
- * overwritten. */
-void cif_frame_copy_on_host(const CifFrame *to, const CifFrame *from, const CifFrameSize *size,
-                            bool owns_padding, int n_threads);

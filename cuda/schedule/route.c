@@ -1,5 +1,7 @@
 #include "cuda/schedule/route.h"
 
+#include "cuda/runtime/host-copy.h"
+
 /* The padding of a row in host memory may be someone else's pixels. */
 bool cif_route_can_cross_bus(const CifFrame *frame, const CifFrameSize *size) {
   for (int i = 0; i < size->n_planes; i++)

@@ -1,5 +1,6 @@
 #include "cuda/schedule/slot.h"
 
+#include "cuda/runtime/host-copy.h"
 #include "cuda/runtime/streams.h"
 
 gboolean cif_slot_open(CifSlot *slot, GError **error) {

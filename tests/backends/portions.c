@@ -2,6 +2,7 @@
  * in for the kernels, so this needs no GPU. */
 #include "cuda/schedule/portions.h"
 #include "cpu/backend.h"
+#include "cuda/runtime/host-copy.h"
 #include "tests/backends/frame.h"
 
 typedef struct {

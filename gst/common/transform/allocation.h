@@ -3,8 +3,7 @@
 
 #include "gst/common/transform/transform.h"
 
-/* `max-in-flight` or our choice, or fewer where the frames would take too much
- * memory. */
+/* `max-in-flight` or our choice, or fewer where the frames would take too much memory. */
 guint cif_transform_depth(const CifTransform *self);
 
 gboolean cif_transform_offer_pool(CifTransform *self, GstQuery *query);
