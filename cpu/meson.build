@@ -12,7 +12,7 @@ sanitizer_args = sanitizes ? ['-DCIF_SANITIZED'] : []
 
 kernel_sources = files(
   'kernels/isa.c', 'kernels/mandelbrot.c', 'kernels/measure.c', 'kernels/tensor.c',
-  'kernels/alpha/planes.c', 'kernels/alpha/survey.c',
+  'kernels/alpha/survey.c',
   'kernels/convert/blend.c', 'kernels/convert/convert.c', 'kernels/convert/demosaic.c',
   'kernels/convert/find-runs.c', 'kernels/convert/find-shuffle.c', 'kernels/convert/from-pixels.c',
   'kernels/convert/fused.c', 'kernels/convert/light.c', 'kernels/convert/matrix.c',
@@ -23,7 +23,7 @@ kernel_sources = files(
   'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
   'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
   'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',
-  'kernels/separable/sharpen.c',
+  'kernels/separable/sharpen.c', 'kernels/separable/weigh-plane.c',
   'kernels/warp/patch.c', 'kernels/warp/sample.c', 'kernels/warp/warp.c')
 kernel_libraries = []
 foreach isa, args : isa_args

@@ -34,6 +34,7 @@ typedef uint16_t VecU16 __attribute__((vector_size(VEC_BYTES)));
 typedef int16_t VecI16 __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t VecU32 __attribute__((vector_size(VEC_BYTES)));
 typedef int64_t VecI64 __attribute__((vector_size(VEC_BYTES)));
+typedef uint64_t VecU64 __attribute__((vector_size(VEC_BYTES)));
 typedef float VecF32 __attribute__((vector_size(VEC_BYTES)));
 typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
 
@@ -68,6 +69,9 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b);
 
 /* a b / 65536, rounded down, on signed 16-bit elements. */
 CIF_INLINE Vec vec_multiply_high(Vec a, Vec b);
+
+/* The whole products of the even lanes. */
+CIF_INLINE VecI64 vec_multiply_even(Vec a, Vec b);
 
 /* v >> bits and v << bits. Some CPUs are quicker at these if `bits` is not a constant. */
 CIF_INLINE Vec vec_scale_down(Vec v, int bits);
@@ -174,6 +178,11 @@ CIF_INLINE Vec vec_shift_right(Vec v, int bits) {
   return (Vec)((VecU32)v >> bits);
 }
 
+/* Moves them to the even ones. */
+CIF_INLINE Vec vec_odd_lanes(Vec v) {
+  return (Vec)((VecU64)v >> 32);
+}
+
 CIF_INLINE Vec vec_select(Vec mask, Vec chosen, Vec otherwise) {
   return (mask & chosen) | (~mask & otherwise);
 }
@@ -248,6 +257,10 @@ CIF_INLINE bool vec_gather_nearby(const uint8_t *base, int stride, const Vec *pl
 CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b) {
   VecU16 low = (VecU16)((VecI16)((VecU16)b << 8) >> 8), high = (VecU16)((VecI16)b >> 8);
   return (Vec)(((VecU16)a & 0xff) * low + ((VecU16)a >> 8) * high);
+}
+
+CIF_INLINE VecI64 vec_multiply_even(Vec a, Vec b) {
+  return (VecI64){(int64_t)a[0] * b[0], (int64_t)a[2] * b[2]};
 }
 
 CIF_INLINE Vec vec_scale_down(Vec v, int bits) {

@@ -87,6 +87,10 @@ CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b) {
   return BINARY(maddubs_epi16, a, b);
 }
 
+CIF_INLINE VecI64 vec_multiply_even(Vec a, Vec b) {
+  return (VecI64)BINARY(mul_epi32, a, b);
+}
+
 CIF_INLINE Vec vec_scale_down(Vec v, int bits) {
   return BINARY(srav_epi32, v, (Vec){0} + bits);
 }

@@ -133,7 +133,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   int rings = cif_divide_up(chunks, grid.columns);
   size_t own_bytes = cif_whole_lines(
       sizeof(Vec) * (scheme.column_vectors + scheme.result_vectors + ring_vectors(scheme) * rings));
-  size_t plane_bytes = pass->n_sources > 1 ? ISA(weigh_filtered_plane_bytes)(pass) : 0;
+  size_t plane_bytes = pass->n_sources > 1 ? ISA(weigh_plane_bytes)(pass) : 0;
   return (CifTiling){
       .tile_width = rings * chunk,
       .tile_height = cif_divide_up(down->length, grid.rows),
@@ -250,7 +250,7 @@ static void weigh_rows(Separable *self, CifRect rows, void *work) {
   /* Transposing counts a mirrored tile's columns from the right. */
   if (pass->orientation.flip_x && !self->scheme.picking)
     rows.x = pass->window.width - rows.x - rows.width;
-  ISA(weigh_filtered_plane)(self->sweep, rows, work);
+  ISA(weigh_plane)(self, rows, work);
 }
 
 static void run(const CifSweep *sweep, CifRect tile, void *work) {

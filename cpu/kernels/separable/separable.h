@@ -127,5 +127,9 @@ void ISA(separable_pick)(const Separable *self, int top, int x, int count, Vec *
  * lie `ahead` bytes further on. */
 void ISA(separable_down)(const Separable *self, const Vec *ring, CifRect part, ptrdiff_t ahead);
 
+/* For a plane of alpha: turns a tile of plain results into weighted ones. */
+void ISA(weigh_plane)(const Separable *filter, CifRect tile, void *work);
+size_t ISA(weigh_plane_bytes)(const CifPass *pass);
+
 /* Turns a part of the window that is blurred into a sharpened one. */
 void ISA(separable_sharpen)(const Separable *self, CifRect tile);

@@ -4,6 +4,7 @@
 #include "cpu/vector/lanes.h"
 
 #include "core/math/interpolation.h"
+#include "cpu/kernels/alpha/planes.h"
 #include "cpu/kernels/alpha/products.h"
 #include "cpu/kernels/warp/warp.h"
 
@@ -171,6 +172,62 @@ CIF_INLINE Vec weigh_by_alpha(Kind kind, const Vec *gathered, Vec x, Vec y, int 
   y &= CIF_POSITION_ONE - 1;
   return alpha_channel ? weigh_colours(kind, gathered, x, y, 0, plain)
                        : weigh_colours(kind, gathered, x, y, 1, plain);
+}
+
+/* Adds a row of taps, for a plane of alpha. */
+CIF_INLINE void add_plane_products(Kind kind, CifLayout layout, const Vec *colours,
+                                   const Vec *alphas, int row, const Vec *weights,
+                                   LongSums sums[PLANE_PRODUCTS]) {
+  UNROLL
+  for (int i = 0; i < kind.taps; i++) {
+    Vec colour = vec_shift_right(tap_pair(kind, colours, row, i & -2, 0), i % 2 * 16) & 0xffff;
+    Vec alpha = vec_shift_right(tap_pair(kind, alphas, row, i & -2, 0), i % 2 * 16) & 0xffff;
+    sums[OF_COLOUR] = long_sums_add(sums[OF_COLOUR], weights[i], plane_product(colour, alpha));
+    sums[OF_ALPHA] = long_sums_add(sums[OF_ALPHA], weights[i],
+                                   plane_product(vec_splat(cif_sample_max(layout)), alpha));
+  }
+}
+
+/* Returns the shift that rounds the sums. */
+CIF_INLINE int sum_linear_plane(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas,
+                                Vec x, Vec y, LongSums sums[PLANE_PRODUCTS]) {
+  int shift = CIF_LINEAR_BITS + layout.depth - 8; /* as in cif_product_linear_sum() */
+  CifLinearWeights at = cif_linear_weights(x, y);
+  sums[0] = sums[1] = long_sums_new(plane_product_centre(CIF_LINEAR_BITS), shift);
+  add_plane_products(kind, layout, colours, alphas, 0, (Vec[4]){at.top_left, at.top_right}, sums);
+  add_plane_products(kind, layout, colours, alphas, 1, (Vec[4]){at.bottom_left, at.bottom_right},
+                     sums);
+  return shift;
+}
+
+CIF_INLINE int sum_cubic_plane(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas,
+                               Vec x, Vec y, LongSums sums[PLANE_PRODUCTS]) {
+  int bits = cif_cubic_bits(layout), first_shift = product_between_shift(layout, bits);
+  CifCubicWeights across = cif_cubic_weights(x, bits), down = cif_cubic_weights(y, bits);
+  sums[0] = sums[1] = long_sums_new(0, product_sum_shift(bits));
+  UNROLL
+  for (int row = 0; row < 4; row++) {
+    LongSums start = long_sums_new(plane_product_centre(bits), first_shift);
+    LongSums line[] = {start, start};
+    add_plane_products(kind, layout, colours, alphas, row, across.at, line);
+    UNROLL
+    for (int i = 0; i < PLANE_PRODUCTS; i++)
+      sums[i] = long_sums_add(sums[i], down.at[row], long_sums_rounded(line[i], first_shift));
+  }
+  return product_sum_shift(bits);
+}
+
+/* As weigh_by_alpha(), for a plane of alpha. */
+CIF_INLINE Vec weigh_by_plane(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas,
+                              Vec x, Vec y, Vec plain) {
+  x &= CIF_POSITION_ONE - 1;
+  y &= CIF_POSITION_ONE - 1;
+  layout.depth = kind.pixel.bytes == 1 ? 8 : layout.depth; /* a constant, if it can be */
+  LongSums sums[PLANE_PRODUCTS];
+  int shift = kind.taps == 2 ? sum_linear_plane(kind, layout, colours, alphas, x, y, sums)
+                             : sum_cubic_plane(kind, layout, colours, alphas, x, y, sums);
+  return weighted_samples(
+      layout, (Vec[]){long_sums_rounded(sums[0], shift), long_sums_rounded(sums[1], shift)}, plain);
 }
 
 /* The values of the pixels at positions x and y, each in the low bytes of its lane. */

@@ -130,9 +130,15 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
       gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
     Vec v = interpolate(kind, layout, gathered, along_x->columns[i] + row_x,
                         along_y->columns[i] + row_y);
-    if (kind.weighs)
+    if (kind.weighs && kind.pixel.channels == 1) {
+      Vec alphas[16];
+      gather_taps(kind, warp->alpha_patch, stride, (const uint32_t *)&offsets[i], alphas);
+      v = weigh_by_plane(kind, layout, gathered, alphas, along_x->columns[i] + row_x,
+                         along_y->columns[i] + row_y, v);
+    } else if (kind.weighs) {
       v = weigh_by_alpha(kind, gathered, along_x->columns[i] + row_x, along_y->columns[i] + row_y,
                          alpha_channel, v);
+    }
     v = encode(kind.pixel, &warp->codec, v);
     v = size < 4 ? vec_squeeze(v, size) : v;
     if (width >= LANES)
@@ -168,11 +174,21 @@ CIF_INLINE void sample_for_pixel(Pixel pixel, const Warp *warp, CifRect block) {
   WITH_KIND(pixel, warp->sweep->pass, sample_block, warp, block);
 }
 
-void ISA(warp_sample_weighted)(const Warp *warp, CifRect block) {
+CIF_INLINE void sample_weighted(Pixel pixel, const Warp *warp, CifRect block) {
   if (cif_warp_taps(warp->sweep->pass) == 2)
-    sample_block((Kind){{4, 1}, 2, true}, warp, block);
+    sample_block((Kind){pixel, 2, true}, warp, block);
   else
-    sample_block((Kind){{4, 1}, 4, true}, warp, block);
+    sample_block((Kind){pixel, 4, true}, warp, block);
+}
+
+void ISA(warp_sample_weighted)(const Warp *warp, CifRect block) {
+  const CifPass *pass = warp->sweep->pass;
+  if (cif_weighs_packed(pass))
+    sample_weighted((Pixel){4, 1}, warp, block);
+  else if (pass->target.layout.bytes == 1)
+    sample_weighted((Pixel){1, 1}, warp, block);
+  else
+    sample_weighted((Pixel){1, 2}, warp, block);
 }
 
 void ISA(warp_sample)(const Warp *warp, CifRect block) {

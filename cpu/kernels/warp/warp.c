@@ -11,6 +11,7 @@ enum {
   /* Holds a block's footprint at any angle when pixels are square. Other blocks are split to fit.
    */
   PATCH_BYTES = 64 << 10,
+  PATCH_ROOM = PATCH_BYTES + 4 * CIF_CACHE_LINE, /* loads and stores run on past the end */
   TILE_WIDTH = 4096, /* only so that a low window still has several tiles */
 };
 
@@ -21,7 +22,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
       .tile_width = TILE_WIDTH,
       .tile_height = BLOCK_HEIGHT,
       .least_height = BLOCK_HEIGHT,
-      .work_bytes = PATCH_BYTES + 4 * CIF_CACHE_LINE, /* loads and stores run on past the end */
+      .work_bytes = (size_t)PATCH_ROOM * pass->n_sources,
       .nanoseconds = pixels * cif_warp_taps(pass) / TAP_ROWS_PER_NANOSECOND,
   };
 }
@@ -70,6 +71,16 @@ CIF_INLINE void fill_block(Pixel pixel, const Warp *warp, CifRect block) {
                 block.width);
 }
 
+static void patch_alpha_plane(const Warp *warp) {
+  const CifPass *pass = warp->sweep->pass;
+  Warp alpha = *warp;
+  alpha.sweep = &(CifSweep){.pass = pass, .source = warp->sweep->alpha};
+  alpha.codec.negates = false;
+  alpha.fill = splat_pixel(pixel_of(pass), (int[CIF_MAX_CHANNELS]){pass->fill[1]});
+  alpha.patch = warp->alpha_patch;
+  ISA(warp_patch)(&alpha);
+}
+
 /* Fails if the block's footprint is too large for the patch. */
 static bool try_block(Warp *warp, CifRect block) {
   const CifPass *pass = warp->sweep->pass;
@@ -92,9 +103,9 @@ static bool try_block(Warp *warp, CifRect block) {
   warp->is_level = is_level(block, warp->footprint);
   ISA(warp_patch)(warp);
   bool weighs = pass->weighs && !has_even_alpha(warp, inside);
-  (weighs && cif_weighs_packed(pass) ? ISA(warp_sample_weighted) : ISA(warp_sample))(warp, block);
   if (weighs && !cif_weighs_packed(pass))
-    ISA(weigh_warped_plane)(warp->sweep, block);
+    patch_alpha_plane(warp);
+  (weighs ? ISA(warp_sample_weighted) : ISA(warp_sample))(warp, block);
   return true;
 }
 
@@ -121,7 +132,8 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
   Warp warp = {.codec = codec_new(pixel_of(pass), pass),
                .fill = splat_pixel(pixel_of(pass), pass->fill),
                .sweep = sweep,
-               .patch = work};
+               .patch = work,
+               .alpha_patch = (uint8_t *)work + PATCH_ROOM};
   bool has_small_patch =
       stack_bytes((Kind){.pixel = pixel_of(pass), .taps = cif_warp_taps(pass)}) <= 2;
   int width = has_small_patch ? MAX_BLOCK_WIDTH : MAX_BLOCK_WIDTH / 2;

@@ -43,6 +43,7 @@ typedef struct {
   Vec fill; /* decoded */
   const CifSweep *sweep;
   uint8_t *patch;
+  uint8_t *alpha_patch;   /* the same of a plane of alpha */
   int stride;             /* of the patch: whole vectors */
   CifRect footprint;      /* in the picture's coordinates, but it may reach beyond */
   int64_t bias_x, bias_y; /* added to a position, they give its first tap's within the footprint */
@@ -54,5 +55,4 @@ typedef struct {
 void ISA(warp_patch)(const Warp *warp);
 void ISA(warp_sample)(const Warp *warp, CifRect block);
 
-/* For pixels that hold their own alpha. */
 void ISA(warp_sample_weighted)(const Warp *warp, CifRect block);
