@@ -20,6 +20,7 @@ kernel_sources = files(
   'kernels/convert/resample.c', 'kernels/convert/shuffle.c', 'kernels/convert/sources.c',
   'kernels/convert/strands.c', 'kernels/convert/targets.c', 'kernels/convert/to-pairs.c',
   'kernels/convert/to-pixels.c', 'kernels/convert/to-plane.c', 'kernels/convert/write.c',
+  'kernels/convert/doubling.c', 'kernels/convert/tabulate.c', 'kernels/convert/threes.c',
   'kernels/move/border.c', 'kernels/move/move.c', 'kernels/move/transpose.c',
   'kernels/separable/across-picked.c', 'kernels/separable/across-transposed.c',
   'kernels/separable/down.c', 'kernels/separable/picks.c', 'kernels/separable/separable.c',

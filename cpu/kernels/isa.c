@@ -2,6 +2,7 @@
 
 const CifKernels ISA(kernels) = {
     .name = ISA_NAME,
+    .narrower = ISA_NARROWER,
     .passes =
         {
             [CIF_PASS_MOVE] = &ISA(move),
@@ -13,5 +14,6 @@ const CifKernels ISA(kernels) = {
         },
     .transpose = &ISA(transpose),
     .border = &ISA(border),
+    .only_shuffles = ISA(only_shuffles),
     .measure = ISA(measure),
 };

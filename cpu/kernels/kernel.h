@@ -36,13 +36,17 @@ typedef struct {
   void (*run)(const CifSweep *sweep, CifRect tile, void *work); /* the tile is within the window */
 } CifKernel;
 
-typedef struct {
+typedef struct CifKernels {
   const char *name;
+  const struct CifKernels *narrower;            /* with half the vector, or NULL */
   const CifKernel *passes[CIF_PASS_TENSOR + 1]; /* by CifPassKind */
   const CifKernel *transpose;                   /* for the moves that do */
 
   /* Writes the fill around the window. Its tiles and `target` count from the surface's corner. */
   const CifKernel *border;
+
+  /* Whether a conversion takes no more than shuffles of bytes. Short rows cannot be shuffled. */
+  bool (*only_shuffles)(const CifPass *pass);
 
   /* Adds a component's samples in `count` rows to `stats`. */
   void (*measure)(const CifComponent *component, CifRows rows, int count, CifComponentStats *stats);

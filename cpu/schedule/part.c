@@ -1,8 +1,20 @@
 #include "cpu/schedule/part.h"
 
+/* Rows too short for the widest vectors to shuffle may suit narrower ones, which is far quicker
+ * than converting them by way of values. */
+static const CifKernels *kernels_for(const CifKernels *widest, const CifPass *pass) {
+  enum { SHORT_ROW = 4 * CIF_CACHE_LINE }; /* pixels */
+  if (pass->kind == CIF_PASS_CONVERT && pass->window.width <= SHORT_ROW)
+    for (const CifKernels *kernels = widest; kernels; kernels = kernels->narrower)
+      if (kernels->only_shuffles(pass))
+        return kernels;
+  return widest;
+}
+
 CifPart cif_part_of_window(const CifKernels *kernels, const CifPass *pass, int n_threads) {
-  const CifKernel *kernel =
-      pass->orientation.transpose ? kernels->transpose : kernels->passes[pass->kind];
+  const CifKernel *kernel = pass->orientation.transpose
+                                ? kernels->transpose
+                                : kernels_for(kernels, pass)->passes[pass->kind];
   return (CifPart){pass,
                    kernel,
                    kernel->tiling(pass, n_threads),

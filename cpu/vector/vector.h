@@ -282,6 +282,17 @@ CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t sta
 
 CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Vec picks,
                         int bytes) {
+  if (bytes == 2) {
+    VecU16 words = {0};
+    UNROLL
+    for (int i = 0; i < VEC_BYTES / 2; i++) {
+      uint16_t at = ((VecU16)picks)[i] & 0xff, word = 0;
+      if (at < STRETCH_BYTES - 1)
+        memcpy(&word, base + starts[0] + at, sizeof word);
+      words[i] = word;
+    }
+    return (Vec)words;
+  }
   VecU8 v = (VecU8)picks;
   for (int i = 0; i < VEC_BYTES; i++)
     v[i] = v[i] < STRETCH_BYTES ? base[starts[0] + v[i]] : 0;
@@ -292,6 +303,11 @@ CIF_INLINE Vec vec_pick(const uint8_t *base, const int32_t starts[STRETCHES], Ve
 /* Touches only the first `count` bytes; the rest of the vector is 0. */
 CIF_INLINE Vec vec_load(const uint8_t *from, int count) {
 #ifdef CIF_ISA_AVX512
+  /* A masked load waits for any recent store within its whole vector. */
+  if (__builtin_constant_p(count) && count == PART_BYTES)
+    return (Vec)_mm512_zextsi128_si512(load_part(from));
+  if (__builtin_constant_p(count) && count == 2 * PART_BYTES)
+    return (Vec)_mm512_zextsi256_si512(_mm256_loadu_si256((const __m256i_u *)from));
   if (count < VEC_BYTES)
     return (Vec)_mm512_maskz_loadu_epi8((UINT64_C(1) << count) - 1, from);
 #endif
@@ -313,7 +329,8 @@ CIF_INLINE Vec vec_load(const uint8_t *from, int count) {
 /* Touches only the first `count` bytes. */
 CIF_INLINE void vec_store(uint8_t *to, Vec v, int count) {
 #ifdef CIF_ISA_AVX512
-  if (count < VEC_BYTES) {
+  bool is_parts = __builtin_constant_p(count) && (count == PART_BYTES || count == 2 * PART_BYTES);
+  if (count < VEC_BYTES && !is_parts) {
     _mm512_mask_storeu_epi8(to, (UINT64_C(1) << count) - 1, (__m512i)v);
     return;
   }

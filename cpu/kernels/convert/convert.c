@@ -1,5 +1,4 @@
 /* Cuts a conversion into tiles and strips, and writes the rows of its targets. */
-#include "cpu/kernels/convert/shuffle.h"
 #include "cpu/kernels/convert/strip.h"
 
 /* Strips start at multiples of this many pixels: whole cache lines and groups in every layout. */
@@ -28,13 +27,33 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   int height = cif_clamp(pass->window.height / tiles & -2, LEAST_HEIGHT, TILE_HEIGHT);
   return (CifTiling){.tile_width = pass->window.width,
                      .tile_height = height,
-                     .table_bytes = cif_whole_lines(pass->n_targets * sizeof(Shuffle)),
+                     .table_bytes = sizeof(Tables),
                      .work_bytes = sizeof(Strip),
                      .nanoseconds = nanoseconds(pass)};
 }
 
-static void prepare(const CifPass *pass, void *tables) {
-  ISA(find_shuffles)(pass, tables);
+static void prepare(const CifPass *pass, void *memory) {
+  Tables *tables = memory;
+  ISA(find_shuffles)(pass, tables->shuffles);
+  for (int i = 0; i < pass->conversion->n_mixes; i++)
+    ISA(tabulate)(pass, &pass->conversion->mixes[i], &tables->mixes[i]);
+}
+
+static const Shuffle *shuffles_of(const CifSweep *sweep) {
+  return ((const Tables *)sweep->tables)->shuffles;
+}
+
+static bool are_all_shuffled(const CifPass *pass, const Shuffle *shuffles) {
+  for (int i = 0; i < pass->n_targets; i++)
+    if (shuffles[i].form == SHUFFLE_NONE)
+      return false;
+  return true;
+}
+
+bool ISA(only_shuffles)(const CifPass *pass) {
+  Shuffle shuffles[CIF_MAX_PLANES];
+  ISA(find_shuffles)(pass, shuffles);
+  return are_all_shuffled(pass, shuffles);
 }
 
 static void start_strip(Strip *strip, const Shuffle *shuffles, Range pixels) {
@@ -65,14 +84,14 @@ static void write_rows(Strip *strip, Range rows) {
 }
 
 static void shuffle_slab(const CifSweep *sweep, Range slab) {
-  const Shuffle *shuffles = sweep->tables;
+  const Shuffle *shuffles = shuffles_of(sweep);
   for (int i = 0; i < sweep->pass->n_targets; i++)
     if (shuffles[i].form != SHUFFLE_NONE)
       ISA(shuffle_rows)(sweep, i, &shuffles[i], rows_of(sweep->pass, i, slab));
 }
 
 static bool shuffles_share_sources(const CifSweep *sweep) {
-  const Shuffle *shuffles = sweep->tables;
+  const Shuffle *shuffles = shuffles_of(sweep);
   for (int source = 0; source < sweep->pass->n_sources; source++) {
     int readers = 0;
     for (const Shuffle *at = shuffles; at < shuffles + sweep->pass->n_targets; at++)
@@ -91,7 +110,7 @@ static void shuffle_targets(const CifSweep *sweep, Range rows) {
 
 /* Shuffles take whole rows, so they go with the first strip. */
 static void run_strip(Strip *strip, Range pixels, Range rows) {
-  start_strip(strip, strip->sweep->tables, pixels);
+  start_strip(strip, shuffles_of(strip->sweep), pixels);
   for (int y = rows.first; y < rows.end; y += SLAB) {
     Range slab = {y, cif_min(y + SLAB, rows.end)};
     if (pixels.first == 0)
@@ -105,10 +124,7 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
   strip->sweep = sweep;
   strip->pass = sweep->pass;
   strip->conversion = sweep->pass->conversion;
-  const Shuffle *shuffles = sweep->tables;
-  bool only_shuffles = true;
-  for (int i = 0; i < sweep->pass->n_targets; i++)
-    only_shuffles = only_shuffles && shuffles[i].form != SHUFFLE_NONE;
+  bool only_shuffles = are_all_shuffled(sweep->pass, shuffles_of(sweep));
   Range rows = {tile.y, tile.y + tile.height};
   int strips = cif_divide_up(tile.width, STRIP_WIDTH);
   int width = cif_divide_up(tile.width, strips * STRIP_ALIGNMENT) * STRIP_ALIGNMENT;

@@ -79,7 +79,7 @@ bool ISA(find_runs)(const CifPass *pass, int target, Shuffle *shuffle) {
   int step = VEC_BYTES / held_size(pixel_in(pass, target)), last = shuffle->columns.end - step;
   for (int x = shuffle->columns.first; x <= last && shuffle->n_runs < MAX_RUNS;) {
     Run *run = &shuffle->runs[shuffle->n_runs++];
-    *run = (Run){.first = x, .last = last};
+    *run = (Run){.realignment = shuffle->realignment, .first = x, .last = last};
     if (!find_run(pass, target, run))
       return false;
     if (run->last == last)

@@ -7,7 +7,46 @@ static const CifMix *mix_of(const CifPass *pass, int target, int channel) {
   return &pass->conversion->mixes[pass->conversion->channels[target][channel].mix];
 }
 
-static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
+static CifLayout source_layout(const CifPass *pass, const CifMix *mix) {
+  return pass->sources[pass->conversion->components[mix->inputs->component].source].layout;
+}
+
+static bool covers(const CifPass *pass, const CifMix *mix, int target) {
+  return mix->window.width == pass->targets[target].width &&
+         mix->window.height == pass->targets[target].height;
+}
+
+/* It acts on all of a row, so that must have no fill or constants. A frame's planes have one depth.
+ */
+static Realignment realignment_of(const CifPass *pass, int target) {
+  CifLayout to = pass->targets[target].layout;
+  for (int channel = 0; channel < to.channels; channel++) {
+    const CifMix *mix = mix_of(pass, target, channel);
+    if (!mix->copies || !covers(pass, mix, target))
+      return (Realignment){0};
+  }
+  CifLayout from = source_layout(pass, mix_of(pass, target, 0));
+  if (from.bytes != 2 || from.depth == CIF_VALUE_BITS || to.bytes != 2 || to.depth < from.depth ||
+      to.big_endian)
+    return (Realignment){0};
+  return (Realignment){from.shift, to.shift + to.depth - from.depth, (Value)cif_sample_max(from)};
+}
+
+/* Whether pixels whose samples share bytes move whole, so that each byte can count as a channel. */
+static bool keeps_words(const CifPass *pass, int target) {
+  CifLayout to = pass->targets[target].layout;
+  bool keeps = to.packing == CIF_PACKING_10_10_10_2;
+  for (int channel = 0; channel < to.channels && keeps; channel++) {
+    const CifMix *mix = mix_of(pass, target, channel);
+    keeps = mix->copies && source_layout(pass, mix).packing == to.packing &&
+            pass->conversion->components[mix->inputs->component].channel == channel &&
+            !pass->conversion->components[mix->inputs->component].levels.apply;
+  }
+  return keeps;
+}
+
+/* Samples must fill their bytes, unless the shuffle `minds_bits` in another way. */
+static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to, bool minds_bits) {
   CifComponentSource from = pass->conversion->components[mix->inputs->component];
   CifLayout layout = pass->sources[from.source].layout;
   CifRect picture = pass->pictures[from.source], window = mix->window;
@@ -17,8 +56,17 @@ static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
   bool negates_bytes = layout.bytes == 1 && to.bytes == 1 && levels.scale == 1 &&
                        levels.top + levels.lift == depth_mask(8);
   return mix->copies && (!levels.apply || negates_bytes) && !pass->conversion->is_mosaic &&
-         layout.depth == 8 * layout.bytes && to.depth + to.shift == 8 * to.bytes && x >= 0 &&
-         y >= 0 && x + window.width <= picture.width && y + window.height <= picture.height;
+         (minds_bits ||
+          (layout.depth == 8 * layout.bytes && to.depth + to.shift == 8 * to.bytes)) &&
+         x >= 0 && y >= 0 && x + window.width <= picture.width &&
+         y + window.height <= picture.height;
+}
+
+static bool only_resamples_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
+  return mix->n_inputs == 1 && mix->n_results == 1 && !mix->through_light &&
+         matrix_only_adds(&mix->matrix) && mix->matrix.offsets[0] >> mix->matrix.shift == 0x80 &&
+         !pass->conversion->components[mix->inputs->component].levels.apply &&
+         !pass->conversion->is_mosaic && source_layout(pass, mix).depth == 8 && to.depth == 8;
 }
 
 /* Whether a mix only filters bytes down the picture: to twice the rows, each a quarter from one of
@@ -27,14 +75,9 @@ static bool blends_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
   const CifMixInput *input = mix->inputs;
   CifComponentSource from = pass->conversion->components[input->component];
   int x = cif_triangle(input->x, mix->window.x).first;
-  bool only_rounds = mix->n_inputs == 1 && mix->n_results == 1 && !mix->through_light &&
-                     matrix_only_adds(&mix->matrix) &&
-                     mix->matrix.offsets[0] >> mix->matrix.shift == 0x80;
   bool suits = to.paired ? input->y.step < CIF_SITE_ONE && (input->y.start & 3) == 2
                          : input->y.step > CIF_SITE_ONE;
-  return only_rounds && suits && !from.levels.apply && !pass->conversion->is_mosaic &&
-         pass->sources[from.source].layout.depth == 8 && to.depth == 8 &&
-         cif_siting_copies(input->x) && x >= 0 &&
+  return only_resamples_bytes(pass, mix, to) && suits && cif_siting_copies(input->x) && x >= 0 &&
          x + mix->window.width <= pass->pictures[from.source].width;
 }
 
@@ -49,6 +92,17 @@ static Origin constant_byte(CifLayout layout, int value, int byte) {
   return (Origin){CONSTANT, .offset = stored[byte % layout.bytes]};
 }
 
+static Origin fill_byte(const CifPass *pass, int target, int byte) {
+  CifLayout layout = pass->targets[target].layout;
+  const CifChannelSource *channels = pass->conversion->channels[target];
+  if (layout.packing == CIF_PACKING_BYTES)
+    return constant_byte(layout, channels[byte / layout.bytes].fill, byte);
+  uint32_t word = 0;
+  for (int i = 0; i < layout.channels; i++)
+    word |= (uint32_t)cif_value_sample(layout, i, channels[i].fill) << i * layout.depth;
+  return (Origin){CONSTANT, .offset = (uint8_t)(word >> 8 * byte)};
+}
+
 Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
   CifLayout layout = pass->targets[target].layout;
   int channel = byte / layout.bytes;
@@ -59,7 +113,7 @@ Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
   int each = cif_channel_is_paired(layout, channel) ? 2 : 1;
   x = cif_min(each == 2 ? 2 * x + channel / 2 : x, mix->width - 1);
   if (x < mix->window.x || x >= mix->window.x + mix->window.width)
-    return constant_byte(layout, to.fill, byte);
+    return fill_byte(pass, target, byte);
   if (mix->n_inputs == 0)
     return constant_byte(layout, constant_of(mix, to.result), byte);
 
@@ -82,6 +136,7 @@ Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
 static bool find_rows(const CifPass *pass, int target, Shuffle *shuffle) {
   CifLayout layout = pass->targets[target].layout;
   CifRect window = mix_of(pass, target, 0)->window;
+  bool minds_bits = shuffle->realignment.max || keeps_words(pass, target);
   shuffle->rows = (Range){window.y, window.y + window.height};
   for (int channel = 0; channel < layout.channels; channel++) {
     const CifMix *mix = mix_of(pass, target, channel);
@@ -93,7 +148,8 @@ static bool find_rows(const CifPass *pass, int target, Shuffle *shuffle) {
     bool blends = blends_bytes(pass, mix, layout);
     int y = stored_row(pass, source, blends ? 0 : cif_triangle(mix->inputs->y, window.y).first);
     int *row = &shuffle->first_rows[first_view(pass, source)];
-    if (!(blends || copies_bytes(pass, mix, layout)) || (*row != CIF_UNUSED && *row != y))
+    if (!(blends || copies_bytes(pass, mix, layout, minds_bits)) ||
+        (*row != CIF_UNUSED && *row != y))
       return false;
     *row = y;
     if (blends) {
@@ -128,10 +184,8 @@ static void find_surroundings(const CifPass *pass, int target, Shuffle *shuffle)
     shuffle->edges[0][i] = ISA(origin_of)(pass, target, shuffle->columns.first - 1, i);
     shuffle->edges[1][i] = ISA(origin_of)(pass, target, shuffle->columns.end, i);
   }
-  for (int i = 0; i < (int)sizeof shuffle->fill; i++) {
-    int fill = pass->conversion->channels[target][i % size / layout.bytes].fill;
-    shuffle->fill[i] = (uint8_t)constant_byte(layout, fill, i % size).offset;
-  }
+  for (int i = 0; i < (int)sizeof shuffle->fill; i++)
+    shuffle->fill[i] = (uint8_t)fill_byte(pass, target, i % size).offset;
 }
 
 /* Whether every `period`-th byte of the target, from `first` on, comes from one strand, `step`
@@ -150,12 +204,40 @@ static bool is_strand(const CifPass *pass, int target, const Shuffle *shuffle, i
   return size % period == 0 && range_length(shuffle->columns) * size > period * VEC_BYTES;
 }
 
+static bool find_doubling(const CifPass *pass, int target, Shuffle *shuffle) {
+  CifLayout layout = pass->targets[target].layout;
+  const CifMix *mix = mix_of(pass, target, 0);
+  CifSiting across = mix->inputs->x;
+  if (layout.channels != 1 || !only_resamples_bytes(pass, mix, layout) ||
+      !covers(pass, mix, target) || pass->orientation.flip_x || across.step >= CIF_SITE_ONE ||
+      mix->inputs->y.step > CIF_SITE_ONE || source_layout(pass, mix).channels > 2)
+    return false;
+  int source = pass->conversion->components[mix->inputs->component].source, first = 0;
+  while (cif_triangle(across, first).first < 0 ||
+         cif_triangle(across, first).first != cif_triangle(across, first + 1).first)
+    first++;
+  int pairs = cif_min((mix->window.width - first) / 2,
+                      pass->pictures[source].width - 1 - cif_triangle(across, first).first);
+  shuffle->columns = (Range){first, first + 2 * pairs};
+  shuffle->strands->source = source;
+  return range_length(shuffle->columns) >= VEC_BYTES;
+}
+
+static ShuffleForm picked_form(const CifPass *pass, int target, Shuffle *shuffle) {
+  return VEC_PICKS_QUICKLY && ISA(find_runs)(pass, target, shuffle) ? SHUFFLE_PICKED : SHUFFLE_NONE;
+}
+
 static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
   CifLayout layout = pass->targets[target].layout;
-  if (layout.packing != CIF_PACKING_BYTES || !find_rows(pass, target, shuffle) ||
-      !find_columns(pass, target, shuffle))
+  if (find_doubling(pass, target, shuffle))
+    return SHUFFLE_DOUBLED;
+  shuffle->realignment = realignment_of(pass, target);
+  if ((layout.packing != CIF_PACKING_BYTES && !keeps_words(pass, target)) ||
+      !find_rows(pass, target, shuffle) || !find_columns(pass, target, shuffle))
     return SHUFFLE_NONE;
   find_surroundings(pass, target, shuffle);
+  if (shuffle->realignment.max)
+    return picked_form(pass, target, shuffle);
   for (int i = 0; i < 4; i++)
     shuffle->strands[i] =
         ISA(origin_of)(pass, target, shuffle->columns.first, i % cif_pixel_bytes(layout));
@@ -172,7 +254,7 @@ static ShuffleForm form_of(const CifPass *pass, int target, Shuffle *shuffle) {
     return SHUFFLE_UNZIPPED;
   if (is_strand(pass, target, shuffle, 0, 1, 4))
     return SHUFFLE_UNZIPPED_TWICE;
-  return VEC_PICKS_QUICKLY && ISA(find_runs)(pass, target, shuffle) ? SHUFFLE_PICKED : SHUFFLE_NONE;
+  return picked_form(pass, target, shuffle);
 }
 
 /* Whether the loops of the shuffle's form blend just the strands that need it. */

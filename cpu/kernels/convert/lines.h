@@ -64,13 +64,11 @@ typedef struct {
   Value signs[CIF_MAX_CHANNELS];  /* 0 or CENTRED */
 } Channels;
 
-/* Samples that share bytes go by way of a row of values in the order of storage. */
-typedef struct {
-  Line lines[3];
-} Stream;
+void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels,
+                      const Channels *to);
 
-void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels, const Channels *to,
-                      Stream *stream);
+/* For CIF_PACKING_THREES. */
+void ISA(read_threes)(int channels, const uint8_t *row, Range pixels, const Channels *to);
 
 /* What a row is written from. Of paired channels, the first has the values of both. */
 typedef struct {
@@ -79,7 +77,10 @@ typedef struct {
 } Writer;
 
 /* `row` is where the first pixel goes. */
-void ISA(write_values)(const Writer *writer, uint8_t *row, int count, bool streams, Stream *stream);
+void ISA(write_values)(const Writer *writer, uint8_t *row, int count, bool streams, Line *spare);
+
+/* For CIF_PACKING_THREES, with two channels. */
+void ISA(write_threes)(const Writer *writer, uint8_t *row, int count, bool streams);
 
 /* Makes red, green and blue from the rows of a mosaic around theirs, which have CIF_DEMOSAIC_REACH
  * more values on each side. The red sample is at (red_x, red_y) from the first pixel. */

@@ -115,6 +115,12 @@ void ISA(make_mix)(Strip *strip, int index, int y) {
     lines[i] = state->lines[i].values;
     inputs[i] = (const Value *)state->feeds[i < n_inputs ? i : 0].data;
   }
+  const MixTable *table = &((const Tables *)strip->sweep->tables)->mixes[index];
+  if (table->bits) {
+    for (int i = 0; i < mix->n_results; i++)
+      ISA(look_up)(table, i, inputs[0], state->lines[i].values, count);
+    return;
+  }
   if (mix->through_light) {
     ISA(apply_light)(strip->conversion->light, inputs, lines, count);
     memcpy(inputs, lines, sizeof inputs);

@@ -13,6 +13,7 @@ typedef struct {
   Kind kind;
   int step; /* pixels */
   Codec codec;
+  Realignment realignment;
   Vec constants, picks[MAX_TERMS];
   const uint8_t *from[MAX_TERMS];
   int32_t starts[MAX_TERMS][STRETCHES]; /* from the first */
@@ -26,6 +27,9 @@ CIF_INLINE Vec shuffled(Kind kind, const Recipe *recipe, ptrdiff_t x) {
   for (int i = 0; i < kind.n_terms; i++)
     v = vec_pick_bytes(v, recipe->from[i] + x * recipe->advances[i], recipe->starts[i],
                        recipe->picks[i]);
+  Realignment to = recipe->realignment;
+  if (!kind.is_rgb && to.max)
+    return vec_scale_up(vec_scale_down(v, to.down) & vec_splat_words(to.max), to.up);
   return decode((Pixel){1, 1}, &recipe->codec, v);
 }
 
@@ -50,6 +54,7 @@ CIF_INLINE void shuffle_run(Kind kind, const Run *run, const Slab *slab) {
   const Term *terms[MAX_TERMS];
   recipe.constants = run->constants;
   recipe.codec = run->codec;
+  recipe.realignment = run->realignment;
   UNROLL
   for (int i = 0; i < kind.n_terms; i++) {
     const Term *term = terms[i] = &run->terms[i < run->n_terms ? i : 0];

@@ -35,22 +35,9 @@ CIF_INLINE Vec channel_of(Storage storage, CifLayout layout, const Vec *words, i
          vec_splat_words(depth_mask(layout.depth));
 }
 
-/* The high bytes of a word's three values are gathered apart from the low ones. */
-CIF_INLINE void read_threes(Vec v, Value *to) {
-  Vec high = (v >> 2 & 0xff) | (v >> 4 & 0xff00) | (v >> 6 & 0xff0000);
-  Vec low = (vec_shift_left(v, 6) & 0xc0) | (vec_shift_left(v, 4) & 0xc000) |
-            (vec_shift_left(v, 2) & 0xc00000);
-  store_values(to, vec_zip(vec_squeeze(low, 3), vec_squeeze(high, 3), 1, false));
-  store_values(to + VALUES, vec_zip(vec_squeeze(low, 3), vec_squeeze(high, 3), 1, true));
-}
-
 CIF_INLINE void read_step(Storage storage, CifLayout layout, const uint8_t *from,
                           const Channels *to, int x) {
   int size = stored_size(storage.pixel), n = word_count(storage);
-  if (storage.packing == CIF_PACKING_THREES) {
-    read_threes(vec_load(from, VEC_BYTES), to->lines[0] + x * SAMPLES_PER_WORD);
-    return;
-  }
   if (size == 1) {
     Vec v = vec_load(from, VEC_BYTES) ^ vec_splat_words(to->signs[0] | to->signs[0] >> 8);
     store_values(to->lines[0] + x, vec_zip(vec_splat(0), v, 1, false));
@@ -88,7 +75,7 @@ static __attribute__((noinline)) void read_whole_steps(const CifLayout *layout, 
 /* The last pixels are read from a copy, so that no load passes the end of the row. */
 static void read_pixels(const CifLayout *layout, const uint8_t *from, int count,
                         const Channels *to) {
-  int size = step_pixel_bytes(*layout), overreach = size == 3 ? cif_divide_up(LANES, 3) : 0;
+  int size = cif_pixel_bytes(*layout), overreach = size == 3 ? cif_divide_up(LANES, 3) : 0;
   int whole = cif_max(count - overreach, 0) & -step_pixels(*layout);
   read_whole_steps(layout, from, to, (Range){0, whole});
   if (whole == count)
@@ -102,17 +89,10 @@ static void read_pixels(const CifLayout *layout, const uint8_t *from, int count,
   read_whole_steps(layout, rest, to, (Range){whole, count});
 }
 
-void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels, const Channels *to,
-                      Stream *stream) {
-  if (layout->packing != CIF_PACKING_THREES) {
+void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels,
+                      const Channels *to) {
+  if (layout->packing == CIF_PACKING_THREES)
+    ISA(read_threes)(layout->channels, row, pixels, to);
+  else
     read_pixels(layout, row + pixels.first * cif_pixel_bytes(*layout), range_length(pixels), to);
-    return;
-  }
-  int sample = pixels.first * layout->channels, word = sample / SAMPLES_PER_WORD;
-  read_pixels(layout, row + word * WORD_BYTES,
-              cif_divide_up(pixels.end * layout->channels, SAMPLES_PER_WORD) - word,
-              &(Channels){.lines = {stream_values(stream)}});
-  CifLayout unpacked = stream_layout(*layout);
-  read_pixels(&unpacked, (const uint8_t *)(stream_values(stream) + sample % SAMPLES_PER_WORD),
-              range_length(pixels), to);
 }

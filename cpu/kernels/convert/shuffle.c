@@ -47,6 +47,10 @@ static CifRows rows_from(CifRows rows, int y, int direction) {
 }
 
 void ISA(shuffle_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle, Range rows) {
+  if (shuffle->form == SHUFFLE_DOUBLED) {
+    ISA(double_rows)(sweep, target, shuffle, rows);
+    return;
+  }
   const CifPass *pass = sweep->pass;
   int size = cif_pixel_bytes(pass->targets[target].layout), width = pass->targets[target].width;
   for (int y = rows.first; y < rows.end; y++)

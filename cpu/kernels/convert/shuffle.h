@@ -3,7 +3,8 @@
  * so that channels, byte orders and mirrors are all data.
  *
  * Between 4:2:0 and packed 4:2:2, chroma is also filtered down the picture. Its bytes keep their
- * columns, so the forms that zip and unzip take them from a blend of rows. */
+ * columns, so the forms that zip and unzip take them from a blend of rows. Two more
+ * kinds of work come close enough: moving deep samples within their words, and doubling chroma. */
 #pragma once
 
 #include "cpu/kernels/convert/lines.h"
@@ -25,10 +26,17 @@ typedef struct {
   int32_t starts[STRETCHES]; /* bytes into the row, for the run's first vector */
 } Term;
 
+/* Moves picked samples of two bytes to other bits of those. */
+typedef struct {
+  int down, up;
+  Value max; /* 0 if they stay */
+} Realignment;
+
 /* One recipe for the vectors that start at any pixel from `first` to `last`. The ends of a row
  * have their own, because no stretch may pass them. */
 typedef struct {
   Codec codec; /* negates the bytes once they are picked */
+  Realignment realignment;
   Vec constants;
   Term terms[MAX_TERMS];
   int n_terms;
@@ -44,6 +52,7 @@ typedef enum {
   SHUFFLE_ZIPPED_TWICE,   /* from one strand, and between its bytes from two others in turn */
   SHUFFLE_UNZIPPED,       /* every other byte, from the first strand on */
   SHUFFLE_UNZIPPED_TWICE, /* every fourth byte */
+  SHUFFLE_DOUBLED,        /* its `columns` need no care at the edges; see doubling.c */
   SHUFFLE_BY_OTHER,       /* it has the bytes halfway between those of another, which makes both */
 } ShuffleForm;
 
@@ -63,7 +72,8 @@ typedef struct {
 
   Range columns, rows;            /* that the form makes; the fill lies around them */
   int first_rows[CIF_MAX_PLANES]; /* of each source, for the first of `rows`; CIF_UNUSED if none */
-  Blend blend;                    /* its sources' first rows are those of their pictures */
+  Realignment realignment;
+  Blend blend; /* its sources' first rows are those of their pictures */
 
   /* The pixels on either side of `columns`, whose pairs may be half fill or repeat a sample. */
   Origin edges[2][MAX_PIXEL_BYTES];
@@ -130,4 +140,5 @@ CIF_INLINE int doubled_row(const Slab *slab, int y, bool is_nearest) {
 }
 
 void ISA(move_strands)(const Shuffle *shuffle, const Slab *slab);
+void ISA(double_rows)(const CifSweep *sweep, int target, const Shuffle *shuffle, Range rows);
 void ISA(pick_run)(const Run *run, const Slab *slab);

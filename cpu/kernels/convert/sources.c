@@ -78,7 +78,7 @@ static const Value *mosaic_line(Strip *strip, int y, Range columns) {
     return line;
   strip->mosaic_rows[y % MOSAIC_ROWS] = y;
   const uint8_t *row = cif_row(strip->sweep->sources[0], y);
-  ISA(read_values)(&source.layout, row, columns, &(Channels){.lines = {line}}, &strip->stream);
+  ISA(read_values)(&source.layout, row, columns, &(Channels){.lines = {line}});
   for (int i = 0; i < 2 * CIF_DEMOSAIC_REACH; i++) {
     int x = i % 2 ? columns.end + i / 2 : columns.first - 1 - i / 2;
     line[x - columns.first] =
@@ -121,7 +121,7 @@ static void read_row(Strip *strip, int index, int y, int slot) {
   if (strip->conversion->is_mosaic)
     demosaic(strip, y, source->stored_columns, to);
   else
-    ISA(read_values)(layout, row, source->stored_columns, to, &strip->stream);
+    ISA(read_values)(layout, row, source->stored_columns, to);
 }
 
 static void finish_line(Strip *strip, const SourceState *source, int index, int slot) {

@@ -1,5 +1,5 @@
 /* The kinds of storage that readers and writers are compiled for. Both see a pixel as one, two or
- * four 16-bit words, and take a vector of each word at a step. */
+ * four 16-bit words, and take a vector of each word at a step. threes.c has the one other kind. */
 #pragma once
 
 #include "cpu/kernels/convert/lines.h"
@@ -8,9 +8,6 @@ typedef struct {
   Pixel pixel;
   CifPacking packing;
 } Storage;
-
-/* Where samples go three to a word, these loops take that word as a pixel. */
-#define THREES ((Storage){{4, 1}, CIF_PACKING_THREES})
 
 #define WITH_BYTES(channels, bytes, function, ...)                                                 \
   function((Storage){{channels, bytes}, CIF_PACKING_BYTES}, __VA_ARGS__)
@@ -23,23 +20,20 @@ typedef struct {
 /* Calls an inline `function` with the layout's Storage, as a constant, before its other arguments.
  */
 #define WITH_STORAGE(layout, function, ...)                                                        \
-  ((layout).packing == CIF_PACKING_THREES ? function(THREES, __VA_ARGS__)                          \
-   : (layout).packing == CIF_PACKING_10_10_10_2                                                    \
+  ((layout).packing == CIF_PACKING_10_10_10_2                                                      \
        ? function((Storage){{4, 1}, CIF_PACKING_10_10_10_2}, __VA_ARGS__)                          \
    : (layout).channels == 3 ? WITH_BYTES(3, 1, function, __VA_ARGS__)                              \
    : (layout).bytes == 1    ? WITH_CHANNELS(layout, 1, function, __VA_ARGS__)                      \
                             : WITH_CHANNELS(layout, 2, function, __VA_ARGS__))
 
-enum { MAX_STEP_BYTES = 4 * VEC_BYTES, WORD_BYTES = 4, SAMPLES_PER_WORD = 3 };
+enum { MAX_STEP_BYTES = 4 * VEC_BYTES };
 
 CIF_INLINE int word_count(Storage storage) {
   return held_size(storage.pixel) / 2;
 }
 
 CIF_INLINE int step_pixels(CifLayout layout) {
-  return layout.packing == CIF_PACKING_THREES ? LANES
-         : cif_pixel_bytes(layout) == 1       ? VEC_BYTES
-                                              : VALUES;
+  return cif_pixel_bytes(layout) == 1 ? VEC_BYTES : VALUES;
 }
 
 CIF_INLINE int storage_step(Storage storage) {
@@ -48,20 +42,7 @@ CIF_INLINE int storage_step(Storage storage) {
                                  .packing = storage.packing});
 }
 
-CIF_INLINE int step_pixel_bytes(CifLayout layout) {
-  return layout.packing == CIF_PACKING_THREES ? WORD_BYTES : cif_pixel_bytes(layout);
-}
-
 /* The bits of a value that a sample of this depth holds. */
 CIF_INLINE Value depth_mask(int depth) {
   return (Value)(CIF_VALUE_MAX << (CIF_VALUE_BITS - depth));
-}
-
-/* How a Stream holds the samples of a layout. */
-CIF_INLINE CifLayout stream_layout(CifLayout layout) {
-  return (CifLayout){.channels = layout.channels, .bytes = 2, .depth = CIF_VALUE_BITS};
-}
-
-CIF_INLINE Value *stream_values(Stream *stream) {
-  return (Value *)stream;
 }

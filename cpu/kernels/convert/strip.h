@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cpu/kernels/convert/fused.h"
+#include "cpu/kernels/convert/shuffle.h"
 
 enum { MOSAIC_ROWS = 2 * CIF_DEMOSAIC_REACH + 1, NO_ROW = -1 };
 
@@ -61,6 +62,21 @@ typedef struct {
   int fused_mixes[3], n_fused_mixes; /* that feed it; they have the same rows */
 } TargetState;
 
+/* Larger tables cost more to make than a small frame saves. */
+enum { MAX_TABLE_BITS = 12 };
+
+/* A mix's results, by the top bits of its centred input. */
+typedef struct {
+  _Alignas(CIF_CACHE_LINE) Value results[3][1 << MAX_TABLE_BITS];
+  int bits; /* 0 if the mix has no table */
+} MixTable;
+
+/* What is worked out once for a pass. */
+typedef struct {
+  Shuffle shuffles[CIF_MAX_PLANES];
+  MixTable mixes[CIF_MAX_MIXES];
+} Tables;
+
 /* The state of one thread's work on a strip. */
 typedef struct {
   const CifSweep *sweep;
@@ -73,7 +89,7 @@ typedef struct {
   Line mosaic[MOSAIC_ROWS];
   int mosaic_rows[MOSAIC_ROWS];
   Line filled[CIF_MAX_CHANNELS]; /* results with the fill around them */
-  Stream stream;
+  Line spare;
 } Strip;
 
 /* Of a plane `length` long with one for every `sub` pixels, the samples that start within these. */
@@ -86,6 +102,9 @@ CIF_INLINE Range samples_in(Range pixels, int sub, int length) {
 CIF_INLINE const CifComponentSource *source_of(const Strip *strip, CifMixInput input) {
   return &strip->conversion->components[input.component];
 }
+
+void ISA(tabulate)(const CifPass *pass, const CifMix *mix, MixTable *table);
+void ISA(look_up)(const MixTable *table, int result, const Value *from, Value *to, int count);
 
 /* These start a strip, in this order. A target says which samples of its mixes it wants, and by
  * what routes. */

@@ -68,5 +68,5 @@ void ISA(write_target)(Strip *strip, int target, int y) {
   for (int i = 0; i < layout->channels; i++)
     if (i < 2 || !cif_channel_is_paired(*layout, i))
       state->writer.lines[i] = channel_line(strip, target, i, y);
-  ISA(write_values)(&state->writer, row, count, strip->sweep->streams, &strip->stream);
+  ISA(write_values)(&state->writer, row, count, strip->sweep->streams, &strip->spare);
 }

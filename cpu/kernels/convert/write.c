@@ -1,15 +1,6 @@
 /* Writers: from a line for each channel to a stored row. */
 #include "cpu/kernels/convert/write.h"
 
-/* The high bytes of a word's three values are spread apart from the low ones. */
-CIF_INLINE Vec threes_from(const Value *values) {
-  Vec a = load_values(values), b = load_values(values + VALUES);
-  Vec low = vec_spread(vec_even_bytes(a, b), 3);
-  Vec high = vec_spread(vec_even_bytes(a >> 8, b >> 8), 3);
-  return (high & 0xff) << 2 | (high & 0xff00) << 4 | (high & 0xff0000) << 6 | (low & 0xc0) >> 6 |
-         (low & 0xc000) >> 4 | (low & 0xc00000) >> 2;
-}
-
 CIF_INLINE void write_steps(Storage storage, const Writer *writer, uint8_t *to, Range pixels,
                             bool streams) {
   CifLayout layout = writer->layout;
@@ -21,10 +12,6 @@ CIF_INLINE void write_steps(Storage storage, const Writer *writer, uint8_t *to, 
   for (ptrdiff_t x = pixels.first; x < pixels.end; x += step, to += step * size) {
     if (!streams || size == 3)
       prefetch(to, ROW_PREFETCH_BYTES, step * size);
-    if (storage.packing == CIF_PACKING_THREES) {
-      store_vector(storage.pixel, to, threes_from(lines[0] + x * SAMPLES_PER_WORD), streams);
-      continue;
-    }
     VecU16 values[CIF_MAX_CHANNELS] = {0};
     UNROLL
     for (int i = 0; i < storage.pixel.channels; i++)
@@ -42,7 +29,7 @@ static __attribute__((noinline)) void write_whole_steps(const void *job, uint8_t
 }
 
 static void write_pixels(const Writer *writer, uint8_t *row, int count, bool streams) {
-  int size = step_pixel_bytes(writer->layout), step = step_pixels(writer->layout);
+  int size = cif_pixel_bytes(writer->layout), step = step_pixels(writer->layout);
   if (count >= step) {
     write_in_steps(write_whole_steps, writer, step, size, row, count, streams);
     return;
@@ -52,36 +39,25 @@ static void write_pixels(const Writer *writer, uint8_t *row, int count, bool str
   memcpy(row, all, (size_t)count * size);
 }
 
-static void write_threes(const Writer *writer, uint8_t *row, int count, bool streams,
-                         Stream *stream) {
-  Writer unpacked = {stream_layout(writer->layout), {writer->lines[0], writer->lines[1]}};
-  write_whole_steps(&unpacked, (uint8_t *)stream, (Range){0, count}, false);
-  fill_values(stream_values(stream) + count * unpacked.layout.channels, 0, 4 * SAMPLES_PER_WORD);
-  write_pixels(&(Writer){writer->layout, {stream_values(stream)}}, row,
-               cif_row_bytes(writer->layout, count) / WORD_BYTES, streams);
-}
-
 /* Packed 4:2:2 is two channels, of which one takes U and V in turn. */
 static void write_pairs(const Writer *writer, uint8_t *row, int count, bool streams,
-                        Stream *stream) {
+                        Value *chroma) {
   int luma = cif_channel_is_paired(writer->layout, 1);
-  Value *chroma = stream->lines[2].values;
-  Writer both = {stream_layout((CifLayout){.channels = 2}),
+  Writer both = {{.channels = 2, .bytes = 2, .depth = CIF_VALUE_BITS},
                  {writer->lines[!luma], writer->lines[!luma + 2]}};
   write_whole_steps(&both, (uint8_t *)chroma, (Range){0, count}, false);
   Writer unpaired = {writer->layout, {chroma, chroma}};
   unpaired.layout.channels = 2;
   unpaired.lines[luma] = writer->lines[luma];
   if (writer->layout.packing == CIF_PACKING_THREES)
-    write_threes(&unpaired, row, 2 * count, streams, stream);
+    ISA(write_threes)(&unpaired, row, 2 * count, streams);
   else
     write_pixels(&unpaired, row, 2 * count, streams);
 }
 
-void ISA(write_values)(const Writer *writer, uint8_t *row, int count, bool streams,
-                       Stream *stream) {
+void ISA(write_values)(const Writer *writer, uint8_t *row, int count, bool streams, Line *spare) {
   if (writer->layout.paired)
-    write_pairs(writer, row, count, streams, stream);
+    write_pairs(writer, row, count, streams, spare->values);
   else
     write_pixels(writer, row, count, streams);
 }

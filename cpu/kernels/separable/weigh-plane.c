@@ -13,7 +13,7 @@ typedef struct {
 typedef Products Line[STRIP_VECTORS];
 
 typedef struct {
-  Codec colour, plain; /* alpha and results are never negated */
+  Codec codec;
   const CifSweep *sweep;
   CifRect strip;
   Line *ring;
@@ -40,6 +40,12 @@ static int entry_of(const Weighing *self, int x) {
   return pass->orientation.flip_x ? pass->window.width - 1 - x : x;
 }
 
+/* For alpha, and for results. */
+CIF_INLINE Codec without_negation(Codec codec) {
+  codec.negates = false;
+  return codec;
+}
+
 /* Up to LANES of them. */
 CIF_INLINE Vec load_samples(Pixel pixel, const Codec *codec, const uint8_t *from, int count) {
   Vec v = count >= LANES ? load_pixels(pixel, from, LANES) : load_pixels(pixel, from, count);
@@ -48,6 +54,7 @@ CIF_INLINE Vec load_samples(Pixel pixel, const Codec *codec, const uint8_t *from
 
 CIF_INLINE void load_slab(Pixel pixel, const Weighing *self, int top, int left, int right) {
   const CifSweep *sweep = self->sweep;
+  Codec codec = self->codec, plain = without_negation(codec);
   Vec max = vec_splat(cif_sample_max(sweep->pass->target.layout));
   for (int x = left; x < right; x += LANES) {
     Vec pairs[LANES]; /* of colour and alpha */
@@ -58,8 +65,8 @@ CIF_INLINE void load_slab(Pixel pixel, const Weighing *self, int top, int left, 
       const uint8_t *alpha = cif_row(sweep->alpha, y) + x * pixel.bytes;
       prefetch(colour, LANES * sweep->source.stride, 1);
       prefetch(alpha, LANES * sweep->alpha.stride, 1);
-      pairs[i] = load_samples(pixel, &self->colour, colour, right - x) |
-                 vec_shift_left(load_samples(pixel, &self->plain, alpha, right - x), 16);
+      pairs[i] = load_samples(pixel, &codec, colour, right - x) |
+                 vec_shift_left(load_samples(pixel, &plain, alpha, right - x), 16);
     }
     vec_transpose(pairs);
     UNROLL
@@ -114,30 +121,39 @@ static void filter_across(const Weighing *self, int top, Line *lines) {
 }
 
 /* The row's taps start at `line` of the ring. */
-CIF_INLINE void filter_down(Pixel pixel, const Weighing *self, int y, int line) {
-  const CifPass *pass = self->sweep->pass;
-  const CifTaps *taps = pass->separable.down;
+static void filter_down(const Weighing *self, int y, int line, Line results) {
+  const CifTaps *taps = self->sweep->pass->separable.down;
   const int32_t *weights = weights_of(taps, y);
-  CifLayout layout = pass->target.layout;
-  int shift = product_sum_shift(taps->bits), width = self->strip.width;
-  int before_end = cif_min(taps->count, ring_size(pass) - line);
+  const Products *first = self->ring[line], *wrapped = self->ring[0];
+  int shift = product_sum_shift(taps->bits), count = taps->count;
+  int before_end = cif_min(count, ring_size(self->sweep->pass) - line);
   LongSums start = long_sums_new(0, shift);
-  uint8_t *to = cif_row(self->sweep->target, y) + self->strip.x * pixel.bytes;
-  for (int x = 0; x < width; x += LANES, to += LANES * pixel.bytes) {
+  for (int x = 0, end = cif_divide_up(self->strip.width, LANES); x < end; x++) {
     LongSums sums[] = {start, start};
-    prefetch(to, LANES * self->sweep->target.stride, 1);
-    add_taps(self->ring[line] + x / LANES, STRIP_VECTORS, weights, before_end, sums);
-    add_taps(self->ring[0] + x / LANES, STRIP_VECTORS, weights + before_end,
-             taps->count - before_end, sums);
-    Vec v = weighted_samples(
-        layout, (Vec[]){long_sums_rounded(sums[0], shift), long_sums_rounded(sums[1], shift)},
-        load_samples(pixel, &self->plain, to, width - x));
-    v = vec_squeeze(encode(pixel, &self->plain, v), pixel.bytes);
-    if (width - x >= LANES)
-      store_pixels(pixel, to, v, LANES);
-    else
-      store_pixels(pixel, to, v, width - x);
+    add_taps(first + x, STRIP_VECTORS, weights, before_end, sums);
+    add_taps(wrapped + x, STRIP_VECTORS, weights + before_end, count - before_end, sums);
+    results[x] = (Products){{long_sums_rounded(sums[0], shift), long_sums_rounded(sums[1], shift)}};
   }
+}
+
+/* Up to LANES of them. */
+CIF_INLINE void weigh_samples(Pixel pixel, CifLayout layout, const Codec *codec,
+                              const Products *sums, uint8_t *to, int count) {
+  Vec v = weighted_samples(layout, sums->of, load_samples(pixel, codec, to, count));
+  store_pixels(pixel, to, vec_squeeze(encode(pixel, codec, v), pixel.bytes), count);
+}
+
+CIF_INLINE void weigh_row(Pixel pixel, const Weighing *self, int y, const Products *sums) {
+  CifLayout layout = self->sweep->pass->target.layout;
+  CifRows target = self->sweep->target;
+  Codec codec = without_negation(self->codec);
+  uint8_t *to = cif_row(target, y) + self->strip.x * pixel.bytes;
+  int count = self->strip.width;
+  prefetch(to, LANES * target.stride, count * pixel.bytes + CIF_CACHE_LINE - 1);
+  for (; count >= LANES; count -= LANES, to += LANES * pixel.bytes)
+    weigh_samples(pixel, layout, &codec, sums++, to, LANES);
+  if (count > 0)
+    weigh_samples(pixel, layout, &codec, sums, to, count);
 }
 
 static void weigh_strip(const Weighing *self) {
@@ -147,16 +163,17 @@ static void weigh_strip(const Weighing *self) {
   for (int y = self->strip.y, row = top; y < self->strip.y + self->strip.height; y++) {
     for (; row < down->first[y] + down->count; row += LANES)
       filter_across(self, row, self->ring + (row - top) % size);
+    Line sums;
+    filter_down(self, y, (down->first[y] - top) % size, sums);
     if (pass->target.layout.bytes == 1)
-      filter_down((Pixel){1, 1}, self, y, (down->first[y] - top) % size);
+      weigh_row((Pixel){1, 1}, self, y, sums);
     else
-      filter_down((Pixel){1, 2}, self, y, (down->first[y] - top) % size);
+      weigh_row((Pixel){1, 2}, self, y, sums);
   }
 }
 
 void ISA(weigh_plane)(const Separable *filter, CifRect tile, void *work) {
-  Weighing self = {filter->codec, filter->codec, filter->sweep, tile, .ring = work};
-  self.plain.negates = false;
+  Weighing self = {filter->codec, filter->sweep, tile, .ring = work};
   self.columns = self.ring[ring_size(filter->sweep->pass)];
   for (int x = 0; x < tile.width; x += STRIP) {
     self.strip.x = tile.x + x;
