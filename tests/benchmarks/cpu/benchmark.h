@@ -8,7 +8,9 @@ typedef struct Ours Ours;
 
 /* `settings` are a structure's fields, named as in CifSettings; the ops follow from those given.
  * With `max_iterations` it draws the Mandelbrot set. `to` is the output's format, `box` the side of
- * a square to fit the picture in, and `hdr` makes the input PQ. `format` may be a Bayer pattern. */
+ * a square to fit the picture in, and `hdr` makes the input PQ. `format` may be a Bayer pattern.
+ * `tensor` is the side of a tensor to make instead, and `boxes` how many boxes to redact or to make
+ * items of. */
 Ours *ours_new(const char *format, int width, int height, const char *settings, int n_threads);
 const char *ours_isa(const Ours *ours);
 size_t ours_input_bytes(const Ours *ours);

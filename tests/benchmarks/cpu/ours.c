@@ -6,10 +6,14 @@
 
 #include <math.h>
 
+enum { MAX_BOXES = 64 };
+
 struct Ours {
   CifBackend *backend;
   CifPlan *plan;
   GstVideoInfo input, output;
+  CifRect boxes[MAX_BOXES];
+  guint n_boxes;
 };
 
 static int int_field(const GstStructure *fields, const char *name, int otherwise) {
@@ -37,6 +41,13 @@ static CifSettings settings_from(const GstStructure *fields, int width, int heig
     settings.ops |= CIF_OP_SHARPEN;
     settings.sharpen_amount = 1;
   }
+  settings.adjustment = (CifAdjustment){.contrast = 1, .saturation = 1, .gamma = 1};
+  if (gst_structure_get_double(fields, "gamma", &settings.adjustment.gamma) ||
+      gst_structure_get_double(fields, "contrast", &settings.adjustment.contrast) ||
+      gst_structure_get_double(fields, "hue", &settings.adjustment.hue))
+    settings.ops |= CIF_OP_ADJUST;
+  if (gst_structure_get_int(fields, "redact_style", (int *)&settings.redact_style))
+    settings.ops |= CIF_OP_REDACT;
   double k1, inset;
   if (gst_structure_get_double(fields, "k1", &k1)) {
     settings.ops |= CIF_OP_UNDISTORT;
@@ -55,6 +66,15 @@ static CifSettings settings_from(const GstStructure *fields, int width, int heig
       settings.add_borders)
     settings.ops |= CIF_OP_SCALE;
   return settings;
+}
+
+/* Each is about an eighth of the frame a side, and no two have the same size. */
+static void place_boxes(Ours *ours, int count) {
+  int width = ours->input.width, height = ours->input.height;
+  ours->n_boxes = MIN(count, MAX_BOXES);
+  for (int i = 0; i < (int)ours->n_boxes; i++)
+    ours->boxes[i] =
+        (CifRect){i % 8 * width / 9, i / 8 * height / 9, width / 8 + i, height / 8 + i};
 }
 
 /* A mosaic is laid out as grey is. */
@@ -87,22 +107,30 @@ static void plan_filter(Ours *ours, CifFormat from, const GstStructure *fields) 
                                   &to, NULL));
   g_assert_true(!box ||
                 cif_geometry_scale_to(&geometry, &settings, (CifShape){box, box, 1, 1}, NULL));
-  ours->plan = cif_plan_new(&settings, &geometry, false, false);
+  ours->plan = cif_plan_new(&settings, &geometry, ours->n_boxes > 0, false);
   gst_video_info_set_format(&ours->output, output, geometry.output.width, geometry.output.height);
 }
 
-/* A float32 letterbox, which counts as one row of bytes. */
-static void plan_tensor(Ours *ours, CifFormat from, int side) {
-  CifSettings settings = {.add_borders = TRUE,
-                          .interpolation = CIF_INTERPOLATION_LINEAR,
-                          .tensor = {.mean = {{0}, 1}, .std = {{1}, 1}}};
+/* A letterbox of the frame or of each box, which counts as one row of bytes. */
+static void plan_tensor(Ours *ours, CifFormat from, const GstStructure *fields) {
+  int side = int_field(fields, "tensor", 0);
+  CifSettings settings = {
+      .add_borders = TRUE,
+      .zoom = 1,
+      .interpolation = int_field(fields, "interpolation", CIF_INTERPOLATION_LINEAR),
+      .tensor = {.mean = {{0}, 1},
+                 .std = {{1}, 1},
+                 .type = int_field(fields, "type", CIF_TYPE_FLOAT32),
+                 .layout = int_field(fields, "layout", CIF_LAYOUT_NCHW),
+                 .color = int_field(fields, "color", CIF_COLOR_RGB),
+                 .source = ours->n_boxes ? CIF_SOURCE_REGIONS : CIF_SOURCE_FRAME}};
   cif_tensor_complete_settings(&settings);
   CifFormat to = cif_tensor_format(&settings.tensor, &from);
   CifGeometry geometry;
   g_assert_true(cif_geometry_init(&geometry, &settings, &from, cif_shape_from_video(&ours->input),
                                   &to, NULL));
   g_assert_true(cif_geometry_scale_to(&geometry, &settings, (CifShape){side, side, 1, 1}, NULL));
-  ours->plan = cif_plan_new_tensor(&settings, &geometry, 1, false);
+  ours->plan = cif_plan_new_tensor(&settings, &geometry, MAX(ours->n_boxes, 1), false);
   gst_video_info_set_format(&ours->output, GST_VIDEO_FORMAT_GRAY8,
                             ours->plan->output.planes[0].row_bytes, 1);
 }
@@ -122,11 +150,12 @@ Ours *ours_new(const char *format, int width, int height, const char *settings, 
   Ours *ours = g_new0(Ours, 1);
   ours->backend = cif_cpu_backend_new(n_threads);
   CifFormat from = describe_input(ours, format, width, height);
+  place_boxes(ours, int_field(fields, "boxes", 0));
   int max_iterations = int_field(fields, "max_iterations", 0);
   if (max_iterations)
     plan_mandelbrot(ours, max_iterations);
   else if (gst_structure_has_field(fields, "tensor"))
-    plan_tensor(ours, from, int_field(fields, "tensor", 0));
+    plan_tensor(ours, from, fields);
   else
     plan_filter(ours, from, fields);
   return ours;
@@ -178,7 +207,8 @@ static CifFrame frame_at(const GstVideoInfo *video, uint8_t *data) {
 static CifJob job_for(const Ours *ours, uint8_t *input, uint8_t *output) {
   return (CifJob){.plan = ours->plan,
                   .input = frame_at(&ours->input, input),
-                  .output = frame_at(&ours->output, output)};
+                  .output = frame_at(&ours->output, output),
+                  .boxes = {ours->boxes, ours->n_boxes}};
 }
 
 void ours_run(Ours *ours, uint8_t *input, uint8_t *output) {
