@@ -15,22 +15,24 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
                             pass->tensor.values->channels * BYTES_A_NUMBER);
 }
 
-/* cif_value_load() on a vector of pixels of bytes. */
-CIF_INLINE Vec byte_values(int size, const uint8_t *from, int channel) {
-  Vec pixels = vec_load(from, LANES * size);
-  return (vec_shift_right(size < 4 ? vec_spread(pixels, size) : pixels, 8 * channel) & 0xff) << 8;
+/* cif_value_load() on up to a vector of pixels. */
+CIF_INLINE Vec read_vector(Pixel pixel, CifLayout layout, const uint8_t *from, int channel,
+                           int count) {
+  int size = stored_size(pixel);
+  Vec v = vec_load(from, count * size);
+  v = size < 4 ? vec_spread(v, size) : v;
+  if (pixel.bytes == 1)
+    return (vec_scale_down(v, 8 * channel) & 0xff) << 8;
+  v = vec_scale_down(layout.big_endian ? vec_swap_bytes(v) : v, 16 * channel + layout.shift);
+  return vec_scale_up(v & cif_sample_max(layout), CIF_VALUE_BITS - layout.depth);
 }
 
-CIF_INLINE void read_values(Pixel pixel, CifLayout layout, const uint8_t *restrict from,
-                            int channel, int32_t *restrict values, int count) {
-  int size = stored_size(pixel), x = 0;
-  for (; pixel.bytes == 1 && x + LANES <= count; x += LANES)
-    *(Vec *)(values + x) = byte_values(size, from + x * size, channel);
-  layout.packing = CIF_PACKING_BYTES;
-  layout.channels = pixel.channels;
-  layout.bytes = pixel.bytes;
-  for (; x < count; x++)
-    values[x] = cif_value_load(layout, from, x, channel);
+CIF_INLINE void read_values(Pixel pixel, CifLayout layout, const uint8_t *from, int channel,
+                            Vec *values, int count) {
+  for (; count >= LANES; count -= LANES, from += LANES * stored_size(pixel))
+    *values++ = read_vector(pixel, layout, from, channel, LANES);
+  if (count > 0)
+    *values = read_vector(pixel, layout, from, channel, count);
 }
 
 /* The plain loop is one that compilers vectorise. */
@@ -59,6 +61,18 @@ CIF_INLINE void store_number(int bytes, uint8_t *to, int32_t number) {
     memcpy(to, bytes == 2 ? (void *)&half : &number, bytes);
 }
 
+/* The channels take turns, which the hardware fetches ahead badly for. */
+CIF_INLINE void store_line(int bytes, uint8_t *to, const Vec *numbers, int count) {
+  for (; count > 0; count -= LANES, to += LANES * bytes, numbers++) {
+    Vec v = bytes < 4 ? vec_squeeze(*numbers, bytes) : *numbers;
+    prefetch(to, ROW_PREFETCH_BYTES, 1);
+    if (count >= LANES)
+      vec_store(to, v, LANES * bytes);
+    else
+      vec_store(to, v, count * bytes);
+  }
+}
+
 CIF_INLINE void store_lines(int bytes, const CifTensor *tensor, uint8_t *restrict item,
                             const Lines *restrict numbers, int left, int y, int count) {
   if (tensor->is_interleaved && tensor->channels == 3) {
@@ -68,11 +82,9 @@ CIF_INLINE void store_lines(int bytes, const CifTensor *tensor, uint8_t *restric
         store_number(bytes, to + (3 * x + channel) * bytes, numbers->at[channel][x]);
     return;
   }
-  for (int channel = 0; channel < tensor->channels; channel++) {
-    uint8_t *to = item + (size_t)cif_tensor_index(tensor, left, y, channel) * bytes;
-    for (int x = 0; x < count; x++)
-      store_number(bytes, to + x * bytes, numbers->at[channel][x]);
-  }
+  for (int channel = 0; channel < tensor->channels; channel++)
+    store_line(bytes, item + (size_t)cif_tensor_index(tensor, left, y, channel) * bytes,
+               (const Vec *)numbers->at[channel], count);
 }
 
 static void store(const CifSweep *sweep, const Lines *numbers, int x, int y, int count) {
@@ -104,7 +116,8 @@ static void show(const CifSweep *sweep, Lines *values, int y) {
       CifRect picture = pass->pictures[input.source];
       CifRows from = cif_rows_from(sweep->sources[input.source], layout, picture.x + x,
                                    picture.y + y - shown.y);
-      WITH_PIXEL(layout, read_values, layout, from.data, input.channel, values->at[i], count);
+      WITH_PIXEL(layout, read_values, layout, from.data, input.channel, (Vec *)values->at[i],
+                 count);
     }
     for (int channel = 0; channel < tensor->channels; channel++)
       make_numbers(tensor, channel, values, numbers.at[channel], count);

@@ -69,14 +69,13 @@ static bool only_resamples_bytes(const CifPass *pass, const CifMix *mix, CifLayo
          !pass->conversion->is_mosaic && source_layout(pass, mix).depth == 8 && to.depth == 8;
 }
 
-/* Whether a mix only filters bytes down the picture: to twice the rows, each a quarter from one of
- * the source's, for packed 4:2:2, and otherwise to half the rows. */
+/* Whether a mix only filters bytes down the picture: to twice the rows for packed 4:2:2, and
+ * otherwise to half the rows. */
 static bool blends_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
   const CifMixInput *input = mix->inputs;
   CifComponentSource from = pass->conversion->components[input->component];
   int x = cif_triangle(input->x, mix->window.x).first;
-  bool suits = to.paired ? input->y.step < CIF_SITE_ONE && (input->y.start & 3) == 2
-                         : input->y.step > CIF_SITE_ONE;
+  bool suits = to.paired ? input->y.step < CIF_SITE_ONE : input->y.step > CIF_SITE_ONE;
   return only_resamples_bytes(pass, mix, to) && suits && cif_siting_copies(input->x) && x >= 0 &&
          x + mix->window.width <= pass->pictures[from.source].width;
 }

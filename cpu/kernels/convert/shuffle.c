@@ -14,10 +14,12 @@ CIF_INLINE int edge_byte(const Slab *slab, Origin origin, int y) {
     return origin.offset;
   if (!slab->blend.takes[origin.source])
     return cif_levels_apply(origin.levels, *byte_at(slab, origin, y) << 8) >> 8;
-  if (slab->blend.siting.step < CIF_SITE_ONE)
-    return cif_resampled(3 * *byte_at(slab, origin, doubled_row(slab, y, true)) +
-                             *byte_at(slab, origin, doubled_row(slab, y, false)),
-                         4);
+  if (slab->blend.siting.step < CIF_SITE_ONE) {
+    DoubledRows rows = doubled_rows(slab, y);
+    return cif_resampled((CIF_SITE_ONE - rows.next_weight) * *byte_at(slab, origin, rows.nearest) +
+                             rows.next_weight * *byte_at(slab, origin, rows.next),
+                         CIF_SITE_ONE);
+  }
   BlendTaps taps = blend_taps(slab, y);
   int sum = 0;
   for (int k = 0; k < MAX_TRIANGLE_TAPS; k++)

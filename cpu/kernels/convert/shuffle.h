@@ -131,12 +131,18 @@ CIF_INLINE BlendTaps blend_taps(const Slab *slab, int y) {
   return taps;
 }
 
-/* Chroma that doubles lies a quarter of the way from its nearest row to the next nearest. */
-CIF_INLINE int doubled_row(const Slab *slab, int y, bool is_nearest) {
+/* The two rows that chroma which doubles lies between. The weight is in eighths. */
+typedef struct {
+  int nearest, next, next_weight;
+} DoubledRows;
+
+CIF_INLINE DoubledRows doubled_rows(const Slab *slab, int y) {
   int position = slab->blend.siting.start + (slab->first + y) * slab->blend.siting.step;
-  bool is_lower = position & CIF_SITE_ONE / 2;
-  return cif_clamp((position >> CIF_SITE_BITS) + (is_lower == is_nearest), 0,
-                   slab->blend.height - 1);
+  int upper = position >> CIF_SITE_BITS, part = position & (CIF_SITE_ONE - 1);
+  bool is_lower = part >= CIF_SITE_ONE / 2;
+  return (DoubledRows){cif_clamp(upper + is_lower, 0, slab->blend.height - 1),
+                       cif_clamp(upper + !is_lower, 0, slab->blend.height - 1),
+                       is_lower ? CIF_SITE_ONE - part : part};
 }
 
 void ISA(move_strands)(const Shuffle *shuffle, const Slab *slab);

@@ -7,8 +7,9 @@ typedef struct {
   const uint8_t *from[4];
   const uint8_t *next[4]; /* the next nearest rows of those that are blended */
   bool blends;
-  int place;      /* of the longest strand among those zipped, or of the byte that is unzipped */
-  uint8_t *other; /* where the bytes halfway between go, or NULL */
+  int next_weight; /* in eighths */
+  int place;       /* of the longest strand among those zipped, or of the byte that is unzipped */
+  uint8_t *other;  /* where the bytes halfway between go, or NULL */
 } Strands;
 
 CIF_INLINE Vec get(const uint8_t *from) {
@@ -25,21 +26,27 @@ CIF_INLINE void copy_steps(const void *job, uint8_t *to, Range bytes, bool strea
     put(to, get(from + x), streams);
 }
 
-/* (3 nearest + next + 2) / 4 is a mean that is rounded down within one that is rounded up. */
-CIF_INLINE Vec get_doubled(bool blends, const uint8_t *nearest, const uint8_t *next, ptrdiff_t x) {
-  Vec a = get(nearest + x);
-  if (!blends)
-    return a;
-  Vec b = get(next + x);
-  return vec_mean_bytes(a, (Vec)((VecU8)vec_mean_bytes(a, b) - ((VecU8)(a ^ b) & 1)));
+/* Rounded down. */
+CIF_INLINE Vec lower_mean(Vec a, Vec b) {
+  return (Vec)((VecU8)vec_mean_bytes(a, b) - ((VecU8)(a ^ b) & 1));
 }
 
-CIF_INLINE void zip(bool blends, const Strands *strands, uint8_t *to, Range bytes, bool streams) {
+/* Each bit of the next row's weight, from the lowest, chooses the row for one more mean. Only the
+ * last is rounded up, which comes to rounding the whole sum. */
+CIF_INLINE Vec get_doubled(int weight, const uint8_t *nearest, const uint8_t *next, ptrdiff_t x) {
+  Vec a = get(nearest + x);
+  if (weight == 0)
+    return a;
+  Vec b = get(next + x), v = weight & 1 ? lower_mean(a, b) : a;
+  return vec_mean_bytes(weight & 4 ? b : a, lower_mean(v, weight & 2 ? b : a));
+}
+
+CIF_INLINE void zip(int weight, const Strands *strands, uint8_t *to, Range bytes, bool streams) {
   int place = strands->place;
   const uint8_t *whole = strands->from[place], *from = strands->from[!place],
                 *next = strands->next[!place];
   for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES, to += 2 * VEC_BYTES) {
-    Vec own = get(whole + x), v = get_doubled(blends, from, next, x);
+    Vec own = get(whole + x), v = get_doubled(weight, from, next, x);
     if (place)
       store_zipped(to, v, own, streams);
     else
@@ -47,14 +54,14 @@ CIF_INLINE void zip(bool blends, const Strands *strands, uint8_t *to, Range byte
   }
 }
 
-CIF_INLINE void zip_twice(bool blends, const Strands *strands, uint8_t *to, Range bytes,
+CIF_INLINE void zip_twice(int weight, const Strands *strands, uint8_t *to, Range bytes,
                           bool streams) {
   int place = strands->place;
   const uint8_t *whole = strands->from[place];
   const uint8_t *from[] = {strands->from[!place], strands->from[!place + 2]};
   const uint8_t *next[] = {strands->next[!place], strands->next[!place + 2]};
   for (ptrdiff_t x = bytes.first; x < bytes.end; x += VEC_BYTES) {
-    Vec a = get_doubled(blends, from[0], next[0], x), b = get_doubled(blends, from[1], next[1], x);
+    Vec a = get_doubled(weight, from[0], next[0], x), b = get_doubled(weight, from[1], next[1], x);
     UNROLL
     for (int half = 0; half < 2; half++, to += 2 * VEC_BYTES) {
       Vec own = get(whole + 2 * x + half * VEC_BYTES), zipped = vec_zip(a, b, 1, half);
@@ -66,18 +73,19 @@ CIF_INLINE void zip_twice(bool blends, const Strands *strands, uint8_t *to, Rang
   }
 }
 
+/* Calls an inline `function` with the weight as a constant, unless it is one that only fields have.
+ */
+#define WITH_WEIGHT(weight, function, ...)                                                         \
+  ((weight) == 0   ? function(0, __VA_ARGS__)                                                      \
+   : (weight) == 2 ? function(2, __VA_ARGS__)                                                      \
+                   : function(weight, __VA_ARGS__))
+
 CIF_INLINE void zip_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
-  if (((const Strands *)job)->blends)
-    zip(true, job, to, bytes, streams);
-  else
-    zip(false, job, to, bytes, streams);
+  WITH_WEIGHT(((const Strands *)job)->next_weight, zip, job, to, bytes, streams);
 }
 
 CIF_INLINE void zip_twice_steps(const void *job, uint8_t *to, Range bytes, bool streams) {
-  if (((const Strands *)job)->blends)
-    zip_twice(true, job, to, bytes, streams);
-  else
-    zip_twice(false, job, to, bytes, streams);
+  WITH_WEIGHT(((const Strands *)job)->next_weight, zip_twice, job, to, bytes, streams);
 }
 
 CIF_INLINE Vec unzipped(const Vec v[2], bool odd) {
@@ -122,14 +130,15 @@ CIF_INLINE void move_rows(Steps steps, int zipped, int period, const Shuffle *sh
   if (strands.blends)
     strands.place = slab->blend.takes[shuffle->strands->source];
   for (int y = 0; y < slab->count; y++) {
+    DoubledRows rows = strands.blends ? doubled_rows(slab, y) : (DoubledRows){0};
+    strands.next_weight = rows.next_weight;
     UNROLL
     for (int i = 0; i < zipped; i++) {
       bool blends = strands.blends && i % 2 != strands.place;
-      strands.from[i] =
-          byte_at(slab, shuffle->strands[i], blends ? doubled_row(slab, y, true) : y) -
-          (period > 1 ? strands.place : 0);
+      strands.from[i] = byte_at(slab, shuffle->strands[i], blends ? rows.nearest : y) -
+                        (period > 1 ? strands.place : 0);
       if (blends)
-        strands.next[i] = byte_at(slab, shuffle->strands[i], doubled_row(slab, y, false));
+        strands.next[i] = byte_at(slab, shuffle->strands[i], rows.next);
     }
     strands.other = slab->other.data ? cif_row(slab->other, y) + first : NULL;
     write_in_steps(steps, &strands, VEC_BYTES, zipped, cif_row(slab->target, y) + first, count,

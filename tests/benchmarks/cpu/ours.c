@@ -107,7 +107,8 @@ static void plan_filter(Ours *ours, CifFormat from, const GstStructure *fields) 
                                   &to, NULL));
   g_assert_true(!box ||
                 cif_geometry_scale_to(&geometry, &settings, (CifShape){box, box, 1, 1}, NULL));
-  ours->plan = cif_plan_new(&settings, &geometry, ours->n_boxes > 0, false);
+  ours->plan =
+      cif_plan_new(&settings, &geometry, ours->n_boxes > 0, int_field(fields, "interlaced", 0));
   gst_video_info_set_format(&ours->output, output, geometry.output.width, geometry.output.height);
 }
 
