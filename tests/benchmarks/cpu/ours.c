@@ -222,7 +222,8 @@ gboolean ours_check(Ours *ours, uint8_t *input, const uint8_t *output) {
   enum { COLUMN_STEP = 211 }; /* a prime, so that the columns fall in every lane */
   g_autofree uint8_t *expected = g_memdup2(output, ours->output.size);
   CifJob job = job_for(ours, input, expected);
-  oracle_run(&job, COLUMN_STEP);
+  /* A blurred box is made from all of its columns, in place. */
+  oracle_run(&job, ours->n_boxes ? 1 : COLUMN_STEP);
   return memcmp(expected, output, ours->output.size) == 0;
 }
 
