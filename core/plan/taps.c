@@ -34,14 +34,14 @@ CifAxis cif_axis_blur(int length, double sigma) {
   return (CifAxis){.source_length = length, .length = length, .sigma = sigma};
 }
 
-/* With room for so many rows. */
+/* With room for so many rows, and never NULL. */
 static ExactTaps exact_new(int length, int count, int room) {
   CifTaps *taps = g_new(CifTaps, 1);
   *taps = (CifTaps){.length = length,
                     .count = count,
                     .first = g_new(int32_t, length),
                     .row = g_new(int32_t, length)};
-  return (ExactTaps){taps, g_new0(double, (size_t)room *count)};
+  return (ExactTaps){taps, g_new0(double, (size_t)MAX(room, 1) * count)};
 }
 
 /* Gives `entry` a new row of zeros. */
