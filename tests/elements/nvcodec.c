@@ -136,6 +136,10 @@ static GPtrArray *play_file(const char *path, const char *backend) {
 
 /* Each size brings an allocation query. */
 CUDA_TEST(playbin_filters_a_clip_that_changes_size) {
+  if (!GST_CHECK_VERSION(1, 24, 0)) {
+    test_skip("this nvh264dec itself loses frames at a change of size");
+    return;
+  }
   g_autoptr(GstPluginFeature) decoder =
       gst_registry_lookup_feature(gst_registry_get(), "nvh264dec");
   gst_plugin_feature_set_rank(decoder, GST_RANK_PRIMARY + 10);
