@@ -8,7 +8,8 @@ static gboolean comes_from(GstMessage *message, GstElement *element) {
   return element && gst_object_has_as_ancestor(message->src, GST_OBJECT(element));
 }
 
-G_NORETURN static void fail_with(const Job *job, GstMessage *message) {
+/* `complaint` is a stock element's latest warning about the stream, or NULL. */
+G_NORETURN static void fail_with(const Job *job, GstMessage *message, const char *complaint) {
   GError *error;
   char *details;
   gst_message_parse_error(message, &error, &details);
@@ -19,6 +20,9 @@ G_NORETURN static void fail_with(const Job *job, GstMessage *message) {
   if (g_error_matches(error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN) ||
       g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND))
     video_reader_fail_without_picture(job);
+  /* A decoder may only warn, and leave the error to a demuxer that knows no cause. */
+  if (complaint && g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED))
+    fail("cannot decode %s: %s", job->options.input, complaint);
   /* Stock messages are often generic. The first line of the details is a place in the source. */
   const char *cause = details ? strchr(details, '\n') : NULL;
   gboolean is_writing = error->domain == GST_RESOURCE_ERROR
@@ -29,12 +33,16 @@ G_NORETURN static void fail_with(const Job *job, GstMessage *message) {
 }
 
 /* What the element only warns of, such as a box that misses, would spoil a file. */
-static void judge_warning(const Job *job, GstMessage *message, char **why_cpu) {
+static void judge_warning(const Job *job, GstMessage *message, char **why_cpu, char **complaint) {
   g_autoptr(GError) warning = NULL;
   gst_message_parse_warning(message, &warning, NULL);
   if (!comes_from(message, job->filter)) {
     if (g_error_matches(warning, GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE))
       report_dropped("data that could not be decoded");
+    if (warning->domain == GST_STREAM_ERROR) {
+      g_free(*complaint);
+      *complaint = g_strdup(warning->message);
+    }
     /* videoconvert's word for a frame that it could not read, and sends on unwritten. */
     if (g_error_matches(warning, GST_CORE_ERROR, GST_CORE_ERROR_NOT_IMPLEMENTED))
       fail("cannot decode %s: a frame is incomplete, or lacks its palette", job->options.input);
@@ -65,6 +73,7 @@ char *run_pipeline(Job *job) {
   g_autoptr(GstBus) bus = gst_element_get_bus(job->pipeline);
   g_autoptr(GTimer) timer = g_timer_new();
   g_autofree char *why_cpu = NULL;
+  g_autofree char *complaint = NULL;
 
   gst_element_set_state(job->pipeline, GST_STATE_PLAYING);
   for (gboolean has_ended = FALSE; !has_ended;) {
@@ -73,9 +82,9 @@ char *run_pipeline(Job *job) {
     if (!message)
       tick(job, g_timer_elapsed(timer, NULL));
     else if (message->type == GST_MESSAGE_ERROR)
-      fail_with(job, message);
+      fail_with(job, message, complaint);
     else if (message->type == GST_MESSAGE_WARNING)
-      judge_warning(job, message, &why_cpu);
+      judge_warning(job, message, &why_cpu, &complaint);
     else
       has_ended = TRUE;
   }

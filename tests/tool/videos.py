@@ -279,6 +279,11 @@ class Tracks(VideoCase):
                 self.assertRegex(dropped, rf"\ADropped: {named}[^:]*\Z" if named else r"\A\Z")
                 self.assertEqual(len(self.streams("out.mkv", "audio")), 1 if named else 2)
 
+    def test_a_decoder_that_only_warns_before_it_stops_is_quoted(self):
+        # Outside Blu-ray's variant, TrueHD has the stream type that GStreamer takes for LPCM.
+        self.need("avdec_h264", "dvdlpcmdec")
+        self.refuses("LPCM", self.encode(f"{flat('white')} {SOUND} -strict experimental -c:a truehd", "in.ts"), "out.mkv")
+
     def test_a_picture_that_starts_late_stays_in_step(self):
         for name in ["in.mp4", "in.mkv"]:
             self.encode(f"-itsoffset 1.2 {flat('white')} {SOUND.replace('0.4', '1.6')} -c:a libopus"
