@@ -20,14 +20,14 @@ G_NORETURN static void fail_with(const Job *job, GstMessage *message, const char
   if (g_error_matches(error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN) ||
       g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_CODEC_NOT_FOUND))
     video_reader_fail_without_picture(job);
-  /* A decoder may only warn, and leave the error to a demuxer that knows no cause. */
-  if (complaint && g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED))
-    fail("cannot decode %s: %s", job->options.input, complaint);
-  /* Stock messages are often generic. The first line of the details is a place in the source. */
-  const char *cause = details ? strchr(details, '\n') : NULL;
   gboolean is_writing = error->domain == GST_RESOURCE_ERROR
                             ? error->code != GST_RESOURCE_ERROR_READ
                             : comes_from(message, job->writer) || comes_from(message, job->muxer);
+  /* A decoder may only warn, and leave the error to a demuxer that knows no cause. */
+  if (!is_writing && complaint && g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED))
+    fail("cannot decode %s: %s", job->options.input, complaint);
+  /* Stock messages are often generic. The first line of the details is a place in the source. */
+  const char *cause = details ? strchr(details, '\n') : NULL;
   fail("cannot %s %s: %s%s", is_writing ? "write" : "decode",
        is_writing ? job->options.output : job->options.input, error->message, cause ? cause : "");
 }
