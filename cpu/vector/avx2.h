@@ -19,25 +19,29 @@ CIF_INLINE Vec vec_reverse_lanes(Vec v) {
   return BINARY(permutevar8x32_epi32, v, ((Vec){7, 6, 5, 4, 3, 2, 1, 0}));
 }
 
+CIF_INLINE Vec vec_previous_lanes(Vec before, Vec v) {
+  return (Vec)_mm256_alignr_epi8((Native)v,
+                                 _mm256_permute2x128_si256((Native)before, (Native)v, 0x21), 12);
+}
+
 CIF_INLINE bool vec_any(VecI64 mask) {
   return _mm256_movemask_pd((VecF64)mask);
 }
 
-CIF_INLINE Vec vec_deal(Vec v) {
-  return (Vec)_mm256_permute4x64_epi64((Native)v, _MM_SHUFFLE(3, 1, 2, 0));
-}
-
 /* Restore the order after packing two vectors, or four, which works within parts. */
 CIF_INLINE Vec undeal(Vec v) {
-  return vec_deal(v);
+  return (Vec)_mm256_permute4x64_epi64((Native)v, _MM_SHUFFLE(3, 1, 2, 0));
 }
 
 CIF_INLINE Vec undeal_lanes(Vec v) {
   return BINARY(permutevar8x32_epi32, v, ((Vec){0, 4, 1, 5, 2, 6, 3, 7}));
 }
 
-/* The even or the odd 8-byte elements of a, then of b. */
-CIF_INLINE Vec unzip_quads(Vec a, Vec b, bool odd) {
+#define UNZIPPED_WORDS(i) ((i) % 8 / 2 * 4 + (i) % 16 / 8 * 2 + (i) % 2)
+
+CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
+  a = BINARY(shuffle_epi8, a, BYTE_PATTERN(UNZIPPED_WORDS));
+  b = BINARY(shuffle_epi8, b, BYTE_PATTERN(UNZIPPED_WORDS));
   return undeal(odd ? BINARY(unpackhi_epi64, a, b) : BINARY(unpacklo_epi64, a, b));
 }
 

@@ -21,23 +21,41 @@ CIF_INLINE Vec vec_reverse_lanes(Vec v) {
                 v);
 }
 
+CIF_INLINE Vec vec_previous_lanes(Vec before, Vec v) {
+  return (Vec)_mm512_alignr_epi32((Native)v, (Native)before, LANES - 1);
+}
+
 CIF_INLINE bool vec_any(VecI64 mask) {
   return _mm512_movepi64_mask((Native)mask);
 }
 
-CIF_INLINE Vec vec_deal(Vec v) {
-  return BINARY(permutexvar_epi64, ((VecI64){0, 4, 1, 5, 2, 6, 3, 7}), v);
+/* Byte i of the result is byte pattern(i) of a and b side by side. */
+#define SHUFFLE(a, b, pattern)                                                                     \
+  ((Vec)_mm512_permutex2var_epi8((Native)(a), BYTE_PATTERN(pattern), (Native)(b)))
+
+#define ZIP(i)                                                                                     \
+  ((i) / size % 2 * VEC_BYTES + high * VEC_BYTES / 2 + (i) / size / 2 * size + (i) % size)
+#define ZIP_LANES(i) ((i) % 2 * LANES + high * LANES / 2 + (i) / 2)
+#define UNZIP_BYTES(i) (2 * (i) + odd)
+#define UNZIP_WORDS(i) ((i) / 2 * 4 + odd * 2 + (i) % 2)
+
+CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
+  if (size < 4)
+    return SHUFFLE(a, b, ZIP);
+  return (Vec)_mm512_permutex2var_epi32((Native)a, (Native)(Vec){SIXTEEN(ZIP_LANES, 0)}, (Native)b);
+}
+
+CIF_INLINE Vec vec_unzip_bytes(Vec a, Vec b, bool odd) {
+  return SHUFFLE(a, b, UNZIP_BYTES);
+}
+
+CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
+  return SHUFFLE(a, b, UNZIP_WORDS);
 }
 
 /* Restores the order after packing two vectors, which works within parts. */
 CIF_INLINE Vec undeal(Vec v) {
   return BINARY(permutexvar_epi64, ((VecI64){0, 2, 4, 6, 1, 3, 5, 7}), v);
-}
-
-/* The even or the odd 8-byte elements of a, then of b. */
-CIF_INLINE Vec unzip_quads(Vec a, Vec b, bool odd) {
-  VecI64 chosen = (VecI64){0, 2, 4, 6, 8, 10, 12, 14} + (int64_t)odd;
-  return (Vec)_mm512_permutex2var_epi64((Native)a, (Native)chosen, (Native)b);
 }
 
 #define SHIFTED(i) ((i) % PART_BYTES + bytes)

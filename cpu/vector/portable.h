@@ -1,6 +1,10 @@
 /* The primitives of vector.h in plain C, for any CPU. Compilers map most to single instructions. */
 #pragma once
 
+CIF_INLINE Vec vec_kept(Vec v) {
+  return v;
+}
+
 CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b) {
   Vec low = ((Vec)((VecU32)a << 16) >> 16) * ((Vec)((VecU32)b << 16) >> 16);
   return (Vec)((VecU32)sum + (VecU32)low + (VecU32)((a >> 16) * (b >> 16)));
@@ -16,8 +20,10 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
   return ~vec_subtract_to_zero(~a, b, 2);
 }
 
-CIF_INLINE Vec vec_mean_bytes(Vec a, Vec b) {
-  return (Vec)((VecU8)(a | b) - ((VecU8)(a ^ b) >> 1));
+CIF_INLINE Vec vec_mean(Vec a, Vec b, int bytes) {
+  if (bytes == 1)
+    return (Vec)((VecU8)(a | b) - ((VecU8)(a ^ b) >> 1));
+  return (Vec)((VecU16)(a | b) - ((VecU16)(a ^ b) >> 1));
 }
 
 CIF_INLINE Vec vec_multiply_high(Vec a, Vec b) {
@@ -35,6 +41,10 @@ CIF_INLINE Vec vec_max(Vec a, Vec b) {
 
 CIF_INLINE Vec vec_reverse_lanes(Vec v) {
   return (Vec){v[3], v[2], v[1], v[0]};
+}
+
+CIF_INLINE Vec vec_previous_lanes(Vec before, Vec v) {
+  return (Vec){before[3], v[0], v[1], v[2]};
 }
 
 CIF_INLINE bool vec_any(VecI64 mask) {
@@ -59,7 +69,7 @@ CIF_INLINE Vec shuffle(VecU8 a, VecU8 b, VecU8 pattern) {
 }
 
 #define ZIP(i) ((i) / size % 2 * VEC_BYTES + high * 8 + (i) / size / 2 * size + (i) % size)
-#define EVEN(i) (2 * (i))
+#define UNZIP_BYTES(i) (2 * (i) + odd)
 #define UNZIP_WORDS(i) ((i) / 2 * 4 + odd * 2 + (i) % 2)
 #define SPREAD(i) ((i) / 4 * size + (i) % 4)
 #define SQUEEZE(i) ((i) / size * 4 + (i) % size)
@@ -68,17 +78,17 @@ CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high) {
   return SHUFFLE(a, b, ZIP);
 }
 
-CIF_INLINE Vec vec_deal(Vec v) {
-  return v;
+CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
+  return vec_zip_parts(a, b, size, high);
 }
 
-CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
-  return SHUFFLE(a, b, EVEN);
+CIF_INLINE Vec vec_unzip_bytes(Vec a, Vec b, bool odd) {
+  return SHUFFLE(a, b, UNZIP_BYTES);
 }
 
 CIF_INLINE Vec vec_narrow_words(Vec a, Vec b) {
   VecI16 x = (VecI16)a, y = (VecI16)b;
-  return vec_even_bytes((Vec)((x & (x > 0)) | (x > 255)), (Vec)((y & (y > 0)) | (y > 255)));
+  return vec_unzip_bytes((Vec)((x & (x > 0)) | (x > 255)), (Vec)((y & (y > 0)) | (y > 255)), false);
 }
 
 CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
@@ -109,8 +119,8 @@ CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b) {
 }
 
 CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
-  return vec_even_bytes(clamp_to_words(v[0] >> shift, v[1] >> shift, 0, 255),
-                        clamp_to_words(v[2] >> shift, v[3] >> shift, 0, 255));
+  return vec_unzip_bytes(clamp_to_words(v[0] >> shift, v[1] >> shift, 0, 255),
+                         clamp_to_words(v[2] >> shift, v[3] >> shift, 0, 255), false);
 }
 
 CIF_INLINE Vec vec_load_parts(const uint8_t *const at[PARTS]) {

@@ -17,17 +17,20 @@ CIF_INLINE Vec vec_reverse_lanes(Vec v) {
   return (Vec)_mm_shuffle_epi32((Native)v, _MM_SHUFFLE(0, 1, 2, 3));
 }
 
+CIF_INLINE Vec vec_previous_lanes(Vec before, Vec v) {
+  return (Vec)(_mm_srli_si128((Native)before, 12) | _mm_slli_si128((Native)v, 4));
+}
+
 CIF_INLINE bool vec_any(VecI64 mask) {
   return _mm_movemask_pd((VecF64)mask);
 }
 
 /* With one part, the order is always right. */
-CIF_INLINE Vec vec_deal(Vec v) {
+CIF_INLINE Vec undeal(Vec v) {
   return v;
 }
 
-#define undeal vec_deal
-#define undeal_lanes vec_deal
+#define undeal_lanes undeal
 
 /* Lanes are more than 32768 above the least int32_t. */
 CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b) {

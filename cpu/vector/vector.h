@@ -48,6 +48,10 @@ typedef double VecF64 __attribute__((vector_size(VEC_BYTES)));
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
 
+/* v, which the compiler must then keep. GCC would rather load a vector, or build a constant, again
+ * for each use. */
+CIF_INLINE Vec vec_kept(Vec v);
+
 /* sum + a.low b.low + a.high b.high, where each lane holds a pair of int16_t. */
 CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b);
 
@@ -55,8 +59,8 @@ CIF_INLINE Vec vec_dot_pairs(Vec sum, Vec a, Vec b);
  * in b. The sum must fit an int16_t. */
 CIF_INLINE Vec vec_dot_bytes(Vec a, Vec b);
 
-/* (a + b) / 2, rounded up, on unsigned bytes. */
-CIF_INLINE Vec vec_mean_bytes(Vec a, Vec b);
+/* (a + b) / 2, rounded up, on unsigned elements of 1 or 2 bytes. */
+CIF_INLINE Vec vec_mean(Vec a, Vec b, int bytes);
 
 /* Saturates the signed 16-bit elements of a, then of b, to uint8_t. */
 CIF_INLINE Vec vec_narrow_words(Vec a, Vec b);
@@ -82,12 +86,15 @@ CIF_INLINE Vec vec_max(Vec a, Vec b);
 CIF_INLINE Vec vec_reverse_lanes(Vec v);
 CIF_INLINE bool vec_any(VecI64 mask);
 
+/* The last lane of `before`, then all but the last of v. */
+CIF_INLINE Vec vec_previous_lanes(Vec before, Vec v);
+
 /* Interleaves the low or the high halves of each part of a and b, in elements of 1, 2 or 4 bytes.
  */
 CIF_INLINE Vec vec_zip_parts(Vec a, Vec b, int size, bool high);
 
-/* Orders 8-byte elements so that vec_zip_parts() acts as if on whole vectors. */
-CIF_INLINE Vec vec_deal(Vec v);
+/* The same of whole vectors. */
+CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high);
 
 /* Saturates the lanes of two vectors to int16_t. */
 CIF_INLINE Vec vec_pack_words(Vec a, Vec b);
@@ -95,14 +102,12 @@ CIF_INLINE Vec vec_pack_words(Vec a, Vec b);
 /* Saturates the lanes of two vectors to uint16_t, in the order that undoes vec_zip_parts(). */
 CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b);
 
-/* The even or the odd 16-bit elements of a, then of b. */
+/* The even or the odd bytes, or 16-bit elements, of a, then of b. */
+CIF_INLINE Vec vec_unzip_bytes(Vec a, Vec b, bool odd);
 CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd);
 
 /* Shifts the lanes of four vectors right by 16 bits or more, and saturates them to uint8_t. */
 CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift);
-
-/* The low bytes of the 16-bit elements of a, then of b. */
-CIF_INLINE Vec vec_even_bytes(Vec a, Vec b);
 
 /* Between elements of 1 to 3 bytes, side by side, and the low bytes of the lanes. The other bytes
  * of the result are unspecified. */
@@ -214,10 +219,6 @@ CIF_INLINE Vec vec_reverse(Vec v, int size) {
   v = vec_reverse_lanes(v);
   v = size <= 2 ? vec_swap_halves(v) : v;
   return size == 1 ? vec_swap_bytes(v) : v;
-}
-
-CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
-  return vec_zip_parts(vec_deal(a), vec_deal(b), size, high);
 }
 
 /* The first or the last lane of each part, in all four of its lanes. */

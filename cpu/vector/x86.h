@@ -21,7 +21,11 @@ typedef __m128i Native;
 #define SIXTEEN(f, i) FOUR(f, i), FOUR(f, (i) + 4), FOUR(f, (i) + 8), FOUR(f, (i) + 12)
 #define SPREAD(i) ((i) / 4 * size + (i) % 4)
 #define SQUEEZE(i) ((i) / size * 4 + (i) % size)
-#define UNZIPPED_WORDS(i) ((i) % 8 / 2 * 4 + (i) % 16 / 8 * 2 + (i) % 2)
+
+CIF_INLINE Vec vec_kept(Vec v) {
+  __asm__("" : "+v"(v));
+  return v;
+}
 
 CIF_INLINE Vec vec_subtract_to_zero(Vec a, Vec b, int bytes) {
   return bytes == 1 ? BINARY(subs_epu8, a, b) : BINARY(subs_epu16, a, b);
@@ -31,8 +35,8 @@ CIF_INLINE Vec vec_add_to_top(Vec a, Vec b) {
   return BINARY(adds_epu16, a, b);
 }
 
-CIF_INLINE Vec vec_mean_bytes(Vec a, Vec b) {
-  return BINARY(avg_epu8, a, b);
+CIF_INLINE Vec vec_mean(Vec a, Vec b, int bytes) {
+  return bytes == 1 ? BINARY(avg_epu8, a, b) : BINARY(avg_epu16, a, b);
 }
 
 CIF_INLINE Vec vec_multiply_high(Vec a, Vec b) {
@@ -68,6 +72,16 @@ CIF_INLINE Vec vec_pack_words(Vec a, Vec b) {
 }
 
 #if VEC_BYTES < 64
+/* With at most two parts, undeal() is its own inverse. */
+CIF_INLINE Vec vec_zip(Vec a, Vec b, int size, bool high) {
+  return vec_zip_parts(undeal(a), undeal(b), size, high);
+}
+
+CIF_INLINE Vec vec_unzip_bytes(Vec a, Vec b, bool odd) {
+  return odd ? vec_narrow_words((Vec)((VecU16)a >> 8), (Vec)((VecU16)b >> 8))
+             : vec_narrow_words(a & 0x00ff00ff, b & 0x00ff00ff);
+}
+
 CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
   return undeal_lanes(BINARY(packus_epi16, BINARY(packs_epi32, v[0] >> shift, v[1] >> shift),
                              BINARY(packs_epi32, v[2] >> shift, v[3] >> shift)));
@@ -76,10 +90,6 @@ CIF_INLINE Vec vec_pack_bytes(const Vec v[4], int shift) {
 
 CIF_INLINE Vec vec_narrow_words(Vec a, Vec b) {
   return undeal(BINARY(packus_epi16, a, b));
-}
-
-CIF_INLINE Vec vec_even_bytes(Vec a, Vec b) {
-  return vec_narrow_words(a & 0x00ff00ff, b & 0x00ff00ff);
 }
 
 #if VEC_BYTES > 16
@@ -101,10 +111,5 @@ CIF_INLINE Vec vec_scale_up(Vec v, int bits) {
 
 CIF_INLINE Vec vec_pack_unsigned_parts(Vec a, Vec b) {
   return BINARY(packus_epi32, a, b);
-}
-
-CIF_INLINE Vec vec_unzip_words(Vec a, Vec b, bool odd) {
-  return unzip_quads(BINARY(shuffle_epi8, a, BYTE_PATTERN(UNZIPPED_WORDS)),
-                     BINARY(shuffle_epi8, b, BYTE_PATTERN(UNZIPPED_WORDS)), odd);
 }
 #endif

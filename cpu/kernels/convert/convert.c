@@ -5,7 +5,7 @@
 enum { STRIP_ALIGNMENT = 192 };
 
 /* Rows that one target is shuffled for before the next, which finds their sources still near. */
-enum { SLAB = 8 };
+enum { LEAST_SLAB = 8 };
 
 static double nanoseconds(const CifPass *pass) {
   /* In samples that are copied, for each input and result of a mix and each pixel of a mosaic. */
@@ -23,8 +23,9 @@ static double nanoseconds(const CifPass *pass) {
 static CifTiling tiling(const CifPass *pass, int n_threads) {
   /* A tile reads again the few rows that it shares with the one above. */
   enum { TILE_HEIGHT = 64, LEAST_HEIGHT = 16, TILES_PER_THREAD = 3 };
-  int tiles = TILES_PER_THREAD * cif_useful_threads(nanoseconds(pass), n_threads);
-  int height = cif_clamp(pass->window.height / tiles & -2, LEAST_HEIGHT, TILE_HEIGHT);
+  int threads = cif_useful_threads(nanoseconds(pass), n_threads), height = pass->window.height;
+  if (threads > 1)
+    height = cif_clamp(height / (TILES_PER_THREAD * threads) & -2, LEAST_HEIGHT, TILE_HEIGHT);
   return (CifTiling){.tile_width = pass->window.width,
                      .tile_height = height,
                      .table_bytes = sizeof(Tables),
@@ -56,10 +57,31 @@ bool ISA(only_shuffles)(const CifPass *pass) {
   return are_all_shuffled(pass, shuffles);
 }
 
+static bool filters_down(const CifConversion *conversion) {
+  bool filters = conversion->is_mosaic;
+  for (const CifMix *mix = conversion->mixes; mix < conversion->mixes + conversion->n_mixes; mix++)
+    for (int i = 0; i < mix->n_inputs; i++)
+      filters = filters || !cif_siting_copies(mix->inputs[i].y);
+  return filters;
+}
+
+/* Lines are best kept in the first cache, but filters down the picture gain more from starting less
+ * often. Their rings must also have room for the rows around a batch. */
+static int batch_for(const CifPass *pass, int width) {
+  enum { NEAR_VALUES = 12 << 10 }; /* in the rings of the first source's channels */
+  bool filters = filters_down(pass->conversion);
+  int room = filters ? FAR_RING_VALUES : NEAR_VALUES / cif_max(pass->source.layout.channels, 3);
+  int rows = MAX_RING_ROWS;
+  while (rows > (filters ? MAX_TRIANGLE_TAPS : 1) && rows * line_pitch(width) > room)
+    rows /= 2;
+  return filters ? rows - FILTER_ROWS : rows;
+}
+
 static void start_strip(Strip *strip, const Shuffle *shuffles, Range pixels) {
+  strip->unused = strip->memory;
   ISA(reset_mixes)(strip);
   for (int i = 0; i < strip->pass->n_targets; i++) {
-    strip->targets[i].columns = (Range){0};
+    strip->targets[i].to.count = 0;
     if (shuffles[i].form != SHUFFLE_NONE)
       continue;
     ISA(start_target)(strip, i, pixels);
@@ -67,6 +89,10 @@ static void start_strip(Strip *strip, const Shuffle *shuffles, Range pixels) {
   }
   ISA(start_sources)(strip);
   ISA(start_mixes)(strip);
+  /* A last pair may have a pixel more than the picture. */
+  for (int i = 0; i < CIF_MAX_CHANNELS; i++)
+    strip->filled[i] = ring_new(strip, strip->batch, range_length(pixels) + 1);
+  strip->spare = ring_new(strip, strip->batch, range_length(pixels) + 1);
 }
 
 static Range rows_of(const CifPass *pass, int target, Range pixels) {
@@ -75,12 +101,12 @@ static Range rows_of(const CifPass *pass, int target, Range pixels) {
 
 /* The targets take turns, since they share lines. */
 static void write_rows(Strip *strip, Range rows) {
-  for (int y = rows.first; y < rows.end; y++)
-    for (int i = 0; i < strip->pass->n_targets; i++) {
-      Range row = rows_of(strip->pass, i, (Range){y, y + 1});
-      if (range_length(row) > 0 && range_length(strip->targets[i].columns) > 0)
-        ISA(write_target)(strip, i, row.first);
-    }
+  for (int y = rows.first; y < rows.end; y += strip->batch) {
+    Range batch = {y, cif_min(y + strip->batch, rows.end)};
+    for (int i = 0; i < strip->pass->n_targets; i++)
+      if (strip->targets[i].to.count > 0)
+        ISA(write_target)(strip, i, rows_of(strip->pass, i, batch));
+  }
 }
 
 static void shuffle_slab(const CifSweep *sweep, Range slab) {
@@ -102,17 +128,17 @@ static bool shuffles_share_sources(const CifSweep *sweep) {
   return false;
 }
 
-static void shuffle_targets(const CifSweep *sweep, Range rows) {
-  int slab = shuffles_share_sources(sweep) ? SLAB : range_length(rows);
+static void shuffle_targets(const CifSweep *sweep, Range rows, int slab) {
+  slab = shuffles_share_sources(sweep) ? slab : range_length(rows);
   for (int y = rows.first; y < rows.end; y += slab)
     shuffle_slab(sweep, (Range){y, cif_min(y + slab, rows.end)});
 }
 
 /* Shuffles take whole rows, so they go with the first strip. */
-static void run_strip(Strip *strip, Range pixels, Range rows) {
+static void run_strip(Strip *strip, Range pixels, Range rows, int height) {
   start_strip(strip, shuffles_of(strip->sweep), pixels);
-  for (int y = rows.first; y < rows.end; y += SLAB) {
-    Range slab = {y, cif_min(y + SLAB, rows.end)};
+  for (int y = rows.first; y < rows.end; y += height) {
+    Range slab = {y, cif_min(y + height, rows.end)};
     if (pixels.first == 0)
       shuffle_slab(strip->sweep, slab);
     write_rows(strip, slab);
@@ -128,10 +154,12 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
   Range rows = {tile.y, tile.y + tile.height};
   int strips = cif_divide_up(tile.width, STRIP_WIDTH);
   int width = cif_divide_up(tile.width, strips * STRIP_ALIGNMENT) * STRIP_ALIGNMENT;
+  strip->batch = batch_for(strip->pass, cif_min(width, tile.width));
+  int slab = cif_divide_up(LEAST_SLAB, strip->batch) * strip->batch;
   for (int x = 0; x < tile.width && !only_shuffles; x += width)
-    run_strip(strip, (Range){x, cif_min(x + width, tile.width)}, rows);
+    run_strip(strip, (Range){x, cif_min(x + width, tile.width)}, rows, slab);
   if (only_shuffles)
-    shuffle_targets(sweep, rows);
+    shuffle_targets(sweep, rows, slab);
   vec_finish_streaming();
 }
 

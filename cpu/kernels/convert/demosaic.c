@@ -1,61 +1,93 @@
-/* core/math/demosaic.h on lines. A lane has a pair of pixels, and makes one and then the other. */
-#include "cpu/vector/lanes.h"
-
+/* core/math/demosaic.h on lines. A lane has a pair of pixels, one of which is green, and weighs
+ * pairs of the values around them. */
 #include "core/math/demosaic.h"
-#include "cpu/kernels/convert/lines.h"
+#include "cpu/kernels/convert/storage.h"
 
-/* The value `column` from the first of each pair. */
-CIF_INLINE Vec value_at(const Value *row, int column) {
-  Vec pairs = load_values(row + (column & -2));
-  return column & 1 ? vec_shift_right(pairs, 16) : pairs & 0xffff;
+enum { REACH = CIF_DEMOSAIC_REACH, ROWS = 2 * REACH + 1, PAIRS = REACH + 1 };
+
+/* What the loops are compiled for. */
+typedef struct {
+  int green_side;
+  bool folds; /* values have a bit to spare, so the mean of two rows can stand for both */
+} Kind;
+
+/* A pixel lacks two colours. The first is green, or at green the row's other colour. */
+CIF_INLINE int weight_at(bool is_green, int colour, int dx, int dy) {
+  int across = dx * dx, down = dy * dy;
+  CifNeighbours n = {.centre = across + down == 0,
+                     .near_across = across == 1 && down == 0,
+                     .near_down = across == 0 && down == 1,
+                     .corners = across == 1 && down == 1,
+                     .far_across = across == 4 && down == 0,
+                     .far_down = across == 0 && down == 4};
+  if (is_green)
+    return colour == 0 ? cif_demosaic_beside(n) : cif_demosaic_above(n);
+  return colour == 0 ? cif_demosaic_green(n) : cif_demosaic_opposite(n);
 }
 
-CIF_INLINE CifNeighbours neighbours_of(const Value *const rows[5], int x, int side) {
-#define AT(dx, dy) value_at(rows[CIF_DEMOSAIC_REACH + (dy)] + x, side + (dx))
-  return (CifNeighbours){.centre = AT(0, 0),
-                         .near_across = AT(-1, 0) + AT(1, 0),
-                         .near_down = AT(0, -1) + AT(0, 1),
-                         .corners = AT(-1, -1) + AT(1, -1) + AT(-1, 1) + AT(1, 1),
-                         .far_across = AT(-2, 0) + AT(2, 0),
-                         .far_down = AT(0, -2) + AT(0, 2)};
-#undef AT
-}
-
-/* From a sum of values, which are samples times a power of two, to a sample. */
-CIF_INLINE Vec sample_of(Vec sum, int depth) {
-  return cif_demosaic_result(vec_scale_down(sum, CIF_VALUE_BITS - depth), (1 << depth) - 1);
+/* Of the values at (dx, dy) from a lane's own, for one colour of one of its pixels. */
+CIF_INLINE int32_t pair_weights(Kind kind, int dx, int dy, int side, int colour) {
+  int rows = kind.folds && dy != 0 ? 2 : 1;
+  int first = rows * weight_at(side == kind.green_side, colour, dx - side, dy);
+  int second = rows * weight_at(side == kind.green_side, colour, dx + 1 - side, dy);
+  return (uint16_t)first + second * 0x10000;
 }
 
 /* `to` has the row's own colour, green, and the other colour. */
-CIF_INLINE void demosaic_row(int green_side, const Value *const from[5], int depth, Channels to,
-                             int count) {
+CIF_INLINE void demosaic_row(Kind kind, const Value *const from[ROWS], int depth,
+                             Value *const to[3], const Value signs[3], int count) {
   const Value *rows[] = {from[0], from[1], from[2], from[3], from[4]};
-  int spare_bits = CIF_VALUE_BITS - depth;
-  for (int x = 0; x < count; x += VALUES) {
-    CifNeighbours green = neighbours_of(rows, x, green_side);
-    CifNeighbours own = neighbours_of(rows, x, !green_side);
-    Vec at_green[] = {vec_scale_up(sample_of(cif_demosaic_beside(green), depth), spare_bits),
-                      green.centre,
-                      vec_scale_up(sample_of(cif_demosaic_above(green), depth), spare_bits)};
-    Vec at_own[] = {own.centre, vec_scale_up(sample_of(cif_demosaic_green(own), depth), spare_bits),
-                    vec_scale_up(sample_of(cif_demosaic_opposite(own), depth), spare_bits)};
+  Value *lines[] = {to[0], to[1], to[2]};
+  Vec sign[] = {vec_splat_words(signs[0]), vec_splat_words(signs[1]), vec_splat_words(signs[2])};
+  /* The weights are sixteenths. Saturating a value, then masking it, is cif_demosaic_result(). */
+  Vec offset = vec_splat(16 * CENTRED + (8 << (CIF_VALUE_BITS - depth)));
+  Vec mask = vec_splat_words(depth_mask(depth));
+  int n_rows = kind.folds ? REACH + 1 : ROWS;
+  Vec is_green = vec_splat(kind.green_side ? ~0xffff : 0xffff);
+  for (ptrdiff_t x = 0; x < count; x += VALUES) {
+    Vec sums[2][2] = {{offset, offset}, {offset, offset}};
     UNROLL
-    for (int i = 0; i < 3; i++) {
-      Vec pairs = green_side ? at_own[i] | vec_shift_left(at_green[i], 16)
-                             : at_green[i] | vec_shift_left(at_own[i], 16);
-      if (to.lines[i])
-        store_values(to.lines[i] + x, pairs ^ vec_splat_words(to.signs[i]));
+    for (int i = 0; i < n_rows * PAIRS; i++) {
+      int dy = i / PAIRS - REACH, dx = i % PAIRS * 2 - REACH;
+      Vec pairs = load_values(rows[REACH + dy] + x + dx);
+      if (kind.folds && dy != 0)
+        pairs = vec_mean(pairs, load_values(rows[REACH - dy] + x + dx), 2);
+      UNROLL
+      for (int k = 0; k < 4; k++) {
+        int32_t weights = pair_weights(kind, dx, dy, k / 2, k % 2);
+        Vec *sum = &sums[k / 2][k % 2];
+        if (weights != 0)
+          *sum = vec_dot_pairs(*sum, pairs ^ PAIR_SIGNS, vec_kept(vec_splat(weights)));
+      }
     }
+    Vec left = vec_pack_unsigned_parts(sums[0][0] >> 4, sums[0][1] >> 4);
+    Vec right = vec_pack_unsigned_parts(sums[1][0] >> 4, sums[1][1] >> 4);
+    Vec own = load_values(rows[REACH] + x), first = vec_zip_parts(left, right, 2, false);
+    Vec colours[] = {vec_select(is_green, first, own), vec_select(is_green, own, first),
+                     vec_zip_parts(left, right, 2, true)};
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      if (lines[i])
+        store_values(lines[i] + x, (colours[i] & mask) ^ sign[i]);
   }
 }
 
 void ISA(demosaic)(const Value *const rows[2 * CIF_DEMOSAIC_REACH + 1], int depth, int red_x,
-                   int red_y, const Channels *to, int count) {
-  int own = red_y ? 2 : 0;
-  Channels by_row = {{to->lines[own], to->lines[1], to->lines[2 - own]},
-                     {to->signs[own], to->signs[1], to->signs[2 - own]}};
-  if (red_x == red_y)
-    demosaic_row(1, rows, depth, by_row, count);
+                   int red_y, const Channels *to, int y, int count) {
+  Value *lines[3], signs[3];
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    int channel = red_y ? 2 - i : i;
+    lines[i] = to->lines[channel].data ? line_at(&to->lines[channel], y) : NULL;
+    signs[i] = to->signs[channel];
+  }
+  bool folds = depth < CIF_VALUE_BITS;
+  if (red_x == red_y && folds)
+    demosaic_row((Kind){1, true}, rows, depth, lines, signs, count);
+  else if (folds)
+    demosaic_row((Kind){0, true}, rows, depth, lines, signs, count);
+  else if (red_x == red_y)
+    demosaic_row((Kind){1, false}, rows, depth, lines, signs, count);
   else
-    demosaic_row(0, rows, depth, by_row, count);
+    demosaic_row((Kind){0, false}, rows, depth, lines, signs, count);
 }

@@ -2,7 +2,7 @@
  * are paired as they lie and the weights are put in their order. */
 #include "cpu/kernels/convert/fused.h"
 
-CIF_INLINE void convert_steps(int size, const Fused *job, uint8_t *to, Range pixels, bool streams) {
+CIF_INLINE void convert_rows(int size, const Fused *job, const Destination *to, Range rows) {
   const int32_t *weights = job->matrix->weights[job->result];
   uint64_t by_channel = 0; /* the even ones first */
   for (int i = 0; i < 3; i++)
@@ -12,32 +12,28 @@ CIF_INLINE void convert_steps(int size, const Fused *job, uint8_t *to, Range pix
   Vec offset = matrix_row_new(job->matrix, job->result).offset;
   int shift = job->matrix->shift + 8;
   ptrdiff_t ahead = job->ahead;
-  const uint8_t *from = job->feeds->data + pixels.first * size;
-  for (int x = pixels.first; x < pixels.end; x += FUSED_STEP, to += FUSED_STEP) {
-
-    if (ahead)
-      prefetch(from, ahead, FUSED_STEP * size);
-    Vec sums[4];
-    UNROLL
-    for (int i = 0; i < 4; i++, from += LANES * size) {
-      Vec v = vec_load(from, i < 3 ? VEC_BYTES : LANES * size);
-      VecU16 words = (VecU16)((size == 3 ? vec_spread(v, 3) : v) ^ BYTE_SIGNS);
-      sums[i] = vec_dot_pairs(vec_dot_pairs(offset, (Vec)(words << 8), even),
-                              (Vec)(words & depth_mask(8)), odd);
+  for (int y = rows.first; y < rows.end; y++) {
+    const uint8_t *row = line_at(&job->feeds->lines, y);
+    FOR_EACH_STEP (walk, walk_row(to, y, FUSED_STEP, 1)) {
+      const uint8_t *from = row + walk.x * size;
+      if (ahead)
+        prefetch(from, ahead, FUSED_STEP * size);
+      Vec sums[4];
+      UNROLL
+      for (int i = 0; i < 4; i++, from += LANES * size) {
+        Vec v = vec_load(from, i < 3 ? VEC_BYTES : LANES * size);
+        VecU16 words = (VecU16)((size == 3 ? vec_spread(v, 3) : v) ^ BYTE_SIGNS);
+        sums[i] = vec_dot_pairs(vec_dot_pairs(offset, (Vec)(words << 8), even),
+                                (Vec)(words & depth_mask(8)), odd);
+      }
+      store_vector((Pixel){1, 1}, walk.to, vec_pack_bytes(sums, shift), walk.streams);
     }
-    store_vector((Pixel){1, 1}, to, vec_pack_bytes(sums, shift), streams);
   }
 }
 
-static __attribute__((noinline)) void steps(const void *data, uint8_t *to, Range pixels,
-                                            bool streams) {
-  const Fused *job = data;
+void ISA(from_pixels)(const Fused *job, const Destination *to, Range rows) {
   if (job->source_size == 3)
-    convert_steps(3, job, to, pixels, streams);
+    convert_rows(3, job, to, rows);
   else
-    convert_steps(4, job, to, pixels, streams);
-}
-
-void ISA(from_pixels)(const Fused *job, uint8_t *row, int count, bool streams) {
-  write_in_steps(steps, job, FUSED_STEP, 1, row, count, streams);
+    convert_rows(4, job, to, rows);
 }

@@ -41,7 +41,7 @@ static ptrdiff_t bytes_ahead(const Strip *strip, int source) {
 static bool try_from_pixels(Strip *strip, TargetState *target) {
   const CifMix *mix = &strip->conversion->mixes[target->fused_mixes[0]];
   Fused *fused = &target->fused;
-  if (fused->layout.bytes != 1 || mix->matrix.shift < 8 ||
+  if (target->to.layout.bytes != 1 || mix->matrix.shift < 8 ||
       !goes_to_planes(strip, target->fused_mixes[0]))
     return false;
   for (int i = 0; i < mix->n_inputs; i++) {
@@ -72,7 +72,7 @@ static bool try_to_pixels(Strip *strip, TargetState *target, const CifChannelSou
   fused->alpha_is_first = channels[0].mix != index;
   channels += fused->alpha_is_first;
   fused->result = channels[0].result;
-  if (fused->layout.bytes != 1 || mix->n_results != 3 || !matrix_is_sparse(&mix->matrix) ||
+  if (target->to.layout.bytes != 1 || mix->n_results != 3 || !matrix_is_sparse(&mix->matrix) ||
       channels[1].result != 1)
     return false;
   bool all_bytes = true;
@@ -98,8 +98,8 @@ static bool only_adds(const Strip *strip, int index, int count, CifRect window) 
 }
 
 static bool try_to_pairs(Strip *strip, TargetState *target, const CifChannelSource *channels) {
-  CifLayout layout = target->fused.layout;
-  int first = cif_channel_is_paired(layout, 0), count = range_length(target->columns);
+  CifLayout layout = target->to.layout;
+  int first = cif_channel_is_paired(layout, 0), count = target->to.count;
   int *mixes = target->fused_mixes, luma = channels[!first].mix;
   mixes[0] = channels[first].mix;
   mixes[1] = channels[first + layout.channels / 2].mix;
@@ -125,17 +125,18 @@ static bool try_to_pairs(Strip *strip, TargetState *target, const CifChannelSour
 
 void ISA(choose_loop)(Strip *strip, int index) {
   TargetState *target = &strip->targets[index];
-  CifLayout layout = target->writer.layout;
+  CifLayout layout = target->to.layout;
   const CifChannelSource *channels = strip->conversion->channels[index];
   int mix = target->fused_mixes[0] = channels[layout.channels / 2].mix;
   target->n_fused_mixes = 1;
-  target->fused = (Fused){layout, &strip->conversion->mixes[mix].matrix, strip->mixes[mix].feeds,
+  target->fused = (Fused){&strip->conversion->mixes[mix].matrix, strip->mixes[mix].feeds,
                           .result = channels->result};
   target->fused_loop = NULL;
-  int count = range_length(target->columns);
-  if (count < FUSED_STEP || layout.packing != CIF_PACKING_BYTES)
+  int count = target->to.count;
+  bool is_pairs = layout.channels == 2 || layout.paired;
+  if (count < (is_pairs ? VALUES : FUSED_STEP) || layout.packing != CIF_PACKING_BYTES)
     return;
-  if (layout.channels == 2 || layout.paired)
+  if (is_pairs)
     target->fused_loop = try_to_pairs(strip, target, channels) ? ISA(to_pairs) : NULL;
   else if (!can_fuse(strip, mix, count))
     return;

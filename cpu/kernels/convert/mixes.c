@@ -5,8 +5,7 @@ void ISA(reset_mixes)(Strip *strip) {
   for (int i = 0; i < strip->conversion->n_mixes; i++) {
     const CifMix *mix = &strip->conversion->mixes[i];
     MixState *state = &strip->mixes[i];
-    state->samples = (Range){0};
-    state->row = NO_ROW;
+    state->samples = state->rows = (Range){0};
     for (int k = 0; k < mix->n_inputs; k++) {
       bool copies = cif_siting_copies(mix->inputs[k].x) && cif_siting_copies(mix->inputs[k].y);
       state->inputs[k].route = copies ? INPUT_FROM_LINE : INPUT_RESAMPLED;
@@ -14,117 +13,112 @@ void ISA(reset_mixes)(Strip *strip) {
   }
 }
 
-static Feed source_feed(CifLayout layout, int channel) {
+static Feed source_feed(Lines lines, CifLayout layout, int channel) {
   int shift = layout.bytes == 2 ? CIF_VALUE_BITS - layout.depth - layout.shift : channel ? 0 : 8;
-  return (Feed){NULL, cif_pixel_bytes(layout) == 1, shift, depth_mask(layout.depth), CENTRED};
+  return (Feed){lines, cif_pixel_bytes(layout) == 1, shift, depth_mask(layout.depth), CENTRED};
 }
 
-static void start_input(const Strip *strip, CifMixInput input, Range samples, InputState *state,
-                        Feed *feed) {
+static void start_input(const Strip *strip, CifMixInput input, MixState *mix, int index) {
   const CifComponentSource *from = source_of(strip, input);
+  const ComponentState *component = &strip->components[input.component];
+  InputState *state = &mix->inputs[index];
+  Feed *feed = &mix->feeds[index];
   CifRect picture = strip->pass->pictures[from->source];
   CifLayout layout = strip->pass->sources[from->source].layout;
   int origin = strip->sources[from->source].columns.first;
-  int column = cif_triangle(input.x, samples.first).first;
-  state->first_row = cif_triangle(input.y, 0).first;
-  *feed = (Feed){.mask = CIF_VALUE_MAX, .sign = strip->components[input.component].sign ^ CENTRED};
+  int column = cif_triangle(input.x, mix->samples.first).first;
+  *feed = (Feed){mix->lines[index], .mask = CIF_VALUE_MAX, .sign = component->sign ^ CENTRED};
   if (state->route == INPUT_RESAMPLED) {
-    state->across = ISA(plan_across)(input.x, samples, origin, picture.width);
-    state->is_shallow = layout.depth <= EXACT_DEPTH && from->levels.scale <= 1;
-  } else if (state->route == INPUT_FROM_LINE) {
-    state->offset = column - origin;
-  } else {
-    state->offset = (picture.x + column) * cif_pixel_bytes(layout);
-    *feed = source_feed(layout, from->channel);
+    state->resampling = (Resampling){component->lines, feed->lines, input.y,
+                                     ISA(plan_across)(input.x, mix->samples, origin, picture.width),
+                                     layout.depth <= EXACT_DEPTH && from->levels.scale <= 1};
+    return;
   }
+  if (state->route == INPUT_FROM_LINE) {
+    feed->lines = lines_from(component->lines, column - origin);
+  } else {
+    *feed = source_feed(picture_lines(strip, from->source), layout, from->channel);
+    feed->lines.data += (picture.x + column) * cif_pixel_bytes(layout);
+  }
+  feed->lines.first = cif_triangle(input.y, 0).first;
+}
+
+static bool only_passes_on(const CifMix *mix, const MixState *state) {
+  return mix->copies && state->feeds->sign == CENTRED;
+}
+
+static void start_mix(Strip *strip, const CifMix *mix, MixState *state) {
+  int count = range_length(state->samples);
+  int rows = mix->n_inputs == 0 ? 1 : cif_divide_up(strip->batch, mix->sub_y);
+  int n_lines = mix->through_light ? 3 : cif_max(mix->n_inputs, mix->n_results);
+  for (int k = 0; k < n_lines; k++)
+    state->results[k] = state->lines[k] = ring_new(strip, rows, count);
+  for (int k = 0; k < mix->n_inputs; k++)
+    start_input(strip, mix->inputs[k], state, k);
+  for (int k = 0; k < mix->n_results && mix->n_inputs == 0; k++)
+    fill_values(line_at(&state->lines[k], 0), constant_of(mix, k), count);
+  if (only_passes_on(mix, state))
+    state->results[0] = state->feeds->lines;
 }
 
 void ISA(start_mixes)(Strip *strip) {
-  for (int i = 0; i < strip->conversion->n_mixes; i++) {
-    const CifMix *mix = &strip->conversion->mixes[i];
-    MixState *state = &strip->mixes[i];
-    if (range_length(state->samples) <= 0)
-      continue;
-    for (int k = 0; k < mix->n_inputs; k++)
-      start_input(strip, mix->inputs[k], state->samples, &state->inputs[k], &state->feeds[k]);
-    for (int k = 0; k < mix->n_results; k++) {
-      state->results[k] = state->lines[k].values;
-      if (mix->n_inputs == 0)
-        fill_values(state->lines[k].values, constant_of(mix, k), range_length(state->samples));
-    }
-  }
+  for (int i = 0; i < strip->conversion->n_mixes; i++)
+    if (range_length(strip->mixes[i].samples) > 0)
+      start_mix(strip, &strip->conversion->mixes[i], &strip->mixes[i]);
 }
 
-static void resample(Strip *strip, const CifMixInput *input, int height, const InputState *state,
-                     int y, Value *to) {
-  CifTriangle down = cif_triangle(input->y, y);
-  WeightedLines from;
-  from.count = from.total = 0;
-  UNROLL
-  for (int k = 0; k < MAX_TRIANGLE_TAPS; k++) {
-    int weight = cif_triangle_weight(down, k, height);
-    if (weight == 0)
-      continue;
-    from.total += weight;
-    from.weights[from.count] = weight;
-    from.lines[from.count++] =
-        ISA(component_line)(strip, input->component, cif_triangle_sample(down, k, height));
-  }
-  if (!state->is_shallow || !ISA(blend)(&from, &state->across, to))
-    ISA(resample)(&from, &state->across, to);
+static bool has_rows(const MixState *state, Range rows) {
+  return state->rows.first == rows.first && state->rows.end == rows.end;
 }
 
-static const void *input_data(Strip *strip, const CifMixInput *input, const InputState *state,
-                              int y, Value *spare) {
-  int source = source_of(strip, *input)->source, height = strip->pass->pictures[source].height;
-  if (state->route == INPUT_RESAMPLED) {
-    resample(strip, input, height, state, y, spare);
-    return spare;
-  }
-  y = cif_clamp(state->first_row + y, 0, height - 1);
-  if (state->route == INPUT_FROM_LINE)
-    return ISA(component_line)(strip, input->component, y) + state->offset;
-  return cif_row(strip->sweep->sources[source], stored_row(strip->pass, source, y)) + state->offset;
-}
-
-void ISA(feed_mix)(Strip *strip, int index, int y) {
+void ISA(feed_mix)(Strip *strip, int index, Range rows) {
   const CifMix *mix = &strip->conversion->mixes[index];
   MixState *state = &strip->mixes[index];
-  if (state->row == y)
+  if (has_rows(state, rows))
     return;
-  state->row = y;
-  for (int i = 0; i < mix->n_inputs; i++)
-    state->feeds[i].data =
-        input_data(strip, &mix->inputs[i], &state->inputs[i], y, state->lines[i].values);
+  state->rows = rows;
+  for (int i = 0; i < mix->n_inputs; i++) {
+    int source = source_of(strip, mix->inputs[i])->source;
+    Range taps = taps_of(mix->inputs[i].y, rows, strip->pass->pictures[source].height);
+    if (state->inputs[i].route != INPUT_FROM_SOURCE)
+      ISA(fetch_rows)(strip, source, taps);
+    if (state->inputs[i].route == INPUT_RESAMPLED)
+      ISA(resample)(&state->inputs[i].resampling, rows);
+  }
 }
 
-void ISA(make_mix)(Strip *strip, int index, int y) {
+static void apply_light(const CifLight *light, const Lines from[3], const Lines to[3], int count,
+                        Range rows) {
+  for (int y = rows.first; y < rows.end; y++) {
+    const Value *inputs[] = {line_at(from, y), line_at(from + 1, y), line_at(from + 2, y)};
+    Value *results[] = {line_at(to, y), line_at(to + 1, y), line_at(to + 2, y)};
+    ISA(apply_light)(light, inputs, results, count);
+  }
+}
+
+void ISA(make_mix)(Strip *strip, int index, Range rows) {
   const CifMix *mix = &strip->conversion->mixes[index];
   MixState *state = &strip->mixes[index];
-  if (state->row == y || mix->n_inputs == 0)
+  if (has_rows(state, rows) || mix->n_inputs == 0)
     return;
-  ISA(feed_mix)(strip, index, y);
-  if (mix->copies && state->feeds->sign == CENTRED) {
-    state->results[0] = (const Value *)state->feeds->data;
+  ISA(feed_mix)(strip, index, rows);
+  if (only_passes_on(mix, state))
     return;
-  }
-  Value *lines[3];
-  const Value *inputs[3];
+  Lines inputs[3];
   int n_inputs = mix->n_inputs, count = range_length(state->samples);
-  for (int i = 0; i < 3; i++) {
-    lines[i] = state->lines[i].values;
-    inputs[i] = (const Value *)state->feeds[i < n_inputs ? i : 0].data;
-  }
+  for (int i = 0; i < 3; i++)
+    inputs[i] = state->feeds[i < n_inputs ? i : 0].lines;
   const MixTable *table = &((const Tables *)strip->sweep->tables)->mixes[index];
   if (table->bits) {
     for (int i = 0; i < mix->n_results; i++)
-      ISA(look_up)(table, i, inputs[0], state->lines[i].values, count);
+      for (int y = rows.first; y < rows.end; y++)
+        ISA(look_up)(table, i, line_at(inputs, y), line_at(&state->lines[i], y), count);
     return;
   }
   if (mix->through_light) {
-    ISA(apply_light)(strip->conversion->light, inputs, lines, count);
-    memcpy(inputs, lines, sizeof inputs);
+    apply_light(strip->conversion->light, inputs, state->lines, count, rows);
+    memcpy(inputs, state->lines, sizeof inputs);
     n_inputs = 3;
   }
-  ISA(apply_matrix)(&mix->matrix, inputs, n_inputs, lines, mix->n_results, count);
+  ISA(apply_matrix)(&mix->matrix, inputs, n_inputs, state->lines, mix->n_results, count, rows);
 }

@@ -35,64 +35,82 @@ CIF_INLINE Vec channel_of(Storage storage, CifLayout layout, const Vec *words, i
          vec_splat_words(depth_mask(layout.depth));
 }
 
-CIF_INLINE void read_step(Storage storage, CifLayout layout, const uint8_t *from,
-                          const Channels *to, int x) {
+/* Three-byte pixels do not fill their last vector, which is read whole only if the row goes on. */
+CIF_INLINE void read_step(Storage storage, CifLayout layout, const uint8_t *from, bool goes_on,
+                          Value *const to[], const Vec signs[], ptrdiff_t x) {
   int size = stored_size(storage.pixel), n = word_count(storage);
   if (size == 1) {
-    Vec v = vec_load(from, VEC_BYTES) ^ vec_splat_words(to->signs[0] | to->signs[0] >> 8);
-    store_values(to->lines[0] + x, vec_zip(vec_splat(0), v, 1, false));
-    store_values(to->lines[0] + x + VALUES, vec_zip(vec_splat(0), v, 1, true));
+    Vec v = vec_load(from, VEC_BYTES) ^ signs[0];
+    store_values(to[0] + x, vec_zip(vec_splat(0), v, 1, false));
+    store_values(to[0] + x + VALUES, vec_zip(vec_splat(0), v, 1, true));
     return;
   }
   Vec words[4];
   UNROLL
-  for (int i = 0; i < n; i++) {
-    Vec v = vec_load(from + i * pixels_per_vector(storage.pixel) * size, VEC_BYTES);
+  for (int i = 0; i < n; i++, from += pixels_per_vector(storage.pixel) * size) {
+    Vec v =
+        size == 3 && i == n - 1 && !goes_on ? vec_load(from, 3 * LANES) : vec_load(from, VEC_BYTES);
     words[i] = size == 3 ? vec_spread(v, 3) : v;
   }
   unzip_words(n, words);
   UNROLL
   for (int i = 0; i < storage.pixel.channels; i++)
-    if (storage.pixel.channels == 1 || to->lines[i])
-      store_values(to->lines[i] + x,
-                   channel_of(storage, layout, words, i) ^ vec_splat_words(to->signs[i]));
+    if (storage.pixel.channels == 1 || to[i])
+      store_values(to[i] + x, channel_of(storage, layout, words, i) ^ signs[i]);
 }
 
-CIF_INLINE void read_steps(Storage storage, CifLayout layout, const uint8_t *from, Channels to,
-                           Range pixels) {
-  int step = storage_step(storage), bytes = step * stored_size(storage.pixel);
-  for (int x = pixels.first; x < pixels.end; x += step, from += bytes) {
-    prefetch(from, ROW_PREFETCH_BYTES, bytes);
-    read_step(storage, layout, from, &to, x);
+/* For rows of at least one step. The last overlaps the one before, so that no load passes the end.
+ */
+CIF_INLINE void read_rows(Storage storage, CifLayout layout, const Lines *from, Range pixels,
+                          const Channels *to, Range rows) {
+  int step = storage_step(storage), size = stored_size(storage.pixel), count = range_length(pixels);
+  Vec signs[CIF_MAX_CHANNELS];
+  UNROLL
+  for (int i = 0; i < storage.pixel.channels; i++)
+    signs[i] = vec_splat_words(size == 1 ? to->signs[i] | to->signs[i] >> 8 : to->signs[i]);
+  for (int y = rows.first; y < rows.end; y++) {
+    const uint8_t *row = (const uint8_t *)line_at(from, y) + pixels.first * size;
+    Value *lines[CIF_MAX_CHANNELS];
+    UNROLL
+    for (int i = 0; i < storage.pixel.channels; i++)
+      lines[i] =
+          storage.pixel.channels == 1 || to->lines[i].data ? line_at(&to->lines[i], y) : NULL;
+    ptrdiff_t x = 0, last = count - step;
+    for (; x <= last - (size == 3 ? LANES : 0); x += step) {
+      prefetch(row + x * size, ROW_PREFETCH_BYTES, step * size);
+      read_step(storage, layout, row + x * size, true, lines, signs, x);
+    }
+    for (; x < count; x += step) {
+      ptrdiff_t within = x < last ? x : last;
+      read_step(storage, layout, row + within * size, false, lines, signs, within);
+    }
   }
 }
 
-static __attribute__((noinline)) void read_whole_steps(const CifLayout *layout, const uint8_t *from,
-                                                       const Channels *to, Range pixels) {
-  WITH_STORAGE(*layout, read_steps, *layout, from, *to, pixels);
+static __attribute__((noinline)) void read_pixels(const CifLayout *layout, const Lines *from,
+                                                  Range pixels, const Channels *to, Range rows) {
+  WITH_STORAGE(*layout, read_rows, *layout, from, pixels, to, rows);
 }
 
-/* The last pixels are read from a copy, so that no load passes the end of the row. */
-static void read_pixels(const CifLayout *layout, const uint8_t *from, int count,
-                        const Channels *to) {
-  int size = cif_pixel_bytes(*layout), overreach = size == 3 ? cif_divide_up(LANES, 3) : 0;
-  int whole = cif_max(count - overreach, 0) & -step_pixels(*layout);
-  read_whole_steps(layout, from, to, (Range){0, whole});
-  if (whole == count)
-    return;
-  _Alignas(VEC_BYTES) uint8_t rest[MAX_STEP_BYTES + VEC_BYTES];
-  for (int i = 0, bytes = (count - whole) * size; i < bytes; i += VEC_BYTES)
-    if (i + VEC_BYTES <= bytes)
-      vec_store(rest + i, vec_load(from + whole * size + i, VEC_BYTES), VEC_BYTES);
-    else
-      vec_store(rest + i, vec_load(from + whole * size + i, bytes - i), VEC_BYTES);
-  read_whole_steps(layout, rest, to, (Range){whole, count});
+static __attribute__((noinline)) void read_short_rows(const CifLayout *layout, const Lines *from,
+                                                      Range pixels, const Channels *to,
+                                                      Range rows) {
+  _Alignas(VEC_BYTES) Value copy[MAX_STEP_BYTES / sizeof(Value)] = {0};
+  Lines copied = one_line(copy);
+  size_t size = cif_pixel_bytes(*layout);
+  for (int y = rows.first; y < rows.end; y++) {
+    memcpy(copy, (const uint8_t *)line_at(from, y) + pixels.first * size,
+           range_length(pixels) * size);
+    read_pixels(layout, &copied, (Range){0, step_pixels(*layout)}, to, (Range){y, y + 1});
+  }
 }
 
-void ISA(read_values)(const CifLayout *layout, const uint8_t *row, Range pixels,
-                      const Channels *to) {
+void ISA(read_values)(const CifLayout *layout, const Lines *from, Range pixels, const Channels *to,
+                      Range rows) {
   if (layout->packing == CIF_PACKING_THREES)
-    ISA(read_threes)(layout->channels, row, pixels, to);
+    ISA(read_threes)(layout->channels, from, pixels, to, rows);
+  else if (range_length(pixels) < step_pixels(*layout))
+    read_short_rows(layout, from, pixels, to, rows);
   else
-    read_pixels(layout, row + pixels.first * cif_pixel_bytes(*layout), range_length(pixels), to);
+    read_pixels(layout, from, pixels, to, rows);
 }

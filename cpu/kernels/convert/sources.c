@@ -13,14 +13,15 @@ static void note_input(Strip *strip, const CifMix *mix, Range samples, CifMixInp
   CifTriangle right = cif_triangle(input.x, samples.end - 1);
   bool copies = cif_siting_copies(input.x);
   /* From a whole vector on, so that inputs which are not resampled stay aligned. */
-  int first = cif_triangle_sample(left, 0, width) & -VALUES;
-  int last = cif_triangle_sample(right, copies ? 0 : right.count - 1, width);
-  source->columns.first = cif_min(source->columns.first, first);
-  source->columns.end = cif_max(source->columns.end, last + 1);
+  Range taps = taps_of(input.x, samples, width);
+  source->columns.first = cif_min(source->columns.first, taps.first & -VALUES);
+  source->columns.end = cif_max(source->columns.end, taps.end);
   source->pads |= left.first < 0 || right.first + (copies ? 0 : 1) >= width;
   source->adjusts |= from->levels.apply;
+  int rows = cif_divide_up(strip->batch, mix->sub_y);
   if (!cif_siting_copies(input.y))
-    source->ring_size = cif_max(source->ring_size, cif_triangle(input.y, 0).count);
+    rows = cif_divide_up((rows - 1) * input.y.step, CIF_SITE_ONE) + cif_triangle(input.y, 0).count;
+  source->held.most = cif_max(source->held.most, ring_size(rows));
 }
 
 static bool comes_from(const Strip *strip, int component, int source) {
@@ -34,30 +35,34 @@ static void start_source(Strip *strip, int index) {
   Range columns = source->columns;
   int x =
       picture.x + (strip->pass->orientation.flip_x ? picture.width - columns.end : columns.first);
+  source->stored = picture_lines(strip, index);
   source->stored_columns = (Range){x, x + range_length(columns)};
   for (int i = 0; i < CIF_MAX_COMPONENTS; i++) {
     ComponentState *component = &strip->components[i];
     int channel = strip->conversion->is_mosaic ? i : strip->conversion->components[i].channel;
-    for (int slot = 0; slot < source->ring_size && comes_from(strip, i, index); slot++) {
-      Line *line = source->adjusts ? &component->unadjusted : &component->ring[slot];
-      source->channels[slot].lines[channel] = line->values;
-      source->channels[slot].signs[channel] = source->adjusts ? 0 : component->sign;
-    }
+    if (!comes_from(strip, i, index))
+      continue;
+    component->lines = ring_new(strip, source->held.most, range_length(columns));
+    component->lines.last = picture.height - 1;
+    if (source->adjusts)
+      component->unadjusted = ring_new(strip, source->held.most, range_length(columns));
+    source->channels.lines[channel] = source->adjusts ? component->unadjusted : component->lines;
+    source->channels.signs[channel] = source->adjusts ? 0 : component->sign;
+  }
+  if (strip->conversion->is_mosaic) {
+    strip->mosaic_held = (Held){.most = ring_size(source->held.most + 2 * CIF_DEMOSAIC_REACH)};
+    strip->mosaic = ring_new(strip, strip->mosaic_held.most, range_length(columns));
   }
 }
 
 void ISA(start_sources)(Strip *strip) {
-  for (int i = 0; i < CIF_MAX_PLANES; i++)
-    strip->sources[i] = (SourceState){.columns = {INT32_MAX, 0},
-                                      .ring_size = 1,
-                                      .rows = {NO_ROW, NO_ROW, NO_ROW, NO_ROW},
-                                      .adjusts = strip->pass->orientation.flip_x};
+  for (int i = 0; i < strip->pass->n_sources; i++)
+    strip->sources[i] =
+        (SourceState){.columns = {INT32_MAX, 0}, .adjusts = strip->pass->orientation.flip_x};
   for (int i = 0; i < CIF_MAX_COMPONENTS; i++) {
     strip->components[i].is_wanted = false;
     strip->components[i].sign = 0;
   }
-  for (int i = 0; i < MOSAIC_ROWS; i++)
-    strip->mosaic_rows[i] = NO_ROW;
   for (int i = 0; i < strip->conversion->n_mixes; i++) {
     const CifMix *mix = &strip->conversion->mixes[i];
     for (int k = 0; k < mix->n_inputs && range_length(strip->mixes[i].samples) > 0; k++)
@@ -69,31 +74,66 @@ void ISA(start_sources)(Strip *strip) {
       start_source(strip, i);
 }
 
-/* The columns of the mosaic's row y, and those within reach of them. */
-static const Value *mosaic_line(Strip *strip, int y, Range columns) {
-  CifSurface source = strip->pass->source;
-  y = cif_mirrored(y, source.height);
-  Value *line = strip->mosaic[y % MOSAIC_ROWS].values;
-  if (strip->mosaic_rows[y % MOSAIC_ROWS] == y)
-    return line;
-  strip->mosaic_rows[y % MOSAIC_ROWS] = y;
-  const uint8_t *row = cif_row(strip->sweep->sources[0], y);
-  ISA(read_values)(&source.layout, row, columns, &(Channels){.lines = {line}});
-  for (int i = 0; i < 2 * CIF_DEMOSAIC_REACH; i++) {
-    int x = i % 2 ? columns.end + i / 2 : columns.first - 1 - i / 2;
-    line[x - columns.first] =
-        (Value)cif_value_load(source.layout, row, cif_mirrored(x, source.width), 0);
+/* Finds some of the wanted rows that are missing, and counts them as held. Fails if none are. */
+static bool take_missing(Held *held, Range wanted, Range *missing) {
+  Range *rows = &held->rows;
+  if (wanted.end < rows->first || wanted.first > rows->end)
+    *rows = (Range){wanted.first, wanted.first};
+  if (wanted.first < rows->first) {
+    *missing = (Range){wanted.first, rows->first};
+    *rows = (Range){wanted.first, cif_min(rows->end, wanted.first + held->most)};
+  } else if (wanted.end > rows->end) {
+    *missing = (Range){rows->end, wanted.end};
+    *rows = (Range){cif_max(rows->first, wanted.end - held->most), wanted.end};
+  } else {
+    return false;
   }
-  return line;
+  return true;
 }
 
-static void demosaic(Strip *strip, int y, Range columns, const Channels *to) {
-  const Value *rows[MOSAIC_ROWS];
-  for (int i = 0; i < MOSAIC_ROWS; i++)
-    rows[i] = mosaic_line(strip, y - CIF_DEMOSAIC_REACH + i, columns);
+static Range within_reach(Range range, int length) {
+  return (Range){cif_max(range.first - CIF_DEMOSAIC_REACH, 0),
+                 cif_min(range.end + CIF_DEMOSAIC_REACH, length)};
+}
+
+/* Reads the columns, and those within reach of them. */
+static void read_mosaic(Strip *strip, Range columns, Range rows) {
+  CifSurface source = strip->pass->source;
+  CifRows stored = strip->sweep->sources[0];
+  Range read = within_reach(columns, source.width);
+  Channels to = {.lines = {lines_from(strip->mosaic, read.first - columns.first)}};
+  Lines from = {stored.data, stored.stride, 0, source.height - 1, -1};
+  ISA(read_values)(&source.layout, &from, read, &to, rows);
+  int beyond[2 * CIF_DEMOSAIC_REACH], mirrored[2 * CIF_DEMOSAIC_REACH];
+  for (int i = 0; i < 2 * CIF_DEMOSAIC_REACH; i++) {
+    beyond[i] = i % 2 ? range_length(columns) + i / 2 : -1 - i / 2;
+    mirrored[i] = cif_mirrored(columns.first + beyond[i], source.width) - columns.first;
+  }
+  for (int y = rows.first; y < rows.end; y++) {
+    Value *line = line_at(&strip->mosaic, y);
+    for (int i = 0; i < 2 * CIF_DEMOSAIC_REACH; i++)
+      line[beyond[i]] = line[mirrored[i]];
+  }
+}
+
+static __attribute__((noinline)) void demosaic(Strip *strip, Range columns, const Channels *to,
+                                               Range rows) {
+  CifSurface source = strip->pass->source;
+  int first = stored_row(strip->pass, 0, rows.first),
+      last = stored_row(strip->pass, 0, rows.end - 1);
+  Range stored = {cif_min(first, last), cif_max(first, last) + 1}, missing;
+  while (take_missing(&strip->mosaic_held, within_reach(stored, source.height), &missing))
+    read_mosaic(strip, columns, missing);
   int red_x = (strip->conversion->red_x ^ columns.first) & 1;
-  int red_y = (strip->conversion->red_y ^ y) & 1, depth = strip->pass->source.layout.depth;
-  ISA(demosaic)(rows, depth, red_x, red_y, to, range_length(columns));
+  for (int y = rows.first; y < rows.end; y++) {
+    int own = stored_row(strip->pass, 0, y), red_y = (strip->conversion->red_y ^ own) & 1;
+    const Value *around[2 * CIF_DEMOSAIC_REACH + 1];
+    UNROLL
+    for (int i = 0; i <= 2 * CIF_DEMOSAIC_REACH; i++)
+      around[i] =
+          line_at(&strip->mosaic, cif_mirrored(own - CIF_DEMOSAIC_REACH + i, source.height));
+    ISA(demosaic)(around, source.layout.depth, red_x, red_y, to, y, range_length(columns));
+  }
 }
 
 /* cif_levels_apply(). */
@@ -103,51 +143,47 @@ CIF_INLINE Vec apply_levels(CifLevels levels, Vec v) {
                levels.lift);
 }
 
-static void adjust(const Value *from, bool mirrors, CifLevels levels, Value sign, Value *to,
-                   int count) {
-  for (int x = 0; x < count; x += VALUES) {
-    Vec v =
-        mirrors ? vec_reverse(load_values(from + (count - VALUES - x)), 2) : load_values(from + x);
-    store_values(to + x, (levels.apply ? apply_levels(levels, v) : v) ^ vec_splat_words(sign));
+static __attribute__((noinline)) void adjust(const ComponentState *component, bool mirrors,
+                                             CifLevels levels, int count, Range rows) {
+  Vec sign = vec_splat_words(component->sign);
+  for (int y = rows.first; y < rows.end; y++) {
+    const Value *from = line_at(&component->unadjusted, y);
+    Value *to = line_at(&component->lines, y);
+    for (int x = 0; x < count; x += VALUES) {
+      Vec v = mirrors ? vec_reverse(load_values(from + (count - VALUES - x)), 2)
+                      : load_values(from + x);
+      store_values(to + x, (levels.apply ? apply_levels(levels, v) : v) ^ sign);
+    }
   }
 }
 
-static void read_row(Strip *strip, int index, int y, int slot) {
+/* No filter reaches further than a part of a vector. */
+static void pad(Lines lines, int count, Range rows) {
+  for (int y = rows.first; y < rows.end; y++) {
+    Value *line = line_at(&lines, y);
+    vec_store((uint8_t *)line - PART_BYTES, vec_splat_words(line[0]), PART_BYTES);
+    vec_store((uint8_t *)(line + count), vec_splat_words(line[count - 1]), PART_BYTES);
+  }
+}
+
+static void read_rows(Strip *strip, int index, Range rows) {
   const SourceState *source = &strip->sources[index];
   const CifLayout *layout = &strip->pass->sources[index].layout;
-  const Channels *to = &source->channels[slot];
-  y = stored_row(strip->pass, index, y);
-  const uint8_t *row = cif_row(strip->sweep->sources[index], y);
+  Range columns = source->stored_columns;
   if (strip->conversion->is_mosaic)
-    demosaic(strip, y, source->stored_columns, to);
+    demosaic(strip, columns, &source->channels, rows);
   else
-    ISA(read_values)(layout, row, source->stored_columns, to);
-}
-
-static void finish_line(Strip *strip, const SourceState *source, int index, int slot) {
-  ComponentState *component = &strip->components[index];
-  Value *line = component->ring[slot].values;
-  int count = range_length(source->columns);
-  if (source->adjusts)
-    adjust(component->unadjusted.values, strip->pass->orientation.flip_x,
-           strip->conversion->components[index].levels, component->sign, line, count);
-  if (source->pads) {
-    Line *padded = &component->ring[slot];
-    fill_values(padded->margin + sizeof padded->margin / sizeof(Value) - VALUES, line[0], VALUES);
-    fill_values(line + count, line[count - 1], VALUES);
+    ISA(read_values)(layout, &source->stored, columns, &source->channels, rows);
+  for (int i = 0; i < CIF_MAX_COMPONENTS; i++) {
+    if (source->adjusts && comes_from(strip, i, index))
+      adjust(&strip->components[i], strip->pass->orientation.flip_x,
+             strip->conversion->components[i].levels, range_length(columns), rows);
+    if (source->pads && comes_from(strip, i, index))
+      pad(strip->components[i].lines, range_length(columns), rows);
   }
 }
 
-const Value *ISA(component_line)(Strip *strip, int component, int y) {
-  int index = strip->conversion->components[component].source;
-  SourceState *source = &strip->sources[index];
-  int slot = y & (source->ring_size - 1);
-  if (source->rows[slot] != y) {
-    source->rows[slot] = y;
-    read_row(strip, index, y, slot);
-    for (int i = 0; i < CIF_MAX_COMPONENTS && (source->adjusts || source->pads); i++)
-      if (comes_from(strip, i, index))
-        finish_line(strip, source, i, slot);
-  }
-  return strip->components[component].ring[slot].values;
+void ISA(fetch_rows)(Strip *strip, int source, Range rows) {
+  for (Range missing; take_missing(&strip->sources[source].held, rows, &missing);)
+    read_rows(strip, source, missing);
 }

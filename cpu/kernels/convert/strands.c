@@ -28,7 +28,7 @@ CIF_INLINE void copy_steps(const void *job, uint8_t *to, Range bytes, bool strea
 
 /* Rounded down. */
 CIF_INLINE Vec lower_mean(Vec a, Vec b) {
-  return (Vec)((VecU8)vec_mean_bytes(a, b) - ((VecU8)(a ^ b) & 1));
+  return (Vec)((VecU8)vec_mean(a, b, 1) - ((VecU8)(a ^ b) & 1));
 }
 
 /* Each bit of the next row's weight, from the lowest, chooses the row for one more mean. Only the
@@ -38,7 +38,7 @@ CIF_INLINE Vec get_doubled(int weight, const uint8_t *nearest, const uint8_t *ne
   if (weight == 0)
     return a;
   Vec b = get(next + x), v = weight & 1 ? lower_mean(a, b) : a;
-  return vec_mean_bytes(weight & 4 ? b : a, lower_mean(v, weight & 2 ? b : a));
+  return vec_mean(weight & 4 ? b : a, lower_mean(v, weight & 2 ? b : a), 1);
 }
 
 CIF_INLINE void zip(int weight, const Strands *strands, uint8_t *to, Range bytes, bool streams) {
@@ -89,8 +89,7 @@ CIF_INLINE void zip_twice_steps(const void *job, uint8_t *to, Range bytes, bool 
 }
 
 CIF_INLINE Vec unzipped(const Vec v[2], bool odd) {
-  return odd ? vec_even_bytes((Vec)((VecU16)v[0] >> 8), (Vec)((VecU16)v[1] >> 8))
-             : vec_even_bytes(v[0], v[1]);
+  return odd ? vec_unzip_bytes(v[0], v[1], true) : vec_unzip_bytes(v[0], v[1], false);
 }
 
 CIF_INLINE void unzip(bool twice, Strands strands, uint8_t *to, Range bytes, bool streams) {

@@ -1,31 +1,58 @@
-/* A conversion is worked through in strips, a row at a time. Each step asks the one before it for
- * the lines that it needs, and keeps what will be asked for again:
+/* A conversion is worked through in strips, a batch of rows at a time. Each step asks the one
+ * before it for the rows that it needs, and keeps what will be asked for again in a ring of lines:
  *
  *   targets.c        mixes.c                      sources.c
  *   write     <---   matrix, light, resample <--- mirror, levels, demosaic, read
  *
- * A row takes well under a microsecond, so all that rows have in common is worked out first. */
+ * A short row takes less time than starting a loop, so the shorter they are, the more a batch has.
+ * All that batches have in common, such as where every row will be, is worked out first. */
 #pragma once
 
 #include "cpu/kernels/convert/fused.h"
+#include "cpu/kernels/convert/resample.h"
 #include "cpu/kernels/convert/shuffle.h"
 
-enum { MOSAIC_ROWS = 2 * CIF_DEMOSAIC_REACH + 1, NO_ROW = -1 };
+enum {
+  /* Pixels that are converted at a time. Memory is much quicker at whole rows, and that matters
+   * more than whether their lines stay in the first cache. */
+  STRIP_WIDTH = 4224,
+
+  /* Values before and after a line, that loops may write to. */
+  MARGIN_BEFORE = CIF_CACHE_LINE / sizeof(Value),
+  MARGIN_AFTER = 2 * MARGIN_BEFORE,
+
+  /* A filter takes this many rows beyond those of a batch. */
+  FILTER_ROWS = MAX_TRIANGLE_TAPS - 2,
+
+  /* What batches are sized for, at most. The lines of a source can be a little longer than the
+     strip. */
+  MAX_RING_ROWS = 32,
+  FAR_RING_VALUES = 16 << 10,
+
+  /* No ring has more values, but a mosaic's, which counts as two. */
+  RING_VALUES = FAR_RING_VALUES + MAX_RING_ROWS * 2 * CIF_CACHE_LINE,
+  MAX_RINGS = 2 + 2 * CIF_MAX_COMPONENTS + 3 * CIF_MAX_MIXES + CIF_MAX_CHANNELS + 1,
+};
+
+/* The rows that some rings have. */
+typedef struct {
+  Range rows;
+  int most;
+} Held;
 
 /* The latest rows of a source's flipped picture. Its components have the lines. */
 typedef struct {
   Range columns;        /* of the flipped picture */
   Range stored_columns; /* the same, in the source */
-  int ring_size;        /* a power of two */
-  int rows[MAX_TRIANGLE_TAPS];
-  Channels channels[MAX_TRIANGLE_TAPS]; /* where each of those is read to */
-  bool pads;                            /* lines repeat the picture's edges beyond them */
-  bool adjusts; /* lines are mirrored, or have levels, after they are read */
+  Lines stored;         /* its rows, in the source */
+  Held held;
+  Channels channels; /* where they are read to */
+  bool pads;         /* lines repeat the picture's edges beyond them */
+  bool adjusts;      /* lines are mirrored, or have levels, after they are read */
 } SourceState;
 
 typedef struct {
-  Line ring[MAX_TRIANGLE_TAPS];
-  Line unadjusted;
+  Lines lines, unadjusted;
   bool is_wanted;
   Value sign; /* CENTRED if a mix calculates with it */
 } ComponentState;
@@ -38,26 +65,22 @@ typedef enum {
 
 typedef struct {
   InputRoute route;
-  int first_row; /* of the flipped picture, for the target's first; unless it is resampled */
-  int offset;    /* of its first sample in a line, or in bytes in a row of the source */
-  Across across;
-  bool is_shallow; /* its values have no more than EXACT_DEPTH bits */
+  Resampling resampling;
 } InputState;
 
+/* Its lines start with the first of `samples`. */
 typedef struct {
-  Line lines[3];
   Range samples; /* of the strip that are in the window; none if no target wants them */
+  Range rows;    /* that were last asked for */
   InputState inputs[3];
   Feed feeds[3];
-  const Value *results[3]; /* from the first of `samples` */
-  int row;
+  Lines lines[3], results[3];
 } MixState;
 
 typedef struct {
-  Range columns; /* none if the strip leaves it out */
-  CifRows rows;  /* from the first of those */
-  Writer writer;
-  void (*fused_loop)(const Fused *job, uint8_t *row, int count, bool streams); /* or NULL */
+  int first;      /* column */
+  Destination to; /* with no columns if the strip leaves it out */
+  void (*fused_loop)(const Fused *job, const Destination *to, Range rows); /* or NULL */
   Fused fused;
   int fused_mixes[3], n_fused_mixes; /* that feed it; they have the same rows */
 } TargetState;
@@ -86,11 +109,47 @@ typedef struct {
   ComponentState components[CIF_MAX_COMPONENTS];
   MixState mixes[CIF_MAX_MIXES];
   TargetState targets[CIF_MAX_PLANES];
-  Line mosaic[MOSAIC_ROWS];
-  int mosaic_rows[MOSAIC_ROWS];
-  Line filled[CIF_MAX_CHANNELS]; /* results with the fill around them */
-  Line spare;
+  Lines mosaic; /* by the source's own rows */
+  Held mosaic_held;
+  Lines filled[CIF_MAX_CHANNELS]; /* results with the fill around them */
+  Lines spare;
+  int batch;     /* rows of pixels */
+  Value *unused; /* of `memory` */
+  _Alignas(CIF_CACHE_LINE) Value memory[MAX_RINGS * RING_VALUES];
 } Strip;
+
+/* The least power of two that is enough. */
+CIF_INLINE int ring_size(int rows) {
+  return rows <= 1 ? 1 : 1 << (32 - __builtin_clz(rows - 1));
+}
+
+CIF_INLINE int line_pitch(int count) {
+  return MARGIN_BEFORE + cif_divide_up(count, MARGIN_BEFORE) * MARGIN_BEFORE + MARGIN_AFTER;
+}
+
+/* Has room for so many consecutive rows of `count` values, until the next strip starts. */
+CIF_INLINE Lines ring_new(Strip *strip, int rows, int count) {
+  Lines ring = {(uint8_t *)(strip->unused + MARGIN_BEFORE),
+                line_pitch(count) * (ptrdiff_t)sizeof(Value), 0, INT32_MAX, ring_size(rows) - 1};
+  strip->unused += ring_size(rows) * line_pitch(count);
+  return ring;
+}
+
+/* The rows of a source's flipped picture. */
+CIF_INLINE Lines picture_lines(const Strip *strip, int source) {
+  CifRows rows = strip->sweep->sources[source];
+  return (Lines){cif_row(rows, stored_row(strip->pass, source, 0)),
+                 strip->pass->orientation.flip_y ? -rows.stride : rows.stride, 0,
+                 strip->pass->pictures[source].height - 1, -1};
+}
+
+/* The samples of a picture of `length` that these of a mix are made from. */
+CIF_INLINE Range taps_of(CifSiting siting, Range samples, int length) {
+  CifTriangle last = cif_triangle(siting, samples.end - 1);
+  return (Range){cif_triangle_sample(cif_triangle(siting, samples.first), 0, length),
+                 cif_triangle_sample(last, cif_siting_copies(siting) ? 0 : last.count - 1, length) +
+                     1};
+}
 
 /* Of a plane `length` long with one for every `sub` pixels, the samples that start within these. */
 CIF_INLINE Range samples_in(Range pixels, int sub, int length) {
@@ -114,11 +173,11 @@ void ISA(choose_loop)(Strip *strip, int target);
 void ISA(start_sources)(Strip *strip);
 void ISA(start_mixes)(Strip *strip);
 
-/* A row of a component's flipped picture, from its source's first column on. */
-const Value *ISA(component_line)(Strip *strip, int component, int y);
+/* Brings rows of a source's flipped picture to its components' lines. */
+void ISA(fetch_rows)(Strip *strip, int source, Range rows);
 
-/* Make the mix's `feeds`, or its `results`, those of a row within its window. */
-void ISA(feed_mix)(Strip *strip, int mix, int y);
-void ISA(make_mix)(Strip *strip, int mix, int y);
+/* Bring rows within a mix's window to its `feeds`, or to its `results`. */
+void ISA(feed_mix)(Strip *strip, int mix, Range rows);
+void ISA(make_mix)(Strip *strip, int mix, Range rows);
 
-void ISA(write_target)(Strip *strip, int target, int y);
+void ISA(write_target)(Strip *strip, int target, Range rows);

@@ -25,8 +25,8 @@ void ISA(tabulate)(const CifPass *pass, const CifMix *mix, MixTable *table) {
     lines[0][i] = (Value)(i << (CIF_VALUE_BITS - table->bits));
   ISA(apply_light)
   (pass->conversion->light, (const Value *[]){lines[0], lines[0], lines[0]}, lines, count);
-  ISA(apply_matrix)
-  (&mix->matrix, (const Value *[]){lines[0], lines[1], lines[2]}, 3, lines, mix->n_results, count);
+  Lines all[] = {one_line(lines[0]), one_line(lines[1]), one_line(lines[2])};
+  ISA(apply_matrix)(&mix->matrix, all, 3, all, mix->n_results, count, (Range){0, 1});
 }
 
 void ISA(look_up)(const MixTable *table, int result, const Value *from, Value *to, int count) {

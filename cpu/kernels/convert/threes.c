@@ -11,8 +11,7 @@ enum {
 };
 
 /* Each value takes the two bytes that hold its sample, and a factor moves that to the top. */
-CIF_INLINE void read_channel(int channels, int channel, const uint8_t *from, int groups, Value sign,
-                             Value *to) {
+CIF_INLINE Vec channel_of(int channels, int channel, const uint8_t *words) {
   VecU16 picks = {0}, factors = {0};
   UNROLL
   for (int i = 0; i < VALUES; i++) {
@@ -23,36 +22,58 @@ CIF_INLINE void read_channel(int channels, int channel, const uint8_t *from, int
   int32_t starts[STRETCHES];
   for (int i = 0; i < STRETCHES; i++)
     starts[i] = i * STRETCH_BYTES;
-  for (; groups > 0; groups -= PARTS, from += VEC_BYTES) {
-    Vec words = groups >= PARTS ? vec_load(from, VEC_BYTES) : vec_load(from, groups * PART_BYTES);
-    VecU16 picked = (VecU16)vec_pick((const uint8_t *)&words, starts, (Vec)picks, 2);
-    VecU16 values = (picked * factors & depth_mask(SAMPLE_BITS)) ^ sign;
+  VecU16 picked = (VecU16)vec_pick(words, starts, (Vec)picks, 2);
+  return (Vec)(picked * factors & depth_mask(SAMPLE_BITS));
+}
+
+/* A quarter of what is stored for each stretch is spare, and the next covers it. */
+CIF_INLINE void read_groups(int channels, const uint8_t *words, Value *const to[],
+                            const Value signs[], ptrdiff_t group) {
+  int each = GROUP_SAMPLES / channels, bytes = 2 * STRETCH_BYTES / channels;
+  UNROLL
+  for (int i = 0; i < channels; i++) {
+    if (!to[i])
+      continue;
+    Vec values = channel_of(channels, i, words) ^ vec_splat_words(signs[i]);
     UNROLL
-    for (int i = 0; i < STRETCHES; i++, to += STRETCH_GROUPS * GROUP_SAMPLES / channels)
-      memcpy(to, (const uint8_t *)&values + i * STRETCH_BYTES, STRETCH_BYTES);
+    for (int k = 0; k < STRETCHES; k++)
+      memcpy(to[i] + (group + k * STRETCH_GROUPS) * each,
+             (const uint8_t *)&values + k * STRETCH_BYTES, bytes);
   }
 }
 
 /* The first group's pixels that are not wanted go to the lines' margins. */
-CIF_INLINE void read_channels(int channels, const uint8_t *row, Range pixels, const Channels *to) {
+CIF_INLINE void read_rows(int channels, const Lines *from, Range pixels, Channels to, Range rows) {
   int each = GROUP_SAMPLES / channels, first = pixels.first / each;
   int groups = cif_divide_up(pixels.end, each) - first;
-  UNROLL
-  for (int i = 0; i < channels; i++)
-    if (to->lines[i])
-      read_channel(channels, i, row + first * PART_BYTES, groups, to->signs[i],
-                   to->lines[i] - pixels.first % each);
+  for (int y = rows.first; y < rows.end; y++) {
+    const uint8_t *at = (const uint8_t *)line_at(from, y) + first * PART_BYTES;
+    Value *lines[CIF_MAX_CHANNELS];
+    UNROLL
+    for (int i = 0; i < channels; i++)
+      lines[i] = to.lines[i].data ? (Value *)line_at(&to.lines[i], y) - pixels.first % each : NULL;
+    int group = 0;
+    for (; group + PARTS <= groups; group += PARTS, at += VEC_BYTES) {
+      prefetch(at, ROW_PREFETCH_BYTES, 1);
+      read_groups(channels, at, lines, to.signs, group);
+    }
+    if (group < groups) {
+      Vec rest = vec_load(at, (groups - group) * PART_BYTES);
+      read_groups(channels, (const uint8_t *)&rest, lines, to.signs, group);
+    }
+  }
 }
 
-void ISA(read_threes)(int channels, const uint8_t *row, Range pixels, const Channels *to) {
+void ISA(read_threes)(int channels, const Lines *from, Range pixels, const Channels *to,
+                      Range rows) {
   if (channels == 2)
-    read_channels(2, row, pixels, to);
+    read_rows(2, from, pixels, *to, rows);
   else
-    read_channels(4, row, pixels, to);
+    read_rows(4, from, pixels, *to, rows);
 }
 
 /* Gives each word's lane the first value that it takes from one of the two lines, and the next. */
-CIF_INLINE Vec pick_for_words(const Writer *writer, int line, ptrdiff_t group) {
+CIF_INLINE Vec pick_for_words(const Value *const lines[2], int line, ptrdiff_t group) {
   enum { GROUP_VALUES = GROUP_SAMPLES / 2 };
   Vec picks = {0};
   UNROLL
@@ -63,20 +84,16 @@ CIF_INLINE Vec pick_for_words(const Writer *writer, int line, ptrdiff_t group) {
   int32_t starts[STRETCHES];
   for (int i = 0; i < STRETCHES; i++)
     starts[i] = i * STRETCH_GROUPS * GROUP_VALUES * (int)sizeof(Value);
-  return vec_pick((const uint8_t *)(writer->lines[line] + group * GROUP_VALUES), starts, picks, 2);
+  return vec_pick((const uint8_t *)(lines[line] + group * GROUP_VALUES), starts, picks, 2);
 }
 
 /* A word's outer samples are from one line and its middle one from the other, in turns. */
-CIF_INLINE void write_groups(const void *job, uint8_t *to, Range groups, bool streams) {
-  Writer writer = *(const Writer *)job;
+CIF_INLINE Vec words_at(const Value *const lines[2], ptrdiff_t group) {
   Vec even_lanes = (Vec)((VecI64){0} + UINT32_MAX);
-  for (ptrdiff_t group = groups.first; group < groups.end; group += PARTS, to += VEC_BYTES) {
-    Vec a = pick_for_words(&writer, 0, group), b = pick_for_words(&writer, 1, group);
-    VecU32 outer = (VecU32)vec_select(even_lanes, a, b);
-    VecU32 middle = (VecU32)vec_select(even_lanes, b, a);
-    VecU32 words = (outer & 0xffc0) >> 6 | (middle & 0xffc0) << 4 | (outer & 0xffc00000) >> 2;
-    store_vector((Pixel){1, 1}, to, (Vec)words, streams);
-  }
+  Vec a = pick_for_words(lines, 0, group), b = pick_for_words(lines, 1, group);
+  VecU32 outer = (VecU32)vec_select(even_lanes, a, b);
+  VecU32 middle = (VecU32)vec_select(even_lanes, b, a);
+  return (Vec)((outer & 0xffc0) >> 6 | (middle & 0xffc0) << 4 | (outer & 0xffc00000) >> 2);
 }
 
 /* The last group's samples from `first` on. */
@@ -89,14 +106,17 @@ static void clear_samples(uint8_t *group, int first) {
   }
 }
 
-void ISA(write_threes)(const Writer *writer, uint8_t *row, int count, bool streams) {
-  int groups = cif_divide_up(2 * count, GROUP_SAMPLES);
-  if (groups >= PARTS) {
-    write_in_steps(write_groups, writer, PARTS, PART_BYTES, row, groups, streams);
-  } else {
-    uint8_t all[VEC_BYTES];
-    write_groups(writer, all, (Range){0, PARTS}, false);
-    memcpy(row, all, (size_t)groups * PART_BYTES);
+void ISA(write_threes)(const Lines from[2], const Destination *to, Range rows) {
+  int groups = cif_divide_up(2 * to->count, GROUP_SAMPLES), rest = 2 * to->count % GROUP_SAMPLES;
+  for (int y = rows.first; y < rows.end; y++) {
+    const Value *lines[] = {line_at(from, y), line_at(from + 1, y)};
+    uint8_t *row = line_at(&to->lines, y);
+    if ((unsigned)groups < PARTS)
+      vec_store(row, words_at(lines, 0), groups * PART_BYTES);
+    else
+      FOR_EACH_STEP (walk, walk_along(row, groups, PARTS, PART_BYTES, to->streams))
+        store_vector((Pixel){1, 1}, walk.to, words_at(lines, walk.x), walk.streams);
+    if (rest)
+      clear_samples(row + (groups - 1) * PART_BYTES, rest);
   }
-  clear_samples(row + (groups - 1) * PART_BYTES, 2 * count - (groups - 1) * GROUP_SAMPLES);
 }

@@ -52,7 +52,7 @@ CIF_INLINE void write_step(Storage storage, CifLayout layout, const VecU16 value
                            bool streams) {
   Pixel pixel = storage.pixel;
   if (stored_size(pixel) == 1) {
-    store_vector(pixel, to, vec_even_bytes((Vec)(values[0] >> 8), (Vec)(values[1] >> 8)), streams);
+    store_vector(pixel, to, vec_unzip_bytes((Vec)values[0], (Vec)values[1], true), streams);
     return;
   }
   Vec words[4];
@@ -69,30 +69,84 @@ CIF_INLINE void write_step(Storage storage, CifLayout layout, const VecU16 value
                    streams);
 }
 
+/* The steps in which a row of at least one step is written. The first and last overlap their
+ * neighbours, so that those in between are aligned. */
+typedef struct {
+  ptrdiff_t x; /* this step's first pixel */
+  uint8_t *to; /* where that goes */
+  bool streams;
+
+  uint8_t *row;
+  ptrdiff_t end; /* of the run of steps that this one is in */
+  int next;      /* where the next run would start, if it could lie beyond the row */
+  int count, step, size;
+  Range streamed;
+} Walk;
+
+CIF_INLINE Walk walk_along(uint8_t *row, int count, int step, int size, bool streams) {
+  enum { LEAST_STEPS = 8 }; /* fewer gain less from being aligned than one more costs */
+  Walk walk = {.row = row, .count = count, .step = step, .size = size};
+  int gap = (int)(-(uintptr_t)row % VEC_BYTES);
+  if (count < LEAST_STEPS * step || size == 3 || (gap & (size - 1)) != 0)
+    return walk;
+  int first = gap >> __builtin_ctz(size), end = first + ((count - first) & -step);
+  walk.next = first > 0 ? first - step : 0;
+  if (!streams)
+    return walk;
+  /* The steps that are overlapped do not stream, or their lines would have to come back. */
+  walk.streamed = (Range){first > 0 ? first + step : 0, end < count ? end - step : end};
+  if (end < count)
+    prefetch(row, (end - step) * size, (count - end + step) * size + CIF_CACHE_LINE - 1);
+  return walk;
+}
+
+CIF_INLINE Walk walk_row(const Destination *to, int y, int step, int size) {
+  return walk_along(line_at(&to->lines, y), to->count, step, size, to->streams);
+}
+
+/* Goes on to the next run of steps that follow one another and are stored alike, if there is one.
+ */
+CIF_INLINE bool take_run(Walk *walk) {
+  int first = walk->next, last = walk->count - walk->step;
+  Range streamed = walk->streamed;
+  if (first >= walk->count)
+    return false;
+  walk->streams = first >= streamed.first && first < streamed.end;
+  if (first < 0 || first > last) {
+    walk->next += walk->step;
+    walk->x = first < 0 ? 0 : last;
+    walk->end = walk->x + walk->step;
+  } else {
+    walk->x = first;
+    walk->end = walk->next = first < streamed.first ? streamed.first
+                             : walk->streams        ? streamed.end
+                                                    : first + ((walk->count - first) & -walk->step);
+  }
+  walk->to = walk->row + walk->x * walk->size;
+  return true;
+}
+
+/* Two loops, so that the inner one is as plain as compilers like. */
+#define FOR_EACH_STEP(walk, start)                                                                 \
+  for (Walk walk = (start); take_run(&(walk));)                                                    \
+    for (; (walk).x < (walk).end; (walk).x += (walk).step, (walk).to += (walk).step * (walk).size)
+
 /* Writes `pixels`, a whole number of steps, of which the first goes to `to`. */
 typedef void (*Steps)(const void *job, uint8_t *to, Range pixels, bool streams);
 
-/* For a row of at least one step. The first and last steps overlap their neighbours, so that those
- * in between are aligned. */
+/* For loops so quick that looking for the usual three runs would count. */
 CIF_INLINE void write_in_steps(Steps steps, const void *job, int step, int size, uint8_t *row,
                                int count, bool streams) {
-  enum { LEAST_STEPS = 8 }; /* fewer gain less from being aligned than one more costs */
-  int gap = (int)(-(uintptr_t)row % VEC_BYTES);
-  bool aligns = count >= LEAST_STEPS * step && size != 3 && (gap & (size - 1)) == 0;
-  int first = aligns ? gap >> __builtin_ctz(size) : 0, end = first + ((count - first) & -step);
-  streams = streams && aligns;
-  /* The steps that are overlapped do not stream, or their lines would have to come back. */
-  int head = first > 0 ? step : 0, tail = end < count ? step : 0;
-  Range inner = streams ? (Range){first + head, end - tail} : (Range){first, end};
-  if (head)
+  Walk walk = walk_along(row, count, step, size, streams);
+  if (streams) {
+    while (take_run(&walk))
+      steps(job, walk.to, (Range){(int)walk.x, (int)walk.end}, walk.streams);
+    return;
+  }
+  int first = walk.next & (step - 1), end = first + ((count - first) & -step);
+  if (first > 0)
     steps(job, row, (Range){0, step}, false);
-  if (inner.first > first)
-    steps(job, row + first * size, (Range){first, inner.first}, false);
-  if (inner.end < end)
-    prefetch(row, inner.end * size, (count - inner.end) * size + CIF_CACHE_LINE - 1);
-  steps(job, row + inner.first * size, inner, streams);
-  if (inner.end < end)
-    steps(job, row + inner.end * size, (Range){inner.end, end}, false);
-  if (tail)
+  steps(job, row + first * size, (Range){first, end}, false);
+  if (end < count)
     steps(job, row + (count - step) * size, (Range){count - step, count}, false);
 }
