@@ -7,7 +7,7 @@ typedef struct {
   int vectors, line_vectors;
   int pair_offsets[MAX_PICKED_PAIRS]; /* bytes */
   ptrdiff_t ahead;                    /* bytes to what the next slab reads */
-  int alpha_channel;
+  int alpha_channel, split;
 } Picker;
 
 CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
@@ -17,13 +17,15 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
   Vec full_alpha = kind.products ? alpha_lanes(picker.alpha_channel) & 0x00ff00ff : (Vec){0};
   bool is_long = picking == PICKS_FROM_A_LONG_STRETCH;
   for (int x = 0; x < picker.vectors; x++) {
-    const Recipe *recipe = (const Recipe *)(picker.picks.recipes + x * recipe_bytes(pairs));
+    const Recipe *recipe =
+        (const Recipe *)(picker.picks.recipes + x * recipe_bytes(pairs, kind.splits));
     const int32_t *starts = picker.picks.starts + x * STRETCHES;
-    Vec sums[PICKED_ROWS];
+    Vec sums[PICKED_ROWS], lows[PICKED_ROWS];
     UNROLL
     for (int i = 0; i < PICKED_ROWS; i++) {
       prefetch(rows[i], starts[0] + picker.ahead, is_long ? LONG_STRETCH_BYTES : 1);
       sums[i] = across_base(kind);
+      lows[i] = vec_splat(0);
     }
     for (int pair = 0; pair < pairs; pair++) {
       int offset = pair ? picker.pair_offsets[pair] : 0;
@@ -37,8 +39,14 @@ CIF_INLINE void pick_rows(Kind kind, Picking picking, int pairs, Picker picker,
           picked =
               centred_products(picked | full_alpha, spread_alpha(picked, picker.alpha_channel));
         sums[i] = vec_dot_pairs(sums[i], picked, recipe->weights[pair]);
+        if (kind.splits)
+          lows[i] = vec_dot_pairs(lows[i], picked, recipe->weights[pairs + pair]);
       }
     }
+    UNROLL
+    for (int i = 0; i < PICKED_ROWS; i++)
+      if (kind.splits)
+        sums[i] = vec_add(sums[i], vec_scale_down(lows[i], picker.split));
     int per_line = 2 / ring_repeat(kind.deep);
     UNROLL
     for (int i = 0; i < PICKED_ROWS; i += per_line)
@@ -83,7 +91,8 @@ CIF_INLINE void pick_slab(Kind kind, const Separable *self, int top, int sample,
                    .vectors = cif_divide_up(count, LANES),
                    .line_vectors = scheme->line_vectors,
                    .ahead = scheme->copy_vectors ? 0 : ahead,
-                   .alpha_channel = pass->alpha_channel};
+                   .alpha_channel = pass->alpha_channel,
+                   .split = split_of(pass->separable.across)};
   for (int pair = 0; pair < MAX_PICKED_PAIRS; pair++)
     picker.pair_offsets[pair] = pair_tap(pass, pair) * cif_pixel_bytes(pass->target.layout);
   Extent extent = scheme->copy_vectors ? ISA(picks_extent)(pass, sample, count) : (Extent){0};
@@ -116,8 +125,6 @@ void ISA(separable_pick)(const Separable *self, int top, int x, int count, Vec *
     pick_slab((Kind){.pixel = {1, 1}, .products = true}, self, top, sample, samples, lines);
   else if (pass->target.layout.bytes == 1)
     pick_slab((Kind){.pixel = {1, 1}}, self, top, sample, samples, lines);
-  else if (is_deep(pass))
-    pick_slab((Kind){.pixel = {1, 2}, .deep = true}, self, top, sample, samples, lines);
   else
-    pick_slab((Kind){.pixel = {1, 2}}, self, top, sample, samples, lines);
+    WITH_KIND(((Pixel){1, 2}), self, pick_slab, top, sample, samples, lines);
 }

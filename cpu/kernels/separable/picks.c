@@ -22,7 +22,9 @@ Picking ISA(picking)(const CifPass *pass) {
   const CifTaps *taps = pass->separable.across;
   /* Whole words transpose cheaply, so longer filters gain nothing from picking them. */
   int most_pairs = pass->target.layout.channels == 4 ? MAX_PICKED_PAIRS / 2 : MAX_PICKED_PAIRS;
-  if (taps->bits > CIF_NARROW_TAP_BITS || picked_pairs(pass) > most_pairs || !VEC_PICKS_QUICKLY)
+  /* The low sums of so few taps need no carry. Bytes have split taps only in long filters. */
+  int most_split = pass->target.layout.bytes == 2 ? 12 : 0;
+  if (split_of(taps) > most_split || picked_pairs(pass) > most_pairs || !VEC_PICKS_QUICKLY)
     return PICKS_NEVER;
   int widest = 0;
   for (int sample = 0; sample < taps->length * pass->target.layout.channels;
@@ -47,12 +49,12 @@ static int stretch_start(const CifPass *pass, Picking picking, Extent extent) {
   return cif_min(extent.end <= aligned + reach ? aligned : extent.begin, latest);
 }
 
-static int32_t pair_weights(const CifPass *pass, int entry, int pair) {
+static int32_t pair_weights(const CifPass *pass, int entry, int pair, bool is_low) {
   const CifTaps *taps = pass->separable.across;
   const int32_t *weights = taps->weights + (ptrdiff_t)taps->row[entry] * taps->count;
   int tap = pair_tap(pass, pair);
-  uint16_t first = tap == 2 * pair ? weights[tap] : 0;
-  uint16_t second = tap + 1 < taps->count ? weights[tap + 1] : 0;
+  uint16_t first = tap == 2 * pair ? split_tap(weights[tap], split_of(taps), is_low) : 0;
+  uint16_t second = tap + 1 < taps->count ? split_tap(weights[tap + 1], split_of(taps), is_low) : 0;
   return (int32_t)(first | (uint32_t)second << 16);
 }
 
@@ -61,13 +63,16 @@ CIF_INLINE void write_stretch(Pixel pixel, const CifPass *pass, Picking picking,
   Picks picks = picks_at(table, pass, sample / LANES);
   Recipe *recipe = (Recipe *)picks.recipes;
   int start = stretch_start(pass, picking, extent_of(pixel, pass, sample, STRETCH_LANES));
+  int pairs = picked_pairs(pass), parts = split_of(pass->separable.across) ? 2 : 1;
   picks.starts[sample % LANES / STRETCH_LANES] = start;
   for (int end = sample + STRETCH_LANES; sample < end; sample++) {
     int entry = entry_of(pixel, pass, sample), size = stored_size(pixel);
     int at = pass->separable.across->first[entry] * size + sample % pixel.channels * pixel.bytes;
     recipe->picks[sample % LANES] = vec_picks(at - start, at - start + size, pixel.bytes);
-    for (int pair = 0; pair < picked_pairs(pass); pair++)
-      recipe->weights[pair][sample % LANES] = pair_weights(pass, entry, pair);
+    for (int part = 0; part < parts; part++)
+      for (int pair = 0; pair < pairs; pair++)
+        recipe->weights[part * pairs + pair][sample % LANES] =
+            pair_weights(pass, entry, pair, part);
   }
 }
 

@@ -8,7 +8,7 @@
  * So channels, ratios and flips are all data. */
 #pragma once
 
-#include "cpu/kernels/pixels.h"
+#include "cpu/kernels/separable/sums.h"
 
 enum { MAX_PICKED_PAIRS = 8, STRETCH_LANES = LANES / STRETCHES };
 
@@ -22,7 +22,7 @@ typedef enum {
 /* How to make one vector of sums across. */
 typedef struct {
   Vec picks;     /* for the first pair of taps */
-  Vec weights[]; /* for each pair */
+  Vec weights[]; /* for each pair; then, if taps are split, for their low parts */
 } Recipe;
 
 /* A table, from some vector of the window's rows on. */
@@ -53,8 +53,8 @@ static inline int picks_reach(const CifPass *pass, Picking picking) {
   return tap * cif_pixel_bytes(pass->target.layout) + STRETCH_BYTES;
 }
 
-CIF_INLINE size_t recipe_bytes(int pairs) {
-  return sizeof(Recipe) + pairs * sizeof(Vec);
+CIF_INLINE size_t recipe_bytes(int pairs, bool splits) {
+  return sizeof(Recipe) + (splits ? 2 : 1) * sizeof(Vec) * pairs;
 }
 
 static inline size_t recipe_count(const CifPass *pass) {
@@ -62,12 +62,13 @@ static inline size_t recipe_count(const CifPass *pass) {
 }
 
 static inline size_t picks_bytes(const CifPass *pass) {
-  size_t each = recipe_bytes(picked_pairs(pass)) + STRETCHES * sizeof(int32_t);
+  size_t each = recipe_bytes(picked_pairs(pass), split_of(pass->separable.across)) +
+                STRETCHES * sizeof(int32_t);
   return cif_whole_lines(recipe_count(pass) * each);
 }
 
 static inline Picks picks_at(void *table, const CifPass *pass, size_t vector) {
-  size_t each = recipe_bytes(picked_pairs(pass));
+  size_t each = recipe_bytes(picked_pairs(pass), split_of(pass->separable.across));
   int32_t *starts = (int32_t *)((uint8_t *)table + recipe_count(pass) * each);
   return (Picks){(uint8_t *)table + vector * each, starts + vector * STRETCHES};
 }

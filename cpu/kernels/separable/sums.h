@@ -4,8 +4,8 @@
 
 #include "cpu/kernels/pixels.h"
 
-/* Vectors that are summed at once. With a weight and a product they fit 16 registers. */
-enum { MAX_SUMS = 12, SPLIT_SUMS = 4 };
+/* Vectors that are summed at once. With a weight and a product they fit 16 registers, or 32. */
+enum { MAX_SUMS = 12, SPLIT_SUMS = VEC_BYTES == 64 ? MAX_SUMS : 4 };
 
 /* CifTaps as 16-bit numbers. Taps of more than CIF_NARROW_TAP_BITS are split in two tables, as
  * (high << split) + low. Rows have zeros around them, since pairs start at even positions. */
@@ -25,13 +25,22 @@ typedef struct {
   ptrdiff_t size;
 } Lines;
 
+static inline int split_of(const CifTaps *taps) {
+  return taps->bits - CIF_NARROW_TAP_BITS;
+}
+
+CIF_INLINE int16_t split_tap(int32_t tap, int split, bool is_low) {
+  int32_t one = 1 << split, high = (tap + one / 2) >> split;
+  return (int16_t)(is_low ? tap - high * one : high);
+}
+
 static inline size_t weights_bytes(const CifTaps *taps, int repeat) {
-  int tables = taps->bits > CIF_NARROW_TAP_BITS ? 2 : 1;
+  int tables = split_of(taps) ? 2 : 1;
   return cif_whole_lines(sizeof(int16_t) * tables * taps->n_rows * (taps->count * repeat + 3));
 }
 
 static inline Weights weights_at(void *memory, const CifTaps *taps, int repeat) {
-  int stride = taps->count * repeat + 3, split = taps->bits - CIF_NARROW_TAP_BITS;
+  int stride = taps->count * repeat + 3, split = split_of(taps);
   int16_t *high = memory;
   return (Weights){high, split ? high + (ptrdiff_t)taps->n_rows * stride : high, split, repeat,
                    stride};
@@ -39,14 +48,13 @@ static inline Weights weights_at(void *memory, const CifTaps *taps, int repeat) 
 
 CIF_INLINE void write_weights(void *memory, const CifTaps *taps, int repeat) {
   Weights weights = weights_at(memset(memory, 0, weights_bytes(taps, repeat)), taps, repeat);
-  int one = 1 << weights.split;
   for (ptrdiff_t row = 0; row < taps->n_rows; row++)
     for (int k = 0; k < taps->count; k++)
       for (int i = 0; i < repeat; i++) {
         ptrdiff_t at = row * weights.stride + 1 + k * repeat + i;
-        int32_t tap = taps->weights[row * taps->count + k], high = (tap + one / 2) >> weights.split;
-        weights.low[at] = (int16_t)(tap - high * one);
-        weights.high[at] = (int16_t)high;
+        int32_t tap = taps->weights[row * taps->count + k];
+        weights.low[at] = split_tap(tap, weights.split, true);
+        weights.high[at] = split_tap(tap, weights.split, false);
       }
 }
 
