@@ -39,9 +39,9 @@ CIF_INLINE LongSums long_sums_add(LongSums sums, Vec weights, Vec values) {
 }
 
 /* With one weight for all lanes. */
-CIF_INLINE LongSums long_sums_add_equal(LongSums sums, int32_t weight, Vec values) {
-  return (LongSums){sums.even + vec_multiply_even(vec_splat(weight), values),
-                    sums.odd + vec_multiply_even(vec_splat(weight), vec_odd_lanes(values))};
+CIF_INLINE LongSums long_sums_add_equal(LongSums sums, Vec weight, Vec values) {
+  return (LongSums){sums.even + vec_multiply_even(weight, values),
+                    sums.odd + vec_multiply_even(weight, vec_odd_lanes(values))};
 }
 
 CIF_INLINE Vec long_sums_rounded(LongSums sums, int shift) {

@@ -1,23 +1,30 @@
 /* Weights a filtered plane of colour by a plane of alpha, at any depth. It goes the way of
- * separable.h, a strip at a time, but with a whole lane for each product. */
+ * separable.h, a strip at a time, but a lane has one sample's two products, or a half of them. */
 #include "cpu/kernels/alpha/planes.h"
 #include "cpu/kernels/separable/separable.h"
 
 enum { STRIP = 128, STRIP_VECTORS = STRIP / LANES };
 
+/* What the loops are compiled for. */
 typedef struct {
-  Vec of[PLANE_PRODUCTS];
-} Products;
+  Pixel pixel;
+  bool is_short; /* products and taps fit 16 bits, so both products share a lane */
+} Form;
+
+/* That hold the products of a vector of samples. */
+CIF_INLINE int vectors_of(Form form) {
+  return form.is_short ? 1 : PLANE_PRODUCTS;
+}
 
 /* A source row, filtered across. */
-typedef Products Line[STRIP_VECTORS];
+typedef Vec Line[PLANE_PRODUCTS * STRIP_VECTORS];
 
 typedef struct {
   Codec codec;
   const CifSweep *sweep;
   CifRect strip;
-  Line *ring;
-  Products *columns; /* of a slab of LANES rows */
+  Vec *ring;
+  Vec *columns; /* of a slab of LANES rows */
 } Weighing;
 
 static int ring_size(const CifPass *pass) {
@@ -26,7 +33,7 @@ static int ring_size(const CifPass *pass) {
 
 size_t ISA(weigh_plane_bytes)(const CifPass *pass) {
   return cif_whole_lines(sizeof(Line) * ring_size(pass) +
-                         sizeof(Products) * (pass->picture.width + LANES));
+                         sizeof(Vec) * PLANE_PRODUCTS * (pass->picture.width + LANES));
 }
 
 static const int32_t *weights_of(const CifTaps *taps, int entry) {
@@ -52,7 +59,8 @@ CIF_INLINE Vec load_samples(Pixel pixel, const Codec *codec, const uint8_t *from
   return vec_spread(decode(pixel, codec, v), pixel.bytes) & ((1 << 8 * pixel.bytes) - 1);
 }
 
-CIF_INLINE void load_slab(Pixel pixel, const Weighing *self, int top, int left, int right) {
+CIF_INLINE void load_slab(Form form, const Weighing *self, int top, int left, int right) {
+  Pixel pixel = form.pixel;
   const CifSweep *sweep = self->sweep;
   Codec codec = self->codec, plain = without_negation(codec);
   Vec max = vec_splat(cif_sample_max(sweep->pass->target.layout));
@@ -72,112 +80,174 @@ CIF_INLINE void load_slab(Pixel pixel, const Weighing *self, int top, int left, 
     UNROLL
     for (int i = 0; i < LANES; i++) {
       Vec alpha = vec_shift_right(pairs[i], 16);
-      self->columns[x - left + i] =
-          (Products){{plane_product(pairs[i] & 0xffff, alpha), plane_product(max, alpha)}};
+      Vec *to = self->columns + (x - left + i) * vectors_of(form);
+      if (form.is_short) {
+        *to = centred_products(pairs[i] | 0xff0000, vec_join_halves(alpha, pairs[i]));
+        continue;
+      }
+      to[OF_COLOUR] = plane_product(pairs[i] & 0xffff, alpha);
+      to[OF_ALPHA] = plane_product(max, alpha);
     }
   }
 }
 
-CIF_INLINE void add_taps(const Products *from, int step, const int32_t *weights, int count,
-                         LongSums sums[PLANE_PRODUCTS]) {
-  for (int k = 0; k < count; k++, from += step) {
+/* Vectors of samples that are summed at once: enough to hide latency, and to fit in registers. */
+enum { MAX_AT_ONCE = 4 };
+
+CIF_INLINE int at_once(Form form) {
+  return form.is_short || VEC_BYTES == 64 ? MAX_AT_ONCE : MAX_AT_ONCE / 2;
+}
+
+/* Of one product. */
+typedef struct {
+  Vec narrow; /* if the Form is short */
+  LongSums wide;
+} Sum;
+
+/* One of those vectors, from its first tap on. */
+typedef struct {
+  const Vec *from;
+  const int32_t *weights;
+  Sum of[PLANE_PRODUCTS];
+} Sums;
+
+/* Tap k's products lie k `step` vectors on. */
+CIF_INLINE void add_taps(Form form, Sums sums[], ptrdiff_t step, int count) {
+  Vec low_halves = vec_kept(vec_splat(0xffff));
+  for (ptrdiff_t k = 0; k < count; k++) {
     UNROLL
-    for (int i = 0; i < PLANE_PRODUCTS; i++)
-      sums[i] = long_sums_add_equal(sums[i], weights[k], from->of[i]);
+    for (int i = 0; i < at_once(form); i++) {
+      const Vec *from = sums[i].from + k * step;
+      Vec weight = vec_splat(sums[i].weights[k]);
+      Vec halves[] = {weight & low_halves, vec_shift_left(weight, 16)};
+      UNROLL
+      for (int product = 0; product < PLANE_PRODUCTS; product++) {
+        Sum *sum = &sums[i].of[product];
+        if (form.is_short)
+          sum->narrow = vec_dot_pairs(sum->narrow, *from, halves[product]);
+        else
+          sum->wide = long_sums_add_equal(sum->wide, weight, from[product]);
+      }
+    }
   }
 }
 
 /* Makes the lines of LANES source rows, from `top` on. */
-static void filter_across(const Weighing *self, int top, Line *lines) {
+CIF_INLINE void filter_across(Form form, const Weighing *self, int top, Vec *lines) {
   const CifPass *pass = self->sweep->pass;
   const CifTaps *taps = pass->separable.across;
   int one = taps->first[entry_of(self, 0)], other = taps->first[entry_of(self, STRIP)];
   int left = cif_min(one, other), right = cif_max(one, other) + taps->count;
-  if (pass->target.layout.bytes == 1)
-    load_slab((Pixel){1, 1}, self, top, left, right);
-  else
-    load_slab((Pixel){1, 2}, self, top, left, right);
+  load_slab(form, self, top, left, right);
 
-  int shift = product_between_shift(pass->target.layout, taps->bits);
-  LongSums start = long_sums_new(plane_product_centre(taps->bits), shift);
+  enum { SHORT_SHIFT = CIF_NARROW_TAP_BITS + 2 };
+  int shift = product_between_shift(pass->target.layout, taps->bits), each = vectors_of(form);
+  Sum start = {vec_splat(PRODUCT_CENTRE + (1 << (SHORT_SHIFT - 1))),
+               long_sums_new(plane_product_centre(taps->bits), shift)};
   for (int x = 0; x < self->strip.width; x += LANES) {
     Vec between[PLANE_PRODUCTS][LANES];
-    for (int k = 0; k < LANES; k++) {
-      int entry = entry_of(self, x + k);
-      LongSums sums[] = {start, start};
-      add_taps(self->columns + (taps->first[entry] - left), 1, weights_of(taps, entry), taps->count,
-               sums);
+    for (int k = 0; k < LANES; k += at_once(form)) {
+      Sums sums[MAX_AT_ONCE];
       UNROLL
-      for (int i = 0; i < PLANE_PRODUCTS; i++)
-        between[i][k] = long_sums_rounded(sums[i], shift);
+      for (int i = 0; i < at_once(form); i++) {
+        int entry = entry_of(self, x + k + i);
+        sums[i] = (Sums){self->columns + (taps->first[entry] - left) * each,
+                         weights_of(taps, entry),
+                         {start, start}};
+      }
+      add_taps(form, sums, each, taps->count);
+      UNROLL
+      for (int i = 0; i < at_once(form); i++) {
+        const Sum *of = sums[i].of;
+        between[0][k + i] = form.is_short ? shifted_pair(of[0].narrow, of[1].narrow, SHORT_SHIFT)
+                                          : long_sums_rounded(of[0].wide, shift);
+        if (!form.is_short)
+          between[1][k + i] = long_sums_rounded(of[1].wide, shift);
+      }
     }
-    for (int i = 0; i < PLANE_PRODUCTS; i++) {
+    for (int i = 0; i < each; i++) {
       vec_transpose(between[i]);
       UNROLL
       for (int k = 0; k < LANES; k++)
-        lines[k][x / LANES].of[i] = between[i][k];
+        lines[(k * STRIP_VECTORS + x / LANES) * each + i] = between[i][k];
     }
   }
 }
 
 /* The row's taps start at `line` of the ring. */
-static void filter_down(const Weighing *self, int y, int line, Line results) {
+CIF_INLINE void filter_down(Form form, const Weighing *self, int y, int line, Line results) {
   const CifTaps *taps = self->sweep->pass->separable.down;
   const int32_t *weights = weights_of(taps, y);
-  const Products *first = self->ring[line], *wrapped = self->ring[0];
-  int shift = product_sum_shift(taps->bits), count = taps->count;
-  int before_end = cif_min(count, ring_size(self->sweep->pass) - line);
-  LongSums start = long_sums_new(0, shift);
-  for (int x = 0, end = cif_divide_up(self->strip.width, LANES); x < end; x++) {
-    LongSums sums[] = {start, start};
-    add_taps(first + x, STRIP_VECTORS, weights, before_end, sums);
-    add_taps(wrapped + x, STRIP_VECTORS, weights + before_end, count - before_end, sums);
-    results[x] = (Products){{long_sums_rounded(sums[0], shift), long_sums_rounded(sums[1], shift)}};
+  int shift = product_sum_shift(taps->bits), each = vectors_of(form), step = each * STRIP_VECTORS;
+  int size = ring_size(self->sweep->pass), before_end = cif_min(taps->count, size - line);
+  Sum start = {vec_splat(1 << (shift - 1)), long_sums_new(0, shift)};
+  for (int x = 0, end = cif_divide_up(self->strip.width, LANES); x < end; x += at_once(form)) {
+    Sums sums[MAX_AT_ONCE];
+    UNROLL
+    for (int i = 0; i < at_once(form); i++)
+      sums[i] = (Sums){self->ring + line * step + (x + i) * each, weights, {start, start}};
+    add_taps(form, sums, step, before_end);
+    UNROLL
+    for (int i = 0; i < at_once(form); i++) {
+      sums[i].from -= line * step;
+      sums[i].weights += before_end;
+    }
+    add_taps(form, sums, step, taps->count - before_end);
+    UNROLL
+    for (int i = 0; i < at_once(form) * PLANE_PRODUCTS; i++) {
+      const Sum *sum = &sums[i / PLANE_PRODUCTS].of[i % PLANE_PRODUCTS];
+      results[x * PLANE_PRODUCTS + i] =
+          form.is_short ? vec_scale_down(sum->narrow, shift) : long_sums_rounded(sum->wide, shift);
+    }
   }
 }
 
 /* Up to LANES of them. */
-CIF_INLINE void weigh_samples(Pixel pixel, CifLayout layout, const Codec *codec,
-                              const Products *sums, uint8_t *to, int count) {
-  Vec v = weighted_samples(layout, sums->of, load_samples(pixel, codec, to, count));
+CIF_INLINE void weigh_samples(Pixel pixel, CifLayout layout, const Codec *codec, const Vec *sums,
+                              uint8_t *to, int count) {
+  Vec v = weighted_samples(layout, sums, load_samples(pixel, codec, to, count));
   store_pixels(pixel, to, vec_squeeze(encode(pixel, codec, v), pixel.bytes), count);
 }
 
-CIF_INLINE void weigh_row(Pixel pixel, const Weighing *self, int y, const Products *sums) {
-  CifLayout layout = self->sweep->pass->target.layout;
+CIF_INLINE void weigh_row(Pixel pixel, const Weighing *self, int y, const Vec *sums) {
+  CifLayout layout = {.depth = pixel.bytes == 1 ? 8 : self->sweep->pass->target.layout.depth};
   CifRows target = self->sweep->target;
   Codec codec = without_negation(self->codec);
   uint8_t *to = cif_row(target, y) + self->strip.x * pixel.bytes;
   int count = self->strip.width;
   prefetch(to, LANES * target.stride, count * pixel.bytes + CIF_CACHE_LINE - 1);
-  for (; count >= LANES; count -= LANES, to += LANES * pixel.bytes)
-    weigh_samples(pixel, layout, &codec, sums++, to, LANES);
+  for (; count >= LANES; count -= LANES, to += LANES * pixel.bytes, sums += PLANE_PRODUCTS)
+    weigh_samples(pixel, layout, &codec, sums, to, LANES);
   if (count > 0)
     weigh_samples(pixel, layout, &codec, sums, to, count);
 }
 
-static void weigh_strip(const Weighing *self) {
+CIF_INLINE void weigh_strip(Form form, const Weighing *self) {
   const CifPass *pass = self->sweep->pass;
   const CifTaps *down = pass->separable.down;
   int top = down->first[self->strip.y], size = ring_size(pass);
   for (int y = self->strip.y, row = top; y < self->strip.y + self->strip.height; y++) {
     for (; row < down->first[y] + down->count; row += LANES)
-      filter_across(self, row, self->ring + (row - top) % size);
+      filter_across(form, self, row,
+                    self->ring + (row - top) % size * STRIP_VECTORS * vectors_of(form));
     Line sums;
-    filter_down(self, y, (down->first[y] - top) % size, sums);
-    if (pass->target.layout.bytes == 1)
-      weigh_row((Pixel){1, 1}, self, y, sums);
-    else
-      weigh_row((Pixel){1, 2}, self, y, sums);
+    filter_down(form, self, y, (down->first[y] - top) % size, sums);
+    weigh_row(form.pixel, self, y, sums);
   }
 }
 
 void ISA(weigh_plane)(const Separable *filter, CifRect tile, void *work) {
   Weighing self = {filter->codec, filter->sweep, tile, .ring = work};
-  self.columns = self.ring[ring_size(filter->sweep->pass)];
+  const CifPass *pass = filter->sweep->pass;
+  self.columns = self.ring + ring_size(pass) * PLANE_PRODUCTS * STRIP_VECTORS;
   for (int x = 0; x < tile.width; x += STRIP) {
     self.strip.x = tile.x + x;
     self.strip.width = cif_min(STRIP, tile.width - x);
-    weigh_strip(&self);
+    if (pass->target.layout.bytes == 2)
+      weigh_strip((Form){{1, 2}, false}, &self);
+    else if (filter->down.split)
+      weigh_strip((Form){{1, 1}, false}, &self);
+    else
+      weigh_strip((Form){{1, 1}, true}, &self);
   }
 }

@@ -98,38 +98,39 @@ CIF_INLINE Vec interpolate_deep_cubic(Kind kind, CifLayout layout, const Vec *ga
   return result;
 }
 
-/* A pair of taps' products for each colour, and last for alpha. Colours start at `first`. */
-CIF_INLINE void product_pairs(Kind kind, const Vec *gathered, int row, int column, int first,
-                              Vec products[4]) {
-  Vec alpha = tap_pair(kind, gathered, row, column, (first + 3) % 4);
-  UNROLL
-  for (int i = 0; i < 4; i++)
-    products[i] = centred_products(
-        i < 3 ? tap_pair(kind, gathered, row, column, first + i) : vec_splat_words(0xff), alpha);
+/* What is gathered for weighting. The two are the same if pixels hold their own alpha. */
+typedef struct {
+  const Vec *colours, *alphas;
+  int first; /* the first channel of colour */
+} Taps;
+
+CIF_INLINE int colour_count(Kind kind) {
+  return kind.pixel.channels == 4 ? 3 : 1;
 }
 
-CIF_INLINE void add_products(Kind kind, const Vec *gathered, int row, int column, int first,
-                             Vec weights, Vec sums[4]) {
-  Vec products[4];
-  product_pairs(kind, gathered, row, column, first, products);
+/* Adds a pair of taps' products, of 8-bit samples, for each colour and last for alpha. */
+CIF_INLINE void add_products(Kind kind, Taps taps, int row, int column, Vec weights, Vec sums[4]) {
+  int n = colour_count(kind);
+  Vec alpha = tap_pair(kind, taps.alphas, row, column, (taps.first + n) % kind.pixel.channels);
   UNROLL
-  for (int i = 0; i < 4; i++)
-    sums[i] = vec_dot_pairs(sums[i], weights, products[i]);
+  for (int i = 0; i <= n; i++) {
+    Vec pairs =
+        i < n ? tap_pair(kind, taps.colours, row, column, taps.first + i) : vec_splat_words(0xff);
+    sums[i] = vec_dot_pairs(sums[i], weights, centred_products(pairs, alpha));
+  }
 }
 
-CIF_INLINE void sum_linear_products(Kind kind, const Vec *gathered, Vec x, Vec y, int first,
-                                    Vec sums[4]) {
+CIF_INLINE void sum_linear_products(Kind kind, Taps taps, Vec x, Vec y, Vec sums[4]) {
   CifLinearWeights weights = cif_linear_weights(x, y);
   sums[0] = sums[1] = sums[2] = sums[3] = vec_splat(PRODUCT_CENTRE + (1 << (CIF_LINEAR_BITS - 1)));
-  add_products(kind, gathered, 0, 0, first, weights.top_left | weights.top_right << 16, sums);
-  add_products(kind, gathered, 1, 0, first, weights.bottom_left | weights.bottom_right << 16, sums);
+  add_products(kind, taps, 0, 0, weights.top_left | weights.top_right << 16, sums);
+  add_products(kind, taps, 1, 0, weights.bottom_left | weights.bottom_right << 16, sums);
   UNROLL
-  for (int i = 0; i < 4; i++)
+  for (int i = 0; i <= colour_count(kind); i++)
     sums[i] >>= CIF_LINEAR_BITS;
 }
 
-CIF_INLINE void sum_cubic_products(Kind kind, const Vec *gathered, Vec x, Vec y, int first,
-                                   Vec sums[4]) {
+CIF_INLINE void sum_cubic_products(Kind kind, Taps taps, Vec x, Vec y, Vec sums[4]) {
   enum { BITS = 14, FIRST_SHIFT = BITS + 2, LAST_SHIFT = BITS - 2 };
   CifCubicWeights across = cif_cubic_weights(x, BITS), down = cif_cubic_weights(y, BITS);
   Vec rows[4][4];
@@ -137,11 +138,11 @@ CIF_INLINE void sum_cubic_products(Kind kind, const Vec *gathered, Vec x, Vec y,
   for (int row = 0; row < 4; row++) {
     Vec *line = rows[row];
     line[0] = line[1] = line[2] = line[3] = vec_splat(PRODUCT_CENTRE + (1 << (FIRST_SHIFT - 1)));
-    add_products(kind, gathered, row, 0, first, make_pair(across.at[0], across.at[1]), line);
-    add_products(kind, gathered, row, 2, first, make_pair(across.at[2], across.at[3]), line);
+    add_products(kind, taps, row, 0, make_pair(across.at[0], across.at[1]), line);
+    add_products(kind, taps, row, 2, make_pair(across.at[2], across.at[3]), line);
   }
   UNROLL
-  for (int i = 0; i < 4; i++) {
+  for (int i = 0; i <= colour_count(kind); i++) {
     Vec sum = vec_splat(1 << (LAST_SHIFT - 1));
     UNROLL
     for (int row = 0; row < 4; row += 2)
@@ -151,37 +152,27 @@ CIF_INLINE void sum_cubic_products(Kind kind, const Vec *gathered, Vec x, Vec y,
   }
 }
 
-CIF_INLINE Vec weigh_colours(Kind kind, const Vec *gathered, Vec x, Vec y, int first, Vec plain) {
-  Vec sums[4], result = plain & alpha_bytes((first + 3) % 4);
+CIF_INLINE Vec weigh_bytes(Kind kind, Taps taps, Vec x, Vec y, Vec plain) {
+  Vec sums[4], result = plain & alpha_bytes((taps.first + 3) % 4);
   if (kind.taps == 2)
-    sum_linear_products(kind, gathered, x, y, first, sums);
+    sum_linear_products(kind, taps, x, y, sums);
   else
-    sum_cubic_products(kind, gathered, x, y, first, sums);
-  CifCoverage coverage = cif_coverage((CifLayout){.depth = 8}, sums[3]);
+    sum_cubic_products(kind, taps, x, y, sums);
+  CifCoverage coverage = cif_coverage((CifLayout){.depth = 8}, sums[colour_count(kind)]);
   UNROLL
-  for (int i = 0, shift = 8 * first; i < 3; i++, shift += 8)
+  for (int i = 0, shift = 8 * taps.first; i < colour_count(kind); i++, shift += 8)
     result |=
         vec_shift_left(cif_weighted_colour(coverage, sums[i], plain >> shift & 0xff) & 0xff, shift);
   return result;
 }
 
-/* Turns interpolate()'s result into the weighted one. */
-CIF_INLINE Vec weigh_by_alpha(Kind kind, const Vec *gathered, Vec x, Vec y, int alpha_channel,
-                              Vec plain) {
-  x &= CIF_POSITION_ONE - 1;
-  y &= CIF_POSITION_ONE - 1;
-  return alpha_channel ? weigh_colours(kind, gathered, x, y, 0, plain)
-                       : weigh_colours(kind, gathered, x, y, 1, plain);
-}
-
-/* Adds a row of taps, for a plane of alpha. */
-CIF_INLINE void add_plane_products(Kind kind, CifLayout layout, const Vec *colours,
-                                   const Vec *alphas, int row, const Vec *weights,
-                                   LongSums sums[PLANE_PRODUCTS]) {
+/* Adds a row of taps, of deeper samples. */
+CIF_INLINE void add_plane_products(Kind kind, CifLayout layout, Taps taps, int row,
+                                   const Vec *weights, LongSums sums[PLANE_PRODUCTS]) {
   UNROLL
   for (int i = 0; i < kind.taps; i++) {
-    Vec colour = vec_shift_right(tap_pair(kind, colours, row, i & -2, 0), i % 2 * 16) & 0xffff;
-    Vec alpha = vec_shift_right(tap_pair(kind, alphas, row, i & -2, 0), i % 2 * 16) & 0xffff;
+    Vec colour = vec_shift_right(tap_pair(kind, taps.colours, row, i & -2, 0), i % 2 * 16) & 0xffff;
+    Vec alpha = vec_shift_right(tap_pair(kind, taps.alphas, row, i & -2, 0), i % 2 * 16) & 0xffff;
     sums[OF_COLOUR] = long_sums_add(sums[OF_COLOUR], weights[i], plane_product(colour, alpha));
     sums[OF_ALPHA] = long_sums_add(sums[OF_ALPHA], weights[i],
                                    plane_product(vec_splat(cif_sample_max(layout)), alpha));
@@ -189,19 +180,18 @@ CIF_INLINE void add_plane_products(Kind kind, CifLayout layout, const Vec *colou
 }
 
 /* Returns the shift that rounds the sums. */
-CIF_INLINE int sum_linear_plane(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas,
-                                Vec x, Vec y, LongSums sums[PLANE_PRODUCTS]) {
+CIF_INLINE int sum_linear_plane(Kind kind, CifLayout layout, Taps taps, Vec x, Vec y,
+                                LongSums sums[PLANE_PRODUCTS]) {
   int shift = CIF_LINEAR_BITS + layout.depth - 8; /* as in cif_product_linear_sum() */
   CifLinearWeights at = cif_linear_weights(x, y);
   sums[0] = sums[1] = long_sums_new(plane_product_centre(CIF_LINEAR_BITS), shift);
-  add_plane_products(kind, layout, colours, alphas, 0, (Vec[4]){at.top_left, at.top_right}, sums);
-  add_plane_products(kind, layout, colours, alphas, 1, (Vec[4]){at.bottom_left, at.bottom_right},
-                     sums);
+  add_plane_products(kind, layout, taps, 0, (Vec[4]){at.top_left, at.top_right}, sums);
+  add_plane_products(kind, layout, taps, 1, (Vec[4]){at.bottom_left, at.bottom_right}, sums);
   return shift;
 }
 
-CIF_INLINE int sum_cubic_plane(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas,
-                               Vec x, Vec y, LongSums sums[PLANE_PRODUCTS]) {
+CIF_INLINE int sum_cubic_plane(Kind kind, CifLayout layout, Taps taps, Vec x, Vec y,
+                               LongSums sums[PLANE_PRODUCTS]) {
   int bits = cif_cubic_bits(layout), first_shift = product_between_shift(layout, bits);
   CifCubicWeights across = cif_cubic_weights(x, bits), down = cif_cubic_weights(y, bits);
   sums[0] = sums[1] = long_sums_new(0, product_sum_shift(bits));
@@ -209,7 +199,7 @@ CIF_INLINE int sum_cubic_plane(Kind kind, CifLayout layout, const Vec *colours, 
   for (int row = 0; row < 4; row++) {
     LongSums start = long_sums_new(plane_product_centre(bits), first_shift);
     LongSums line[] = {start, start};
-    add_plane_products(kind, layout, colours, alphas, row, across.at, line);
+    add_plane_products(kind, layout, taps, row, across.at, line);
     UNROLL
     for (int i = 0; i < PLANE_PRODUCTS; i++)
       sums[i] = long_sums_add(sums[i], down.at[row], long_sums_rounded(line[i], first_shift));
@@ -217,17 +207,24 @@ CIF_INLINE int sum_cubic_plane(Kind kind, CifLayout layout, const Vec *colours, 
   return product_sum_shift(bits);
 }
 
-/* As weigh_by_alpha(), for a plane of alpha. */
-CIF_INLINE Vec weigh_by_plane(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas,
-                              Vec x, Vec y, Vec plain) {
-  x &= CIF_POSITION_ONE - 1;
-  y &= CIF_POSITION_ONE - 1;
-  layout.depth = kind.pixel.bytes == 1 ? 8 : layout.depth; /* a constant, if it can be */
+CIF_INLINE Vec weigh_words(Kind kind, CifLayout layout, Taps taps, Vec x, Vec y, Vec plain) {
   LongSums sums[PLANE_PRODUCTS];
-  int shift = kind.taps == 2 ? sum_linear_plane(kind, layout, colours, alphas, x, y, sums)
-                             : sum_cubic_plane(kind, layout, colours, alphas, x, y, sums);
+  int shift = kind.taps == 2 ? sum_linear_plane(kind, layout, taps, x, y, sums)
+                             : sum_cubic_plane(kind, layout, taps, x, y, sums);
   return weighted_samples(
       layout, (Vec[]){long_sums_rounded(sums[0], shift), long_sums_rounded(sums[1], shift)}, plain);
+}
+
+/* Turns interpolate()'s result into the weighted one. */
+CIF_INLINE Vec weigh(Kind kind, CifLayout layout, const Vec *colours, const Vec *alphas, Vec x,
+                     Vec y, int alpha_channel, Vec plain) {
+  x &= CIF_POSITION_ONE - 1;
+  y &= CIF_POSITION_ONE - 1;
+  if (kind.pixel.bytes == 2)
+    return weigh_words(kind, layout, (Taps){colours, alphas, 0}, x, y, plain);
+  if (kind.pixel.channels == 4 && alpha_channel == 0)
+    return weigh_bytes(kind, (Taps){colours, alphas, 1}, x, y, plain);
+  return weigh_bytes(kind, (Taps){colours, alphas, 0}, x, y, plain);
 }
 
 /* The values of the pixels at positions x and y, each in the low bytes of its lane. */

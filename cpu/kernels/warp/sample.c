@@ -100,12 +100,16 @@ CIF_INLINE int32_t row_part(const Positions *positions, int y) {
   return (int32_t)(positions->start + cif_warp_row_part(positions->axis, y));
 }
 
-/* The taps of LANES pixels, whose first ones are at `offsets` in the patch. */
-CIF_INLINE void gather_taps(Kind kind, const uint8_t *patch, int stride, const uint32_t *offsets,
-                            Vec *gathered) {
+/* The taps of LANES pixels. Their first ones are at `places` in the patch, or `offsets` in bytes.
+ */
+CIF_INLINE void gather_taps(Kind kind, const uint8_t *patch, int stride, bool is_level,
+                            const Vec *places, const Vec *offsets, Vec *gathered) {
+  if (is_level && vec_gather_nearby(patch, stride, places, gathered))
+    return;
   UNROLL
   for (int load = 0; load < kind.taps / stacked_rows(kind); load++)
-    vec_gather(patch + load * stacked_rows(kind) * stride, offsets, gathered + 4 * load);
+    vec_gather(patch + load * stacked_rows(kind) * stride, (const uint32_t *)offsets,
+               gathered + 4 * load);
 }
 
 CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x,
@@ -125,20 +129,16 @@ CIF_INLINE void sample_row(Kind kind, const Warp *warp, const Positions *along_x
     offsets[i] = vec_dot_pairs(vec_splat(0), pixels[i], steps);
   }
   for (int i = 0; i < vectors; i++, to += LANES * size, width -= LANES) {
-    Vec gathered[16];
-    if (!is_level || !vec_gather_nearby(patch, stride, &pixels[i], gathered))
-      gather_taps(kind, patch, stride, (const uint32_t *)&offsets[i], gathered);
+    Vec gathered[16], alphas[16];
+    gather_taps(kind, patch, stride, is_level, &pixels[i], &offsets[i], gathered);
     Vec v = interpolate(kind, layout, gathered, along_x->columns[i] + row_x,
                         along_y->columns[i] + row_y);
-    if (kind.weighs && kind.pixel.channels == 1) {
-      Vec alphas[16];
-      gather_taps(kind, warp->alpha_patch, stride, (const uint32_t *)&offsets[i], alphas);
-      v = weigh_by_plane(kind, layout, gathered, alphas, along_x->columns[i] + row_x,
-                         along_y->columns[i] + row_y, v);
-    } else if (kind.weighs) {
-      v = weigh_by_alpha(kind, gathered, along_x->columns[i] + row_x, along_y->columns[i] + row_y,
-                         alpha_channel, v);
-    }
+    bool has_plane = kind.weighs && kind.pixel.channels == 1;
+    if (has_plane)
+      gather_taps(kind, warp->alpha_patch, stride, is_level, &pixels[i], &offsets[i], alphas);
+    if (kind.weighs)
+      v = weigh(kind, layout, gathered, has_plane ? alphas : gathered, along_x->columns[i] + row_x,
+                along_y->columns[i] + row_y, alpha_channel, v);
     v = encode(kind.pixel, &warp->codec, v);
     v = size < 4 ? vec_squeeze(v, size) : v;
     if (width >= LANES)
