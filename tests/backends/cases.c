@@ -392,6 +392,19 @@ static CifPlan *draw_adjustment(GRand *rand, GstVideoFormat format, int round) {
   return draw_between(rand, &from, &to, CIF_OP_ADJUST, (Sides){1, 900, 1, 50});
 }
 
+/* The CPU has a table for so many bits only if the frame has as many samples as that. */
+static CifPlan *draw_deep_gamma(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_format_of(rand, "GRAY16_LE GRAY16_BE P016_LE");
+  CifFormat to = g_rand_boolean(rand) ? draw_format(rand, any_format(rand)) : from;
+  CifSettings settings = {.ops = CIF_OP_ADJUST | (g_rand_int(rand) & CIF_OP_NEGATE)};
+  draw_tones(rand, &settings);
+  settings.adjustment.gamma = draw_scale(rand, 0.1, 10);
+  CifGeometry geometry;
+  g_assert_true(cif_geometry_init(&geometry, &settings, &from,
+                                  draw_shape(rand, (Sides){256, 400, 256, 300}), &to, NULL));
+  return cif_plan_new(&settings, &geometry, false, false);
+}
+
 static CifPlan *draw_correction(GRand *rand, GstVideoFormat format, int round) {
   CifFormat from = one_in(rand, 10) ? draw_mosaic(rand) : draw_format(rand, format);
   CifFormat to =
@@ -629,6 +642,7 @@ const CaseKind case_kinds[] = {
     {"mesh", 384, draw_mesh},
     {"sharpen", 384, draw_sharpening},
     {"adjust", 1440, draw_adjustment},
+    {"deep-gamma", 12, draw_deep_gamma},
     {"correction", 384, draw_correction},
     {"alpha", 336, draw_alpha},
     {"redact", 576, draw_redaction},

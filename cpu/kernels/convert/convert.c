@@ -4,9 +4,6 @@
 /* Strips start at multiples of this many pixels: whole cache lines and groups in every layout. */
 enum { STRIP_ALIGNMENT = 192 };
 
-/* Rows that one target is shuffled for before the next, which finds their sources still near. */
-enum { LEAST_SLAB = 8 };
-
 static double nanoseconds(const CifPass *pass) {
   /* In samples that are copied, for each input and result of a mix and each pixel of a mosaic. */
   enum { COPIES_PER_NANOSECOND = 30, LIGHT_COST = 16, MOSAIC_COST = 4 };
@@ -26,9 +23,12 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
   int threads = cif_useful_threads(nanoseconds(pass), n_threads), height = pass->window.height;
   if (threads > 1)
     height = cif_clamp(height / (TILES_PER_THREAD * threads) & -2, LEAST_HEIGHT, TILE_HEIGHT);
+  size_t table_bytes = sizeof(Tables);
+  for (int i = 0; i < pass->conversion->n_mixes; i++)
+    table_bytes += sizeof(Value) * ISA(table_values)(pass, &pass->conversion->mixes[i]);
   return (CifTiling){.tile_width = pass->window.width,
                      .tile_height = height,
-                     .table_bytes = sizeof(Tables),
+                     .table_bytes = table_bytes,
                      .work_bytes = sizeof(Strip),
                      .nanoseconds = nanoseconds(pass)};
 }
@@ -36,8 +36,12 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
 static void prepare(const CifPass *pass, void *memory) {
   Tables *tables = memory;
   ISA(find_shuffles)(pass, tables->shuffles);
-  for (int i = 0; i < pass->conversion->n_mixes; i++)
-    ISA(tabulate)(pass, &pass->conversion->mixes[i], &tables->mixes[i]);
+  Value *unused = tables->values;
+  for (int i = 0; i < pass->conversion->n_mixes; i++) {
+    const CifMix *mix = &pass->conversion->mixes[i];
+    tables->mixes[i] = ISA(tabulate)(pass, mix, unused);
+    unused += ISA(table_values)(pass, mix);
+  }
 }
 
 static const Shuffle *shuffles_of(const CifSweep *sweep) {
@@ -128,14 +132,23 @@ static bool shuffles_share_sources(const CifSweep *sweep) {
   return false;
 }
 
-static void shuffle_targets(const CifSweep *sweep, Range rows, int slab) {
-  slab = shuffles_share_sources(sweep) ? slab : range_length(rows);
+/* Rows that one target is shuffled for before the next, which finds their sources still near. */
+static int slab_for(const CifPass *pass) {
+  enum { NEAR_BYTES = 16 << 10 };
+  int least = filters_down(pass->conversion) ? MAX_TRIANGLE_TAPS : 2;
+  return cif_max(NEAR_BYTES / source_bytes(pass, 0) & -2, least);
+}
+
+static void shuffle_targets(const CifSweep *sweep, Range rows) {
+  int slab = shuffles_share_sources(sweep) ? slab_for(sweep->pass) : range_length(rows);
   for (int y = rows.first; y < rows.end; y += slab)
     shuffle_slab(sweep, (Range){y, cif_min(y + slab, rows.end)});
 }
 
 /* Shuffles take whole rows, so they go with the first strip. */
-static void run_strip(Strip *strip, Range pixels, Range rows, int height) {
+static void run_strip(Strip *strip, Range pixels, Range rows) {
+  enum { LEAST_SLAB = 8 };
+  int height = cif_divide_up(LEAST_SLAB, strip->batch) * strip->batch;
   start_strip(strip, shuffles_of(strip->sweep), pixels);
   for (int y = rows.first; y < rows.end; y += height) {
     Range slab = {y, cif_min(y + height, rows.end)};
@@ -155,11 +168,10 @@ static void run(const CifSweep *sweep, CifRect tile, void *work) {
   int strips = cif_divide_up(tile.width, STRIP_WIDTH);
   int width = cif_divide_up(tile.width, strips * STRIP_ALIGNMENT) * STRIP_ALIGNMENT;
   strip->batch = batch_for(strip->pass, cif_min(width, tile.width));
-  int slab = cif_divide_up(LEAST_SLAB, strip->batch) * strip->batch;
   for (int x = 0; x < tile.width && !only_shuffles; x += width)
-    run_strip(strip, (Range){x, cif_min(x + width, tile.width)}, rows, slab);
+    run_strip(strip, (Range){x, cif_min(x + width, tile.width)}, rows);
   if (only_shuffles)
-    shuffle_targets(sweep, rows, slab);
+    shuffle_targets(sweep, rows);
   vec_finish_streaming();
 }
 

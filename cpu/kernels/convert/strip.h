@@ -85,12 +85,9 @@ typedef struct {
   int fused_mixes[3], n_fused_mixes; /* that feed it; they have the same rows */
 } TargetState;
 
-/* Larger tables cost more to make than a small frame saves. */
-enum { MAX_TABLE_BITS = 12 };
-
 /* A mix's results, by the top bits of its centred input. */
 typedef struct {
-  _Alignas(CIF_CACHE_LINE) Value results[3][1 << MAX_TABLE_BITS];
+  Value *results[3];
   int bits; /* 0 if the mix has no table */
 } MixTable;
 
@@ -98,6 +95,7 @@ typedef struct {
 typedef struct {
   Shuffle shuffles[CIF_MAX_PLANES];
   MixTable mixes[CIF_MAX_MIXES];
+  _Alignas(CIF_CACHE_LINE) Value values[]; /* of those */
 } Tables;
 
 /* The state of one thread's work on a strip. */
@@ -162,7 +160,8 @@ CIF_INLINE const CifComponentSource *source_of(const Strip *strip, CifMixInput i
   return &strip->conversion->components[input.component];
 }
 
-void ISA(tabulate)(const CifPass *pass, const CifMix *mix, MixTable *table);
+size_t ISA(table_values)(const CifPass *pass, const CifMix *mix);
+MixTable ISA(tabulate)(const CifPass *pass, const CifMix *mix, Value *values);
 void ISA(look_up)(const MixTable *table, int result, const Value *from, Value *to, int count);
 
 /* These start a strip, in this order. A target says which samples of its mixes it wants, and by
