@@ -32,6 +32,27 @@ static Realignment realignment_of(const CifPass *pass, int target) {
   return (Realignment){from.shift, to.shift + to.depth - from.depth, (Value)cif_sample_max(from)};
 }
 
+/* A negation of the whole range flips bits, and so can be done to each byte alone. */
+static bool only_flips_bits(CifLevels levels, int depth) {
+  return levels.invert == depth_mask(depth) && levels.top == levels.invert && levels.cut == 0 &&
+         levels.scale == 1 && levels.lift == 0;
+}
+
+static CifLevels levels_of(const CifPass *pass, const CifMix *mix) {
+  return pass->conversion->components[mix->inputs->component].levels;
+}
+
+/* For a target that keeps words. */
+static CifLevels levels_of_byte(const CifPass *pass, int target, int byte) {
+  CifLayout layout = pass->targets[target].layout;
+  uint32_t flipped = 0;
+  for (int i = 0; i < layout.channels; i++)
+    if (levels_of(pass, mix_of(pass, target, i)).apply)
+      flipped |= (uint32_t)cif_sample_max(layout) << i * layout.depth;
+  Value invert = (Value)((flipped >> 8 * byte & 0xff) << 8);
+  return (CifLevels){.apply = invert != 0, .invert = invert, .top = depth_mask(8), .scale = 1};
+}
+
 /* Whether pixels whose samples share bytes move whole, so that each byte can count as a channel. */
 static bool keeps_words(const CifPass *pass, int target) {
   CifLayout to = pass->targets[target].layout;
@@ -40,7 +61,7 @@ static bool keeps_words(const CifPass *pass, int target) {
     const CifMix *mix = mix_of(pass, target, channel);
     keeps = mix->copies && source_layout(pass, mix).packing == to.packing &&
             pass->conversion->components[mix->inputs->component].channel == channel &&
-            !pass->conversion->components[mix->inputs->component].levels.apply;
+            (!levels_of(pass, mix).apply || only_flips_bits(levels_of(pass, mix), to.depth));
   }
   return keeps;
 }
@@ -53,8 +74,10 @@ static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to, b
   int x = cif_triangle(mix->inputs->x, window.x).first;
   int y = cif_triangle(mix->inputs->y, window.y).first;
   CifLevels levels = from.levels;
-  bool negates_bytes = layout.bytes == 1 && to.bytes == 1 && levels.scale == 1 &&
-                       levels.top + levels.lift == depth_mask(8);
+  /* keeps_words() has looked at the levels of other packings. */
+  bool negates_bytes = to.packing != CIF_PACKING_BYTES || only_flips_bits(levels, CIF_VALUE_BITS) ||
+                       (layout.bytes == 1 && to.bytes == 1 && levels.scale == 1 &&
+                        levels.top + levels.lift == depth_mask(8));
   return mix->copies && (!levels.apply || negates_bytes) && !pass->conversion->is_mosaic &&
          (minds_bits ||
           (layout.depth == 8 * layout.bytes && to.depth + to.shift == 8 * to.bytes)) &&
@@ -65,8 +88,8 @@ static bool copies_bytes(const CifPass *pass, const CifMix *mix, CifLayout to, b
 static bool only_resamples_bytes(const CifPass *pass, const CifMix *mix, CifLayout to) {
   return mix->n_inputs == 1 && mix->n_results == 1 && !mix->through_light &&
          matrix_only_adds(&mix->matrix) && mix->matrix.offsets[0] >> mix->matrix.shift == 0x80 &&
-         !pass->conversion->components[mix->inputs->component].levels.apply &&
-         !pass->conversion->is_mosaic && source_layout(pass, mix).depth == 8 && to.depth == 8;
+         !levels_of(pass, mix).apply && !pass->conversion->is_mosaic &&
+         source_layout(pass, mix).depth == 8 && to.depth == 8;
 }
 
 /* Whether a mix only filters bytes down the picture: to twice the rows for packed 4:2:2, and
@@ -125,9 +148,10 @@ Origin ISA(origin_of)(const CifPass *pass, int target, int x, int byte) {
   bool mirrors = pass->orientation.flip_x;
   x = cif_triangle(mix->inputs->x, x).first;
   x = picture.x + (mirrors ? picture.width - 1 - x : x);
-  return (Origin){first_view(pass, from.source),
-                  x * size + from.channel * stored.bytes + rank_of(stored, rank),
-                  (mirrors ? -size : size) * each, from.levels};
+  return (Origin){
+      first_view(pass, from.source), x * size + from.channel * stored.bytes + rank_of(stored, rank),
+      (mirrors ? -size : size) * each,
+      layout.packing == CIF_PACKING_BYTES ? from.levels : levels_of_byte(pass, target, byte)};
 }
 
 /* Fails unless all that one source gives to a row of the target is in one of its rows, or is

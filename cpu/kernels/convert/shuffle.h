@@ -16,7 +16,7 @@ typedef struct {
   int source;       /* or CONSTANT */
   int offset;       /* in the source's row, or the constant */
   int advance;      /* bytes for each further pixel of the target */
-  CifLevels levels; /* at most a negation, and then of a sample of one byte */
+  CifLevels levels; /* at most a negation, which acts on this byte alone */
 } Origin;
 
 /* What one load for each stretch adds to a vector. */
