@@ -61,48 +61,46 @@ static void assert_whole_stream_or_one_error(Outcome outcome) {
               outcome.was_refused ? "refused" : "not refused");
 }
 
-/* A frame, in the memory that it comes from unless that is the pool, and what must become of it. */
+/* A frame, in the memory that it comes from unless that is a pool, and what must become of it. */
 typedef struct {
-  Image *input, *expected;
-  GstSample *sample;
-  GstSample *tensor; /* instead of `expected` */
+  GstSample *sample, *expected;
 } Frame;
 
 static gboolean makes_tensors(const Scenario *scenario) {
   return g_str_has_prefix(scenario->launch, "cudaimgtensor");
 }
 
-static void assert_right(GstSample *sample, const Frame *frame) {
-  g_autoptr(Image) got = frame->tensor ? NULL : image_from_sample(sample);
-  if (got)
-    assert_image_matches(got, frame->expected);
-  else
-    assert_same_tensors(sample, frame->tensor);
+/* The CPU's result is judged once, since every run has to compare its frames. */
+static GstSample *expected_sample(const Scenario *scenario, const Image *input) {
+  g_autofree char *on_cpu = g_strconcat(scenario->properties, " backend=cpu", NULL);
+  g_autoptr(Rig) rig =
+      makes_tensors(scenario) ? tensor_rig_new("cpu", scenario->properties) : rig_new("%s", on_cpu);
+  rig_set_caps(rig, input, NULL);
+  GstSample *sample = rig_process(rig, image_to_buffer(input));
+  if (!makes_tensors(scenario))
+    assert_sample_filtered(sample, input, scenario->properties);
+  return sample;
 }
 
 static Frame frame_new(const Scenario *scenario, guint number) {
-  Image *input =
+  g_autoptr(Image) input =
       image_new_noise(scenario->format, 64 * scenario->scale, 48 * scenario->scale, number);
   g_autoptr(Rig) uploader = rig_new("op=none");
   if (scenario->origin == FROM_CUDA_MEMORY)
     gst_harness_set_sink_caps_str(uploader->harness, CUDA_CAPS);
   rig_set_caps(uploader, input, NULL);
-  Frame frame = {input, .sample = rig_process(uploader, stamp(image_to_buffer(input), number))};
-  if (makes_tensors(scenario)) {
-    g_autoptr(Rig) rig = tensor_rig_new("cpu", scenario->properties);
-    rig_set_caps(rig, input, NULL);
-    frame.tensor = rig_process(rig, image_to_buffer(input));
-  } else {
-    frame.expected = reference_filter(input, NULL, scenario->properties, NULL);
-  }
-  return frame;
+  return (Frame){rig_process(uploader, stamp(image_to_buffer(input), number)),
+                 expected_sample(scenario, input)};
 }
 
 static GstBuffer *input_buffer(GstBufferPool *pool, const Frame *frames, guint number) {
-  GstBuffer *buffer = NULL;
+  GstBuffer *own = gst_sample_get_buffer(frames[number].sample), *buffer = NULL;
   if (!pool || gst_buffer_pool_acquire_buffer(pool, &buffer, NULL) != GST_FLOW_OK)
-    return gst_buffer_ref(gst_sample_get_buffer(frames[number].sample));
-  image_write(frames[number].input, buffer);
+    return gst_buffer_ref(own);
+  GstMapInfo map;
+  g_assert_true(gst_buffer_map(own, &map, GST_MAP_READ));
+  gst_buffer_fill(buffer, 0, map.data, map.size);
+  gst_buffer_unmap(own, &map);
   return stamp(buffer, number);
 }
 
@@ -139,7 +137,8 @@ static Outcome run_failing(const Scenario *scenario, guint n, gboolean sticks,
       continue;
     g_assert_cmpuint(GST_BUFFER_OFFSET(gst_sample_get_buffer(GST_SAMPLE_CAST(item))), ==,
                      outcome.n_frames);
-    assert_right(GST_SAMPLE_CAST(item), &frames[outcome.n_frames++]);
+    (makes_tensors(scenario) ? assert_same_tensors : assert_same_frames)(
+        GST_SAMPLE_CAST(item), frames[outcome.n_frames++].expected);
   }
   return outcome;
 }
@@ -164,9 +163,7 @@ static void fail_each_call(const Scenario *scenario) {
   printf("     %u failures: %u errors, and the rest absorbed\n", n_runs, n_errors);
   g_assert_cmpuint(n_errors, >, 0);
   FOR_EACH (frame, frames) {
-    image_free(frame->input);
-    g_clear_pointer(&frame->expected, image_free);
-    g_clear_pointer(&frame->tensor, gst_sample_unref);
+    gst_sample_unref(frame->expected);
     gst_sample_unref(frame->sample);
   }
 }
