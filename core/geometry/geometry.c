@@ -7,15 +7,6 @@
 /* Absorbs floating-point error where a size or an edge is mathematically whole, in pixels. */
 #define SLACK 1e-6
 
-CifRect cif_rect_intersect(CifRect a, CifRect b) {
-  int x = MAX(a.x, b.x), y = MAX(a.y, b.y);
-  gint64 right = MIN((gint64)a.x + a.width, (gint64)b.x + b.width);
-  gint64 bottom = MIN((gint64)a.y + a.height, (gint64)b.y + b.height);
-  if (right <= x || bottom <= y)
-    return (CifRect){0};
-  return (CifRect){x, y, (int)(right - x), (int)(bottom - y)};
-}
-
 CifAffine cif_affine_then(CifAffine first, CifAffine second) {
   CifAffine both = {
       .xx = second.xx * first.xx + second.xy * first.yx,

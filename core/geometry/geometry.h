@@ -116,6 +116,3 @@ bool cif_geometry_map_turned(const CifGeometry *geometry, CifTurnedBox *box);
 CifAffine cif_affine_then(CifAffine first, CifAffine second);
 CifAffine cif_affine_invert(CifAffine map);
 void cif_affine_apply(CifAffine map, double *x, double *y);
-
-/* All zeros if they do not overlap. */
-CifRect cif_rect_intersect(CifRect a, CifRect b);

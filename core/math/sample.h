@@ -49,6 +49,17 @@ CIF_INLINE int cif_clamp(int value, int low, int high) {
   return cif_min(cif_max(value, low), high);
 }
 
+/* All zeros if they do not overlap. */
+CIF_INLINE CifRect cif_rect_intersect(CifRect a, CifRect b) {
+  int x = cif_max(a.x, b.x), y = cif_max(a.y, b.y);
+  int64_t a_right = (int64_t)a.x + a.width, b_right = (int64_t)b.x + b.width;
+  int64_t a_bottom = (int64_t)a.y + a.height, b_bottom = (int64_t)b.y + b.height;
+  int64_t width = (a_right < b_right ? a_right : b_right) - x;
+  int64_t height = (a_bottom < b_bottom ? a_bottom : b_bottom) - y;
+  CifRect none = {0, 0, 0, 0}, both = {x, y, (int)width, (int)height};
+  return width > 0 && height > 0 ? both : none;
+}
+
 /* For a count that is not negative. */
 CIF_INLINE int cif_divide_up(int count, int divisor) {
   return (count + divisor - 1) / divisor;

@@ -19,7 +19,7 @@ static void free_side(gpointer data) {
   g_free(side);
 }
 
-static Choice *choice_for(CifBoxTapCache *cache, CifBoxStep step, int length) {
+static Choice *add_choice(CifBoxTapCache *cache, CifBoxStep step, int length) {
   if (!cache->sides)
     cache->sides = g_ptr_array_new_with_free_func(free_side);
   if (cache->sides->len <= (guint)length)
@@ -28,11 +28,16 @@ static Choice *choice_for(CifBoxTapCache *cache, CifBoxStep step, int length) {
   if (!*side)
     *side = g_new0(Side, 1);
   Choice *choice = &((Side *)*side)->steps[step];
-  if (!choice->narrow.taps) {
-    choice->narrow.taps = cif_taps_new_narrow(cif_box_axis(step, length), &choice->quality);
-    cache->pixels += length;
-  }
+  choice->narrow.taps = cif_taps_new_narrow(cif_box_axis(step, length), &choice->quality);
+  cache->pixels += length;
   return choice;
+}
+
+CIF_INLINE Choice *choice_for(CifBoxTapCache *cache, CifBoxStep step, int length) {
+  Side *side =
+      cache->sides && (guint)length < cache->sides->len ? cache->sides->pdata[length] : NULL;
+  return side && side->steps[step].narrow.taps ? &side->steps[step]
+                                               : add_choice(cache, step, length);
 }
 
 static CifBoxTaps *wide_taps(CifBoxTapCache *cache, Choice *choice, CifBoxStep step, int length) {

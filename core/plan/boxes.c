@@ -1,18 +1,5 @@
 #include "core/plan/boxes.h"
 
-#include "core/geometry/geometry.h"
-
-CifRect cif_box_in_plane(const CifPass *pass, CifRect box) {
-  CifBoxAxis x = pass->redact.x, y = pass->redact.y;
-  box = cif_rect_intersect(box, (CifRect){0, 0, x.frame_pixels, y.frame_pixels});
-  int left = GST_ROUND_DOWN_N(box.x, x.unit) >> x.shift;
-  int top = GST_ROUND_DOWN_N(box.y, y.unit) >> y.shift;
-  int right = GST_ROUND_UP_N(box.x + box.width, x.unit) >> x.shift;
-  int bottom = GST_ROUND_UP_N(box.y + box.height, y.unit) >> y.shift;
-  return (CifRect){left, top, MIN(right, pass->target.width) - left,
-                   MIN(bottom, pass->target.height) - top};
-}
-
 CifAxis cif_box_axis(CifBoxStep step, int side) {
   enum { LEAST_CELL_PIXELS = 8 };
   int cells = cif_clamp(side / LEAST_CELL_PIXELS, 1, CIF_MAX_BOX_CELLS);

@@ -3,14 +3,20 @@
 #include <gst/gstutils.h>
 #include <math.h>
 
-enum { PHASE_BITS = 9, PHASES = 1 << PHASE_BITS, MAX_TAPS = 6, SUM_BITS = 30 };
+enum { PHASE_BITS = 9, PHASES = 1 << PHASE_BITS, MAX_TAPS = 6, LANES = 4 };
 
 /* A straight line between two phases is off by less than this, in units of a narrow tap. */
 #define STRAY 0.0625
 
-/* The running sums of the weights, but for the last, which is 1. */
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+
+/* Keeps the running sums positive, so that cutting off their fractions rounds them down. */
+enum { BIAS = 1 << (CIF_NARROW_TAP_BITS - 1) };
+
+/* The running sums of the weights, in narrow taps, plus the bias and a half. */
 typedef struct {
-  int32_t sums[PHASES + 1][MAX_TAPS - 1];
+  Floats sums[PHASES + 1][2];
   CifTapQuality quality;
 } Table;
 
@@ -25,9 +31,10 @@ static void fill_table(Table *table, CifInterpolation interpolation) {
       total += weights[k];
       gain += fabs(weights[k]);
     }
-    for (int k = 0; k < count - 1; k++) {
+    for (int k = 0; k < count; k++) {
       running += weights[k];
-      table->sums[phase][k] = (int32_t)lround(ldexp(running / total, SUM_BITS));
+      table->sums[phase][k / LANES][k % LANES] =
+          (float)(ldexp(running / total, CIF_NARROW_TAP_BITS) + BIAS + 0.5);
     }
     table->quality.gain = MAX(table->quality.gain, gain / total);
   }
@@ -54,18 +61,17 @@ static int64_t position_of(gint64 numerator, gint64 unit) {
 /* Rounds along the running sum, so that the taps add up exactly and errors cancel. */
 CIF_INLINE void weigh_row(int count, const Table *table, int64_t position,
                           int32_t *restrict weights) {
-  enum { BETWEEN_BITS = 16, SHIFT = SUM_BITS + BETWEEN_BITS - CIF_NARROW_TAP_BITS };
+  enum { BETWEEN_BITS = 16 };
   int64_t fine = position >> (POSITION_BITS - PHASE_BITS - BETWEEN_BITS);
-  int64_t between = fine & ((1 << BETWEEN_BITS) - 1), phase = fine >> BETWEEN_BITS & (PHASES - 1);
-  const int32_t *before = table->sums[phase], *after = table->sums[phase + 1];
-  int given = 0;
-  for (int k = 0; k < count - 1; k++) {
-    int due = cif_round_shift(
-        (int64_t)before[k] * (1 << BETWEEN_BITS) + (after[k] - before[k]) * between, SHIFT);
-    weights[k] = due - given;
-    given = due;
+  float between = (float)(fine & ((1 << BETWEEN_BITS) - 1)) / (1 << BETWEEN_BITS);
+  const Floats(*sums)[2] = &table->sums[fine >> BETWEEN_BITS & (PHASES - 1)];
+  int32_t given = BIAS;
+  for (int i = 0; i * LANES < count; i++) {
+    Ints due = __builtin_convertvector(sums[0][i] + (sums[1][i] - sums[0][i]) * between, Ints);
+    Ints own = due - (Ints){given, due[0], due[1], due[2]};
+    memcpy(weights + (ptrdiff_t)i * LANES, &own, MIN(count - i * LANES, LANES) * sizeof *weights);
+    given = due[LANES - 1];
   }
-  weights[count - 1] = (1 << CIF_NARROW_TAP_BITS) - given;
 }
 
 CIF_INLINE void add_rows(int count, CifTaps *taps, const Table *table, CifAxis axis, int entry,
@@ -85,11 +91,6 @@ CIF_INLINE void add_rows(int count, CifTaps *taps, const Table *table, CifAxis a
 
 CifTapQuality cif_phases_add_rows(CifTaps *taps, CifAxis axis, int entry, int end) {
   const Table *table = table_of(axis.interpolation);
-  if (taps->count == 2)
-    add_rows(2, taps, table, axis, entry, end);
-  else if (taps->count == 4)
-    add_rows(4, taps, table, axis, entry, end);
-  else
-    add_rows(MAX_TAPS, taps, table, axis, entry, end);
+  CIF_WITH_TAP_COUNT(taps->count, add_rows, taps, table, axis, entry, end);
   return table->quality;
 }

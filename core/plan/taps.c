@@ -51,14 +51,6 @@ CIF_INLINE double *add_row(ExactTaps *exact, int entry) {
   return exact->weights + (size_t)taps->n_rows++ * taps->count;
 }
 
-/* An animated view has a row for every column, mostly of 2, 4 or 6 taps. Loops over so few cost
- * more than their work, so this calls an inline `function` with such a count as a constant. */
-#define WITH_COUNT(count, function, ...)                                                           \
-  ((count) == 2   ? function(2, __VA_ARGS__)                                                       \
-   : (count) == 4 ? function(4, __VA_ARGS__)                                                       \
-   : (count) == 6 ? function(6, __VA_ARGS__)                                                       \
-                  : function(count, __VA_ARGS__))
-
 CIF_INLINE void normalise(int count, double *weights, int n_rows) {
   for (double *row = weights; row < weights + (size_t)n_rows * count; row += count) {
     double sum = 0;
@@ -239,10 +231,11 @@ static void add_rows(ExactTaps *exact, CifAxis axis, int begin, int end) {
     if (MAX(0.5 - centre, centre - (source_length - 0.5)) * spacing >= 1)
       row[centre < 0 ? 0 : count - 1] = 1;
     else
-      WITH_COUNT(high - low, weigh, &kernel, (low + 0.5 - centre) * spacing, row + low - first);
+      CIF_WITH_TAP_COUNT(high - low, weigh, &kernel, (low + 0.5 - centre) * spacing,
+                         row + low - first);
   }
   /* Not in the loop above, where its wide loads would wait for the narrow stores. */
-  WITH_COUNT(count, normalise, rows, end - begin);
+  CIF_WITH_TAP_COUNT(count, normalise, rows, end - begin);
 }
 
 static void repeat_rows(CifTaps *taps, CifAxis axis, Zones zones) {
@@ -302,15 +295,8 @@ static CifTapQuality quantise(ExactTaps exact, int bits) {
   CifTaps *taps = exact.taps;
   taps->weights = g_renew(int32_t, taps->weights, (size_t)taps->n_rows * taps->count);
   taps->bits = bits;
-  return WITH_COUNT(taps->count, quantise_rows, exact.weights, taps->n_rows, bits, taps->weights);
-}
-
-/* Tap errors sum to zero, so they act on a sample's distance from mid-grey. */
-bool cif_taps_are_accurate(CifTapQuality across, CifTapQuality down, CifLayout layout) {
-  double allowed = layout.depth == 16 ? 15 : 0.99;
-  double from_taps = across.error * (down.gain + down.error) + down.error * across.gain;
-  double from_rounding = down.gain * 0.5 / (1 << cif_between_bits(layout));
-  return from_taps * cif_sample_max(layout) / 2 + from_rounding < allowed;
+  return CIF_WITH_TAP_COUNT(taps->count, quantise_rows, exact.weights, taps->n_rows, bits,
+                            taps->weights);
 }
 
 /* Small taps leave room for more fraction bits, which very long filters need. */

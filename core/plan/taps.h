@@ -31,6 +31,14 @@ int cif_interpolation_support(CifInterpolation interpolation);
 void cif_interpolation_weigh(CifInterpolation interpolation, double start, double spacing,
                              double *weights, int count);
 
+/* An animated view has a row for every column, mostly of 2, 4 or 6 taps. Loops over so few cost
+ * more than their work, so this calls an inline `function` with such a count as a constant. */
+#define CIF_WITH_TAP_COUNT(count, function, ...)                                                   \
+  ((count) == 2   ? function(2, __VA_ARGS__)                                                       \
+   : (count) == 4 ? function(4, __VA_ARGS__)                                                       \
+   : (count) == 6 ? function(6, __VA_ARGS__)                                                       \
+                  : function(count, __VA_ARGS__))
+
 /* Makes both tables, with the fewest fraction bits that are accurate at this layout's depth, or
  * with all that there is room for if they must be `fine`. */
 void cif_taps_new_pair(CifAxis across, CifAxis down, CifLayout layout, bool fine,
@@ -45,8 +53,15 @@ typedef struct {
 CifTaps *cif_taps_new_narrow(CifAxis axis, CifTapQuality *quality);
 CifTaps *cif_taps_new_wide(CifAxis axis, CifTapQuality narrow);
 
-/* Whether the worst possible picture stays within the promised accuracy. */
-bool cif_taps_are_accurate(CifTapQuality across, CifTapQuality down, CifLayout layout);
+/* Whether the worst possible picture stays within the promised accuracy. Tap errors sum to zero, so
+ * they act on a sample's distance from mid-grey. */
+static inline bool cif_taps_are_accurate(CifTapQuality across, CifTapQuality down,
+                                         CifLayout layout) {
+  double allowed = layout.depth == 16 ? 15 : 0.99;
+  double from_taps = across.error * (down.gain + down.error) + down.error * across.gain;
+  double from_rounding = down.gain * 0.5 / (1 << cif_between_bits(layout));
+  return from_taps * cif_sample_max(layout) / 2 + from_rounding < allowed;
+}
 
 /* Turns a table for a flipped source into one for the source itself whose results are flipped. */
 void cif_taps_reverse(CifTaps *taps, int source_length);

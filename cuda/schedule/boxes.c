@@ -65,7 +65,7 @@ static gboolean write_list(CifBoxTables *tables, const CifPass *pass, CifBoxes b
     if (box.width == 0)
       continue;
     int rows = band_rows(box, layout->channels, boxes.count),
-        n_bands = cif_divide_up(box.height, rows);
+        n_bands = rows == box.height ? 1 : cif_divide_up(box.height, rows);
     edges[list->n_boxes] = (CifBoxEdges){box.x, box.y, box.x + box.width, box.y + box.height};
     CifBoxTasks *own = &tasks[list->n_boxes++];
     *own = (CifBoxTasks){

@@ -29,13 +29,7 @@ static CifTiling tiling(const CifPass *pass, int n_threads) {
 
 /* Its width or its height is not above 0 if they do not meet. */
 static CifRect within_picture(const CifPass *pass, CifRect reach) {
-  int left = cif_max(reach.x, 0), top = cif_max(reach.y, 0);
-  return (CifRect){left, top, cif_min(reach.x + reach.width, pass->picture.width) - left,
-                   cif_min(reach.y + reach.height, pass->picture.height) - top};
-}
-
-static bool is_empty(CifRect rect) {
-  return rect.width <= 0 || rect.height <= 0;
+  return cif_rect_intersect(reach, (CifRect){0, 0, pass->picture.width, pass->picture.height});
 }
 
 static bool has_even_alpha(const Warp *warp, CifRect inside) {
@@ -54,8 +48,7 @@ static CifRect look_ahead(Warp *warp, CifRect block) {
     return (CifRect){0};
   warp->next = block;
   warp->next_footprint = cif_warp_reach(pass, block);
-  CifRect ahead = within_picture(pass, warp->next_footprint);
-  return is_empty(ahead) ? (CifRect){0} : ahead;
+  return within_picture(pass, warp->next_footprint);
 }
 
 /* A guess from the sizes: rows fall by at most one in a vector, and shrink by less than 2. */
@@ -88,7 +81,7 @@ static bool try_block(Warp *warp, CifRect block) {
   bool is_next = memcmp(&block, &warp->next, sizeof block) == 0;
   warp->footprint = is_next ? warp->next_footprint : cif_warp_reach(pass, block);
   CifRect inside = within_picture(pass, warp->footprint);
-  if (is_empty(inside)) {
+  if (inside.width == 0) {
     WITH_PIXEL(pass->target.layout, fill_block, warp, block);
     return true;
   }
