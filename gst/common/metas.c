@@ -157,11 +157,8 @@ static gboolean stays_behind(const GstMeta *meta, gboolean converts) {
          (converts && has_tag(meta, GST_META_TAG_VIDEO_COLORSPACE_STR));
 }
 
-void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
-                    const CifVideo *input_video, const CifGeometry *geometry) {
-  gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
-  if (!gst_buffer_iterate_meta(input, &(gpointer){NULL}))
-    return;
+static void copy_metas(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
+                       const CifVideo *input_video, const CifGeometry *geometry) {
   CifMetaMove move = {.input = input, .output = output, .geometry = geometry};
   gboolean moves = !cif_geometry_keeps_pixels(geometry);
   if (moves)
@@ -177,6 +174,35 @@ void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *
     else
       cif_metas_copy_one(output, input, meta);
   }
+}
+
+struct CifMetaCopy {
+  GstBuffer *input;
+  CifVideo input_video, output_video;
+  CifGeometry geometry;
+};
+
+CifMetaCopy *cif_meta_copy_begin(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
+                                 const CifVideo *input_video, const CifGeometry *geometry) {
+  gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+  gpointer state = NULL;
+  GstMeta *meta = gst_buffer_iterate_meta(input, &state);
+  if (meta && meta->info->api == GST_VIDEO_META_API_TYPE)
+    meta = gst_buffer_iterate_meta(input, &state);
+  if (!meta)
+    return NULL;
+  CifMetaCopy *copy = g_new(CifMetaCopy, 1);
+  *copy = (CifMetaCopy){gst_buffer_ref(input), *input_video, *output_video, *geometry};
+  return copy;
+}
+
+void cif_meta_copy_end(CifMetaCopy *copy, GstBuffer *output) {
+  if (!copy)
+    return;
+  if (output)
+    copy_metas(output, &copy->output_video, copy->input, &copy->input_video, &copy->geometry);
+  gst_buffer_unref(copy->input);
+  g_free(copy);
 }
 
 static gboolean remove_analytics(GstBuffer *buffer, GstMeta **meta, gpointer unused) {

@@ -8,10 +8,17 @@
  * the labels (GQuark); all of them if there are no labels. */
 void cif_metas_collect_boxes(GstBuffer *buffer, const GArray *labels, GArray *boxes);
 
-/* Copies timestamps, flags and metas. Those that describe positions follow the picture, or go;
- * those that describe colours go if the colours are converted. */
-void cif_metas_copy(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
-                    const CifVideo *input_video, const CifGeometry *geometry);
+/* An input's metas, and all that it takes to carry them over later, in any thread. */
+typedef struct CifMetaCopy CifMetaCopy;
+
+/* Copies timestamps and flags. The result keeps the input; it is NULL if no metas are left to copy.
+ */
+CifMetaCopy *cif_meta_copy_begin(GstBuffer *output, const CifVideo *output_video, GstBuffer *input,
+                                 const CifVideo *input_video, const CifGeometry *geometry);
+
+/* Metas that describe positions follow the picture, or go; those that describe colours go if the
+ * colours are converted. This frees the copy, and does only that if `output` is NULL. */
+void cif_meta_copy_end(CifMetaCopy *copy, GstBuffer *output);
 
 /* For a meta that has a transform function. */
 void cif_metas_copy_one(GstBuffer *output, GstBuffer *input, GstMeta *meta);

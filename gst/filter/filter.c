@@ -47,9 +47,9 @@ static CifPlan *new_plan(CifTransform *self, gboolean is_interlaced) {
   return cif_plan_new(&stream->settings, &stream->geometry, stream->boxes->len > 0, is_interlaced);
 }
 
-static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
+static CifMetaCopy *annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
   const CifStream *stream = &self->stream;
-  cif_metas_copy(output, &stream->output, input, &stream->input, &stream->geometry);
+  return cif_meta_copy_begin(output, &stream->output, input, &stream->input, &stream->geometry);
 }
 
 static void gst_cuda_img_filter_init(GstCudaImgFilter *self) {}

@@ -87,7 +87,7 @@ static void add_boxes_meta(const CifTransform *self, GstBuffer *output) {
   cif_items_meta_add(output, maps, (const CifBoxName *)self->redactor.names->data, boxes->len);
 }
 
-static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
+static CifMetaCopy *annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
   cif_tensor_copy_metas(output, input);
   if (has_regions(&self->stream)) {
     add_boxes_meta(self, output);
@@ -95,6 +95,7 @@ static void annotate(CifTransform *self, GstBuffer *output, GstBuffer *input) {
     CifAffine map = cif_geometry_source(&self->stream.geometry);
     cif_items_meta_add(output, &map, &CIF_NO_BOX_NAME, 1);
   }
+  return NULL;
 }
 
 /* Frames in flight have all left before the caps change. */

@@ -1,8 +1,9 @@
 subdir('support')
 
 programs = {
-  'stress': ['stress/application.c', 'stress/downstream.c', 'stress/interleavings.c',
-    'stress/judge.c', 'stress/main.c', 'stress/player.c', 'stress/upstream.c'],
+  'stress': ['stress/animation.c', 'stress/application.c', 'stress/downstream.c',
+    'stress/interleavings.c', 'stress/judge.c', 'stress/main.c', 'stress/player.c',
+    'stress/upstream.c'],
   'faults': ['faults.c'],
   'soak': ['soak.c'],
   'limits': ['limits.c'],

@@ -37,6 +37,7 @@ static GstBuffer *finish_frame(gpointer data, gboolean is_wanted, gpointer eleme
   if (!frame->run)
     return frame->untouched;
   g_autoptr(GError) error = NULL;
+  cif_meta_copy_end(frame->metas, frame->run->output.buffer);
   GstBuffer *buffer = cif_run_finish(frame->run, &error);
   if (is_wanted && !buffer)
     cif_post_error(element, error);

@@ -3,12 +3,14 @@
 
 #include "gst/common/engine.h"
 #include "gst/common/frame-queue.h"
+#include "gst/common/metas.h"
 
 #include <gst/base/gstbasetransform.h>
 
 /* A frame in the queue: one that a back end is working on, or one that needs no work. */
 typedef struct {
   CifRun *run;
+  CifMetaCopy *metas; /* that the run's output has yet to be given */
   GstBuffer *untouched;
 } CifQueuedFrame;
 

@@ -240,7 +240,7 @@ static GstFlowReturn acquire_output(CifTransform *self, guint n_items, GstBuffer
 
 static GstBuffer *empty_tensor_new(CifTransform *self, GstBuffer *input) {
   GstBuffer *empty = gst_buffer_new();
-  CIF_TRANSFORM_GET_CLASS(self)->annotate(self, empty, input);
+  cif_meta_copy_end(CIF_TRANSFORM_GET_CLASS(self)->annotate(self, empty, input), empty);
   CIF_TRANSFORM_GET_CLASS(self)->finish(self, empty);
   return empty;
 }
@@ -280,10 +280,14 @@ static GstFlowReturn start_frame(CifTransform *self, GstBuffer *buffer, CifQueue
   }
   CifPlan *plan = current_plan(self, passes ? NULL : &video, is_interlaced(stream, input));
   if (output)
-    klass->annotate(self, output, input);
+    frame->metas = klass->annotate(self, output, input);
   CifBoxes boxes = {(const CifRect *)stream->boxes->data, stream->boxes->len};
   frame->run = cif_engine_run(&self->engine, plan, boxes, g_steal_pointer(&input), &stream->input,
                               output, &video, error);
+  /* Hundreds of detections take as long as a frame's trip over the bus. So they are left to the
+   * output thread, unless that would keep the input for longer. */
+  if (!frame->run || !frame->run->input.buffer)
+    cif_meta_copy_end(g_steal_pointer(&frame->metas), frame->run ? output : NULL);
   return frame->run ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 

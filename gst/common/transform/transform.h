@@ -13,6 +13,7 @@
 #pragma once
 
 #include "gst/common/engine.h"
+#include "gst/common/metas.h"
 #include "gst/common/properties.h"
 #include "gst/common/redactor.h"
 #include "gst/common/transform/tags.h"
@@ -93,9 +94,9 @@ typedef struct {
 
   CifPlan *(*new_plan)(CifTransform *self, gboolean is_interlaced);
 
-  /* Gives an output buffer its timestamps, flags and metas. The plan is its frame's, unless it is
-   * an empty tensor. */
-  void (*annotate)(CifTransform *self, GstBuffer *output, GstBuffer *input);
+  /* Gives an output buffer its timestamps, flags and metas, but for those that it returns. The plan
+   * is its frame's, unless it is an empty tensor. */
+  CifMetaCopy *(*annotate)(CifTransform *self, GstBuffer *output, GstBuffer *input);
 
   /* Adds what must wait until the back end has let go of it, in any thread. May be NULL. */
   void (*finish)(CifTransform *self, GstBuffer *output);
