@@ -213,6 +213,16 @@ static Zones zones_of(CifAxis axis) {
   return (Zones){count, begin, (int)MIN(begin + period, end), end};
 }
 
+/* In samples. Flipped chroma can leave a site further beyond the edge, where the weights that are
+ * left add up to next to nothing, and renormalising would blow them up. */
+#define MOST_OVERHANG 0.25
+
+/* Linear weights cannot cancel, so any one will do. */
+CIF_INLINE bool is_too_far_out(const Kernel *kernel, double overhang) {
+  return kernel->interpolation == CIF_INTERPOLATION_LINEAR ? (overhang + 0.5) * kernel->spacing >= 1
+                                                           : overhang > MOST_OVERHANG;
+}
+
 /* Gives the entries [begin, end) rows of their own. */
 static void add_rows(ExactTaps *exact, CifAxis axis, int begin, int end) {
   int source_length = axis.source_length, count = exact->taps->count;
@@ -224,15 +234,16 @@ static void add_rows(ExactTaps *exact, CifAxis axis, int begin, int end) {
   for (int i = begin; i < end; i++, advance(&reach)) {
     int low = MAX((int)reach.low.whole + 1, 0),
         high = MIN((int)reach.high.whole + 1, source_length);
-    int first = exact->taps->first[i] = MIN(low, source_length - count);
     double centre = (double)(axis.start + i * axis.step) * per_unit;
-    double *row = add_row(exact, i);
-    /* Flipped chroma can leave a site a whole sample from the nearest, where every weight is 0. */
-    if (MAX(0.5 - centre, centre - (source_length - 0.5)) * spacing >= 1)
-      row[centre < 0 ? 0 : count - 1] = 1;
-    else
-      CIF_WITH_TAP_COUNT(high - low, weigh, &kernel, (low + 0.5 - centre) * spacing,
-                         row + low - first);
+    if (is_too_far_out(&kernel, MAX(-centre, centre - source_length))) {
+      double radius = cif_interpolation_support(axis.interpolation) / spacing;
+      centre = CLAMP(centre, -MOST_OVERHANG, source_length + MOST_OVERHANG);
+      low = MAX((int)floor(centre - radius + 0.5), 0);
+      high = MIN((int)ceil(centre + radius - 0.5), source_length);
+    }
+    int first = exact->taps->first[i] = MIN(low, source_length - count);
+    CIF_WITH_TAP_COUNT(high - low, weigh, &kernel, (low + 0.5 - centre) * spacing,
+                       add_row(exact, i) + low - first);
   }
   /* Not in the loop above, where its wide loads would wait for the narrow stores. */
   CIF_WITH_TAP_COUNT(count, normalise, rows, end - begin);

@@ -1,4 +1,4 @@
-/* Narrow taps of enlargements come from a table of phases. Fine ones never do. */
+/* Tables of taps. Narrow ones of enlargements come from a table of phases; fine ones never do. */
 #include "core/plan/taps.h"
 
 #include "tests/plan/request.h"
@@ -58,6 +58,28 @@ static void phases_round_as_exact_weights_do(void) {
   }
 }
 
+/* Flips and odd crops leave chroma sites up to a sample beyond either edge. */
+static void sites_beyond_the_edge_do_not_amplify(void) {
+  enum { UNIT = 1000 };
+  g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+  for (int round = 0; round < 3000; round++) {
+    CifAxis axis = {.interpolation = CIF_INTERPOLATION_LINEAR + round % 3,
+                    .source_length = g_rand_int_range(rand, 1, 12),
+                    .start = g_rand_int_range(rand, -UNIT, 0),
+                    .step = g_rand_int_range(rand, UNIT / 4, 3 * UNIT),
+                    .unit = UNIT};
+    axis.length = 1 + (int)(((axis.source_length + 1) * axis.unit - axis.start) / axis.step);
+    CifTapQuality quality;
+    CifTaps *taps = cif_taps_new_narrow(axis, &quality);
+    for (int i = 0; i < axis.length; i++)
+      g_assert_cmpfloat(running_sum(taps, i, axis.source_length - 1), ==, 1 << taps->bits);
+    g_assert_cmpfloat(quality.gain, <, 2);
+    cif_taps_free(taps);
+  }
+}
+
 void add_taps(void) {
+  g_test_add_func("/taps/sites-beyond-the-edge-do-not-amplify",
+                  sites_beyond_the_edge_do_not_amplify);
   g_test_add_func("/taps/phases-round-as-exact-weights-do", phases_round_as_exact_weights_do);
 }

@@ -79,10 +79,11 @@ void axis_add_resampled(GArray *axis, Kernel kernel, const Resampling *r, int in
   double stretch = r->ratio * r->to.sub / r->from.sub;
   gboolean is_on_sample = stretch <= 1 && centre - floor(centre) == 0.5;
   gboolean reaches_none = stretch <= 1 && (centre <= -0.5 || centre >= r->n_from + 0.5);
-  if (kernel == KERNEL_NEAREST || is_on_sample || reaches_none)
+  double within = CLAMP(centre, -0.25, r->n_from + 0.25);
+  if (kernel == KERNEL_NEAREST || is_on_sample || (kernel == KERNEL_LINEAR && reaches_none))
     axis_add_copy(axis, CLAMP(floor(centre + 1e-11), 0, r->n_from - 1));
   else
-    axis_add_kernel(axis, kernel, centre, stretch, r->n_from);
+    axis_add_kernel(axis, kernel, kernel == KERNEL_LINEAR ? centre : within, stretch, r->n_from);
 }
 
 void axis_add_gaussian(GArray *axis, double sigma, int index, int size) {
