@@ -70,8 +70,11 @@ CIF_INLINE Vec vec_pick_bytes(Vec others, const uint8_t *base, const int32_t sta
   return others | vec_pick(base, starts, picks, 1);
 }
 
+/* A gather waits for its register's last value, which GCC only clears for a mask it cannot see. */
 CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index) {
-  return (Vec)_mm256_i32gather_epi32(table, (Native)index, 4);
+  Native all = _mm256_set1_epi32(-1);
+  __asm__("" : "+x"(all));
+  return (Vec)_mm256_mask_i32gather_epi32(_mm256_setzero_si256(), table, (Native)index, all, 4);
 }
 
 CIF_INLINE void vec_transpose_parts(Vec *v, int step) {

@@ -130,8 +130,11 @@ CIF_INLINE bool vec_gather_nearby(const uint8_t *base, int stride, const Vec *pl
   return true;
 }
 
+/* As in avx2.h. */
 CIF_INLINE Vec vec_look_up(const int32_t *table, Vec index) {
-  return (Vec)_mm512_i32gather_epi32((Native)index, table, 4);
+  __mmask16 all = 0xffff;
+  __asm__("" : "+k"(all));
+  return (Vec)_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), all, (Native)index, table, 4);
 }
 
 /* The even or the odd parts of a, then of b. */
