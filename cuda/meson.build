@@ -54,8 +54,7 @@ if nvcc.found()
   endforeach
 
   cuda_sources = files(
-    'kernels/separable/choice.c', 'kernels/separable/fragments.c',
-      'kernels/separable/matrices.c',
+    'kernels/separable/choice.c', 'kernels/separable/matrices.c',
     'kernels/warp/tiles.c',
     'runtime/context.c', 'runtime/host-copy.c', 'runtime/memory.c',
     'runtime/streams.c', 'runtime/transfer.c',
@@ -68,8 +67,8 @@ if nvcc.found()
     'convert/convert',
     'move/move',
     'redact/redact',
-    'separable/general', 'separable/long', 'separable/sharpen', 'separable/short',
-    'separable/weighing',
+    'separable/fragments', 'separable/general', 'separable/long', 'separable/sharpen',
+    'separable/short', 'separable/weighing',
     'tensor/tensor',
     'warp/warp',
   ]

@@ -5,7 +5,7 @@
 
 #include "core/plan/pass.h"
 #include "cuda/kernels/redact/boxes.h"
-#include "cuda/kernels/separable/tiles.h"
+#include "cuda/kernels/separable/fragments.h"
 #include "cuda/kernels/warp/tiles.h"
 
 #include <cuda.h>
@@ -21,7 +21,8 @@ enum { CIF_ROW_ALIGNMENT = 16 };
 typedef struct {
   int multiprocessors;
   int shared_bytes_per_block, shared_bytes_per_multiprocessor;
-  bool is_hopper;    /* or later: kernels start early, and have a tensor memory accelerator */
+  bool is_hopper;    /* or later: it has a tensor memory accelerator */
+  bool starts_early; /* a kernel reads its tables while the one before is still running */
   bool general_only; /* use no tiled kernel where there is a general one */
   __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
 } CifGpu;
@@ -61,7 +62,7 @@ typedef enum { CIF_BUS_UNUSED, CIF_BUS_ALONE, CIF_BUS_SHARED } CifBusUse;
 typedef struct {
   const CifGpu *gpu;
   cudaStream_t stream;
-  const uint8_t *tables;
+  const uint8_t *tables, *fragments;
   int32_t *between;            /* intermediate rows of the long and the general filter */
   CifMark translucent;         /* a filter has met alpha that is not opaque */
   CifBusUse bus;               /* moves only */
@@ -88,6 +89,10 @@ cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
 /* A tensor is one row, and these two write nothing beyond it. */
 cudaError_t cif_launch_tensor(const CifLaunch *launch);
 cudaError_t cif_launch_items(const CifLaunch *launch);
+
+/* For the two filters on the tensor cores. Neither this nor the next kernel may start early. */
+cudaError_t cif_launch_fragments(const CifGpu *gpu, cudaStream_t stream, const uint8_t *tables,
+                                 const CifRecipe *recipes, int n_recipes, uint8_t *fragments);
 
 cudaError_t cif_launch_short_separable(const CifLaunch *launch);
 

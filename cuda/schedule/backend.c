@@ -68,7 +68,9 @@ static gboolean hand_over(Backend *self, CifJob *job, GError **error) {
 
 static gboolean submit(CifBackend *backend, CifJob *job, GError **error) {
   Backend *self = (Backend *)backend;
-  if (!cif_sender_adopt(&self->sender, job->plan, error) || !cif_context_push(self->context, error))
+  bool is_alone = g_atomic_int_get(&self->n_busy) == 0;
+  if (!cif_sender_adopt(&self->sender, job->plan, is_alone, error) ||
+      !cif_context_push(self->context, error))
     return FALSE;
   gboolean started = (cif_hand_over_suits(job) ? hand_over : start_in_slot)(self, job, error);
   cif_context_pop();
@@ -116,10 +118,8 @@ CifBackend *cif_cuda_backend_new(CifContext *context, guint n_threads) {
   self->context = cif_context_ref(context);
   cif_memory_join(context);
   enum { STAGING_THREADS = 12 }; /* one core copies about a tenth of what the bus takes */
-  self->sender =
-      (CifSender){.gpu = context->gpu,
-                  .n_threads = cif_workers_count(n_threads ? n_threads : STAGING_THREADS),
-                  .n_busy = &self->n_busy};
+  self->sender = (CifSender){
+      .gpu = context->gpu, .n_threads = cif_workers_count(n_threads ? n_threads : STAGING_THREADS)};
   self->sender.gpu.general_only = g_strcmp0(g_getenv("CUDAIMGFILTER_KERNELS"), "general") == 0;
   return &self->interface;
 }

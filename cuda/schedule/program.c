@@ -73,9 +73,10 @@ static size_t add_tensor(GByteArray *tables, const CifPass *pass) {
 
 static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
   GByteArray *tables = program->tables;
-  CifLauncher mma = step->launcher == cif_launch_general_separable
-                        ? cif_choose_mma_kernel(step->works, step->n_works, gpu, tables)
-                        : NULL;
+  CifLauncher mma =
+      step->launcher == cif_launch_general_separable
+          ? cif_choose_mma_kernel(step->works, step->n_works, gpu, tables, &program->recipes)
+          : NULL;
   step->launcher = mma ? mma : step->launcher;
   size_t scratch_bytes = program->between_offset;
   for (CifWork *work = step->works; work < step->works + step->n_works; work++) {
@@ -128,8 +129,8 @@ static void add_sequel(GArray *steps, guint index, CifLauncher launcher,
 
 static bool take_shortcut(CifProgram *program, const CifGpu *gpu) {
   Step step = {.n_works = 1, .works[0].pass = program->plan->shortcut};
-  if (!step.works->pass ||
-      !(step.launcher = cif_choose_mma_kernel(step.works, 1, gpu, program->tables)))
+  if (!step.works->pass || !(step.launcher = cif_choose_mma_kernel(
+                                 step.works, 1, gpu, program->tables, &program->recipes)))
     return false;
   program->passes = step.works->pass;
   program->n_passes = 1;
@@ -174,17 +175,30 @@ static double cost_of(const CifPass *pass) {
   return pass->kind == CIF_PASS_MANDELBROT ? bytes * pass->mandelbrot.view.max_iterations : bytes;
 }
 
-CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu) {
-  return cif_program_replace(NULL, plan, gpu);
+static size_t fragments_offset(const CifProgram *program) {
+  return GST_ROUND_UP_N((size_t)program->tables->len, CIF_MMA_FRAGMENT_BYTES);
 }
 
-CifProgram *cif_program_replace(CifProgram *old, CifPlan *plan, const CifGpu *gpu) {
+static void finish_tables(CifProgram *program) {
+  const GArray *recipes = program->recipes.list;
+  program->table_bytes = program->tables->len;
+  if (recipes->len == 0)
+    return;
+  program->recipes_offset =
+      cif_tables_add(program->tables, recipes->data, recipes->len * sizeof(CifRecipe));
+  program->table_bytes = fragments_offset(program) + program->recipes.fragment_bytes;
+}
+
+CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu, CifProgram *old) {
   GByteArray *tables = old ? g_byte_array_ref(old->tables) : g_byte_array_new();
+  GArray *recipes =
+      old ? g_array_ref(old->recipes.list) : g_array_new(FALSE, FALSE, sizeof(CifRecipe));
   g_clear_pointer(&old, cif_program_free);
   CifProgram *program = g_new(CifProgram, 1);
   *program = (CifProgram){.plan = cif_plan_ref(plan),
                           .steps = g_array_new(FALSE, TRUE, sizeof(Step)),
-                          .tables = g_byte_array_set_size(tables, 0)};
+                          .tables = g_byte_array_set_size(tables, 0),
+                          .recipes.list = g_array_set_size(recipes, 0)};
   if (!take_shortcut(program, gpu))
     follow_plan(program);
   find_input(program);
@@ -197,6 +211,7 @@ CifProgram *cif_program_replace(CifProgram *old, CifPlan *plan, const CifGpu *gp
     add_sequel(program->steps, i, cif_launch_sharpening, needs_sharpening);
     add_sequel(program->steps, i, cif_launch_weighing, needs_weighing);
   }
+  finish_tables(program);
   return program;
 }
 
@@ -204,6 +219,7 @@ void cif_program_free(CifProgram *program) {
   cif_plan_unref(program->plan);
   g_array_unref(program->steps);
   g_byte_array_unref(program->tables);
+  g_array_unref(program->recipes.list);
   g_free(program);
 }
 
@@ -232,9 +248,20 @@ cudaError_t cif_program_run(const CifProgram *program, const CifGpu *gpu,
                             const CifProgramMemory *memory, cudaStream_t stream) {
   static gint n_runs;
   const CifPlan *plan = program->plan;
-  CifLaunch launch = {.gpu = gpu,
+  CifGpu own = *gpu;
+  uint8_t *fragments = memory->tables + fragments_offset(program);
+  if (memory->lacks_fragments && program->recipes.list->len > 0) {
+    own.starts_early = false;
+    cudaError_t status = cif_launch_fragments(
+        &own, stream, memory->tables, (const CifRecipe *)(memory->tables + program->recipes_offset),
+        (int)program->recipes.list->len, fragments);
+    if (status != cudaSuccess)
+      return status;
+  }
+  CifLaunch launch = {.gpu = &own,
                       .stream = stream,
                       .tables = memory->tables,
+                      .fragments = fragments,
                       .between = (int32_t *)(memory->scratch + program->between_offset),
                       .translucent = {(uint32_t *)(memory->scratch + plan->scratch_bytes),
                                       g_atomic_int_add(&n_runs, 1) + 1U},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/backend.h"
-#include "cuda/kernels/kernels.h"
+#include "cuda/schedule/tables.h"
 
 typedef struct {
   CifPlan *plan;
@@ -11,7 +11,10 @@ typedef struct {
   CifFrameSize input; /* the plan's, but empty in the planes that nothing reads */
   GArray *steps;
   GByteArray *tables;
-  double cost; /* roughly, the bytes that a copy would move in its time */
+  CifRecipes recipes;
+  size_t recipes_offset; /* of their copy in the tables */
+  size_t table_bytes;    /* on the device, where the fragments follow the tables */
+  double cost;           /* roughly, the bytes that a copy would move in its time */
   size_t scratch_bytes;
   size_t between_offset; /* of the filters' intermediate rows, after the passes' planes and a
                             CifMark */
@@ -23,17 +26,16 @@ typedef struct {
   const CifRect *made; /* rows of each output plane; NULL for all. See cif_program_makes_parts() */
   CifBusUse bus;       /* as in CifLaunch; needs cif_program_streams_rows() */
   uint8_t *scratch;
-  const uint8_t *tables;
+  uint8_t *tables;
+  bool lacks_fragments;    /* the tables are new, so the run makes those first */
   const CifBoxList *boxes; /* one for each redact pass */
   const struct CifItem *items;
   int n_items;
   CifComponentStats *stats; /* zeros beforehand; see cif_launch_stats() */
 } CifProgramMemory;
 
-CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu);
-
-/* Frees `old`, which may be NULL, but for its tables' memory: that is large, and still cached. */
-CifProgram *cif_program_replace(CifProgram *old, CifPlan *plan, const CifGpu *gpu);
+/* Frees `old`, which may be NULL, but for its arrays' memory: that is large, and still cached. */
+CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu, CifProgram *old);
 void cif_program_free(CifProgram *program);
 
 /* Whether it is one launch, which can make some rows of the output before all input is there. */

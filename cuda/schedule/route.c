@@ -12,13 +12,13 @@ bool cif_route_can_cross_bus(const CifFrame *frame, const CifFrameSize *size) {
 }
 
 gboolean cif_route_find(CifRoute *route, const CifFrame *frame, const CifFrameSize *size,
-                        bool over_bus, const CifGpu *by_kernel, cudaStream_t stream,
+                        CifBusUse bus, const CifGpu *by_kernel, cudaStream_t stream,
                         GError **error) {
   route->by_kernel = by_kernel;
   route->size = *size;
   route->own = route->for_copies = route->for_kernels = *frame;
-  route->is_copied =
-      size->n_planes > 0 && !over_bus && !(frame->on_device && cif_frame_is_aligned(frame, size));
+  route->is_copied = size->n_planes > 0 && bus == CIF_BUS_UNUSED &&
+                     !(frame->on_device && cif_frame_is_aligned(frame, size));
   route->is_staged = route->is_copied && !cif_frame_is_reachable(frame, size);
   if (!route->is_copied)
     return TRUE;

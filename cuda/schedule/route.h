@@ -19,7 +19,7 @@ typedef struct {
 bool cif_route_can_cross_bus(const CifFrame *frame, const CifFrameSize *size);
 
 gboolean cif_route_find(CifRoute *route, const CifFrame *frame, const CifFrameSize *size,
-                        bool over_bus, const CifGpu *by_kernel, cudaStream_t stream,
+                        CifBusUse bus, const CifGpu *by_kernel, cudaStream_t stream,
                         GError **error);
 
 /* The steps of an input, then those of an output. Each does nothing if the route lacks it. */

@@ -3,17 +3,14 @@
 #include "cuda/runtime/streams.h"
 #include "cuda/schedule/portions.h"
 
-gboolean cif_sender_adopt(CifSender *self, CifPlan *plan, GError **error) {
+gboolean cif_sender_adopt(CifSender *self, CifPlan *plan, bool is_alone, GError **error) {
+  self->is_alone = is_alone;
   if (self->program && self->program->plan == plan)
     return TRUE;
   if (!cif_plan_check(plan, error))
     return FALSE;
-  self->program = cif_program_replace(self->program, plan, &self->gpu);
+  self->program = cif_program_new(plan, &self->gpu, self->program);
   return TRUE;
-}
-
-static bool is_alone(const CifSender *self) {
-  return g_atomic_int_get(self->n_busy) == 0;
 }
 
 static bool frames_fit(const CifSender *self, size_t bytes) {
@@ -30,15 +27,14 @@ static bool is_brief(const CifSender *self) {
  * saves a third of a lone frame's time. Among several frames the copy engines do as much, faster,
  * but for a pause of some microseconds at each. */
 static CifBusUse bus_use(const CifSender *self, const CifJob *job) {
-  bool alone = is_alone(self);
-  bool crosses = (alone || is_brief(self)) && cif_program_streams_rows(self->program) &&
+  bool crosses = (self->is_alone || is_brief(self)) && cif_program_streams_rows(self->program) &&
                  cif_route_can_cross_bus(&job->input, &self->program->input) &&
                  cif_route_can_cross_bus(&job->output, &job->plan->output);
-  return !crosses ? CIF_BUS_UNUSED : alone ? CIF_BUS_ALONE : CIF_BUS_SHARED;
+  return !crosses ? CIF_BUS_UNUSED : self->is_alone ? CIF_BUS_ALONE : CIF_BUS_SHARED;
 }
 
 bool cif_sender_is_urgent(const CifSender *self) {
-  return is_alone(self) && frames_fit(self, CIF_SMALL_FRAME_BYTES);
+  return self->is_alone && frames_fit(self, CIF_SMALL_FRAME_BYTES);
 }
 
 /* Workers are worth waking for a small frame only if upstream is in a hurry. A camera is not. */
@@ -82,7 +78,7 @@ static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, Ci
   stage_input(self, &slot->input);
   CifPortions portions;
   Streams streams = {*stream, *stream, *stream};
-  if (!is_alone(self) || job->output.on_device)
+  if (!self->is_alone || job->output.on_device)
     cif_portions_whole(&portions, self->program);
   else
     cif_portions_cut(&portions, self->program,
@@ -102,7 +98,6 @@ static gboolean send_frame(CifSender *self, CifSlot *slot, const CifJob *job, Ci
 gboolean cif_sender_send(CifSender *self, CifSlot *slot, const CifJob *job, cudaEvent_t turn,
                          cudaStream_t *stream, GError **error) {
   CifBusUse bus = bus_use(self, job);
-  bool over_bus = bus != CIF_BUS_UNUSED;
   slot->is_brief = is_brief(self);
   cudaStream_t first = *stream;
   const CifGpu *by_kernel = first == self->urgent ? &self->gpu : NULL;
@@ -112,9 +107,9 @@ gboolean cif_sender_send(CifSender *self, CifSlot *slot, const CifJob *job, cuda
          (!turn || cif_cuda_check(cudaStreamWaitEvent(first, turn, 0), "order streams", error)) &&
          cif_streams_order(slot->order, job->input.stream, first, error) &&
          cif_streams_order(slot->order, job->output.stream, first, error) &&
-         cif_route_find(&slot->input, &job->input, &self->program->input, over_bus, by_kernel,
-                        first, error) &&
-         cif_route_find(&slot->output, &job->output, &job->plan->output, over_bus, by_kernel, first,
+         cif_route_find(&slot->input, &job->input, &self->program->input, bus, by_kernel, first,
+                        error) &&
+         cif_route_find(&slot->output, &job->output, &job->plan->output, bus, by_kernel, first,
                         error) &&
          send_frame(self, slot, job, bus, stream, error);
 }

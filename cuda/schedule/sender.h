@@ -3,13 +3,13 @@
 
 #include "cuda/schedule/slot.h"
 
-/* What all of a back end's jobs share. It starts with the first three, and zeros. */
+/* What all of a back end's jobs share. It starts with the first two, and zeros. */
 typedef struct {
   CifGpu gpu;
-  int n_threads;      /* that stage frames */
-  const gint *n_busy; /* atomic: the jobs in flight, without the one being sent */
+  int n_threads; /* that stage frames */
 
   CifProgram *program;
+  bool is_alone; /* the job being sent found no other in flight */
   CifBoxTables box_tables;
   gint64 staged_at; /* the end of the latest frame's staging, in monotonic microseconds */
 
@@ -20,7 +20,7 @@ typedef struct {
 } CifSender;
 
 /* Before each job. This needs no context. */
-gboolean cif_sender_adopt(CifSender *sender, CifPlan *plan, GError **error);
+gboolean cif_sender_adopt(CifSender *sender, CifPlan *plan, bool is_alone, GError **error);
 
 /* Whether the next job is small and alone, as a camera's frame is. It should then go on `urgent`,
  * and so ahead of other elements' large frames. */

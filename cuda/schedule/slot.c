@@ -44,10 +44,11 @@ gboolean cif_slot_load(CifSlot *slot, const CifProgram *program, cudaStream_t st
   }
   slot->tables_plan = 0;
   if (!cif_block_reserve_device(&slot->scratch, program->scratch_bytes, stream, error) ||
-      !cif_block_reserve_device(&slot->tables, tables->len, stream, error) ||
+      !cif_block_reserve_device(&slot->tables, program->table_bytes, stream, error) ||
       !cif_block_upload(&slot->tables, 0, from, tables->len, stream, error))
     return FALSE;
   slot->tables_plan = program->plan->id;
+  slot->lacks_fragments = true;
   return TRUE;
 }
 
@@ -65,15 +66,18 @@ gboolean cif_slot_run(CifSlot *slot, const CifProgram *program, const CifGpu *gp
                              .bus = bus,
                              .scratch = slot->scratch.data,
                              .tables = slot->tables.data,
+                             .lacks_fragments = slot->lacks_fragments,
                              .boxes = slot->boxes.lists,
                              .items = (const struct CifItem *)slot->boxes.memory.data,
                              .n_items = slot->boxes.n_items,
                              .stats = (CifComponentStats *)slot->stats.data};
-  return cif_cuda_check(cif_program_run(program, gpu, &memory, stream), "start a kernel", error) &&
-         (stats_bytes == 0 ||
-          cif_cuda_check(cudaMemcpyAsync(slot->host_stats.data, slot->stats.data, stats_bytes,
-                                         cudaMemcpyDeviceToHost, stream),
-                         "measure a frame", error));
+  if (!cif_cuda_check(cif_program_run(program, gpu, &memory, stream), "start a kernel", error))
+    return FALSE;
+  slot->lacks_fragments = false;
+  return stats_bytes == 0 ||
+         cif_cuda_check(cudaMemcpyAsync(slot->host_stats.data, slot->stats.data, stats_bytes,
+                                        cudaMemcpyDeviceToHost, stream),
+                        "measure a frame", error);
 }
 
 /* Being woken for each brief job takes longer than the job, and slows the thread that submits them.

@@ -15,7 +15,8 @@ typedef struct {
   CifBlock scratch, tables, host_tables, stats, host_stats;
   bool is_shared; /* by jobs that follow each other without waiting */
   CifDeviceBoxes boxes;
-  guint tables_plan; /* the id of the plan whose tables are on the device */
+  guint tables_plan;    /* the id of the plan whose tables are on the device */
+  bool lacks_fragments; /* as in CifProgramMemory */
 } CifSlot;
 
 /* Does nothing if it is open. */

@@ -78,7 +78,7 @@ static CifPortions portions_of(CifPlan *plan) {
   static const CifGpu gpu = {.multiprocessors = 100,
                              .shared_bytes_per_block = 99 << 10,
                              .shared_bytes_per_multiprocessor = 100 << 10};
-  CifProgram *program = cif_program_new(plan, &gpu);
+  CifProgram *program = cif_program_new(plan, &gpu, NULL);
   CifPortions portions;
   cif_portions_cut(&portions, program, CIF_TRIP_BOTH_WAYS);
   cif_program_free(program);

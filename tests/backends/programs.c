@@ -26,7 +26,7 @@ static guint make_programs(const CaseKind *kind) {
     g_autoptr(GRand) rand = g_rand_new_with_seed(round);
     g_autoptr(CifPlan) plan = kind->draw(rand, case_format(round), round);
     for (gsize i = 0; plan && i < G_N_ELEMENTS(GPUS); i++) {
-      CifProgram *program = cif_program_new(plan, &GPUS[i]);
+      CifProgram *program = cif_program_new(plan, &GPUS[i], NULL);
       g_assert_cmpuint(program->steps->len * CIF_MAX_PLANES, >=, program->n_passes);
       g_assert_cmpuint(program->scratch_bytes, >=, program->between_offset);
       cif_program_free(program);

@@ -23,7 +23,7 @@ static cudaError_t prepare(CifGpu *gpu, const void *kernel) {
   if (cudaError_t status = cudaFuncGetAttributes(&code, kernel))
     return status;
   /* What the code was compiled for counts, not the device: the driver may have taken older PTX. */
-  gpu->is_hopper = code.ptxVersion >= 90;
+  gpu->is_hopper = gpu->starts_early = code.ptxVersion >= 90;
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               gpu->shared_bytes_per_block - int(code.sharedSizeBytes));
 }

@@ -69,7 +69,7 @@ cudaError_t start(const CifGpu *gpu, cudaStream_t stream, void (*kernel)(Paramet
   cudaLaunchAttribute early = {};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &early, gpu->is_hopper};
+  cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &early, gpu->starts_early};
   void *arguments[] = {const_cast<Parameters *>(&parameters)};
   return cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), arguments);
 }

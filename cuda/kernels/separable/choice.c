@@ -120,22 +120,7 @@ static bool suit_long(const Separables *separables) {
   return suits;
 }
 
-/* Tables that grow in steps are copied, and their pages are new to the process on every frame. */
-static void make_room(const Separables *separables, GByteArray *tables) {
-  enum { MOST_BYTES = 4 << 20 }; /* longer filters share most of their fragments */
-  size_t bytes = 0;
-  for (int i = 0; i < separables->count; i++) {
-    const CifMmaTiling *tiling = &separables->works[i].tiling;
-    size_t steps = (size_t)tiling->across_count * tiling->across_steps +
-                   (size_t)tiling->down_count * tiling->down_steps;
-    bytes += steps * (sizeof(CifMmaTile) + (size_t)tiling->variant.digits * CIF_MMA_FRAGMENT_BYTES);
-  }
-  guint used = tables->len;
-  g_byte_array_set_size(tables, used + MIN(bytes, MOST_BYTES));
-  g_byte_array_set_size(tables, used);
-}
-
-static CifLauncher choose(Separables *separables, GByteArray *tables) {
+static CifLauncher choose(Separables *separables, GByteArray *tables, CifRecipes *recipes) {
   separables->sample_bytes = separables->works->pass->target.layout.bytes;
   for (int i = 0; i < separables->count; i++) {
     separables->matrices[i] = cif_matrices_new(&separables->works[i]);
@@ -144,19 +129,17 @@ static CifLauncher choose(Separables *separables, GByteArray *tables) {
   CifLauncher launcher = suit_short(separables)  ? cif_launch_short_separable
                          : suit_long(separables) ? cif_launch_long_separable
                                                  : NULL;
-  if (launcher)
-    make_room(separables, tables);
   for (int i = 0; i < separables->count; i++) {
     if (launcher)
-      cif_matrices_lay_out(separables->matrices[i], &separables->works[i].tiling, tables);
+      cif_matrices_lay_out(separables->matrices[i], &separables->works[i].tiling, tables, recipes);
     cif_matrices_free(separables->matrices[i]);
   }
   return launcher;
 }
 
 CifLauncher cif_choose_mma_kernel(CifWork *works, int n_works, const CifGpu *gpu,
-                                  GByteArray *tables) {
+                                  GByteArray *tables, CifRecipes *recipes) {
   return gpu->general_only
              ? NULL
-             : choose(&(Separables){.gpu = gpu, .works = works, .count = n_works}, tables);
+             : choose(&(Separables){.gpu = gpu, .works = works, .count = n_works}, tables, recipes);
 }

@@ -6,4 +6,4 @@
 /* Sets the works' tiling and adds their tables. Returns NULL, and adds nothing, if only the general
  * filter suits them. */
 CifLauncher cif_choose_mma_kernel(CifWork *works, int n_works, const CifGpu *gpu,
-                                  GByteArray *tables);
+                                  GByteArray *tables, CifRecipes *recipes);

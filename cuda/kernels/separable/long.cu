@@ -241,7 +241,7 @@ cudaError_t launch_strips(const CifLaunch *launch) {
     for (const CifWork *work = launch->works; work < launch->works + launch->n_works; work++) {
       const CifMmaTiling &tiling = work->tiling;
       int done = strip * strip_tiles(tiling);
-      Separable separable = {MmaPass(*work, launch->tables), between, launch->translucent, done,
+      Separable separable = {MmaPass(*work, *launch), between, launch->translucent, done,
                              cif_min(strip_tiles(tiling), tiling.across_count - done)};
       between += cif_long_separable_between_bytes(&tiling) / CHUNK_BYTES;
       if (separable.tiles <= 0)

@@ -1,7 +1,5 @@
 #include "cuda/kernels/separable/matrices.h"
 
-#include "cuda/kernels/separable/fragments.h"
-
 #include <gst/gstutils.h>
 
 enum { TILE = CIF_MMA_TILE, STEP = CIF_MMA_STEP, SLICE = CIF_MMA_SLICE };
@@ -239,14 +237,13 @@ bool cif_matrices_fit(const CifMatrices *self, CifMmaVariant variant, CifMmaTili
 
 /* Those of one matrix. */
 typedef struct {
-  GByteArray *tables;
-  GHashTable *offsets; /* of each pattern's fragments; NULL if the taps never repeat */
-  const CifDigits *of_output[TILE];
+  CifRecipes *recipes;
+  GHashTable *offsets;  /* of each pattern's fragments; NULL if the taps never repeat */
   CifPattern *patterns; /* room for each tile's, as keys */
   int n_patterns, latest_offset;
   CifPattern latest;
   int digits;
-  bool is_across;
+  uint32_t taps; /* as in CifRecipe */
 } Fragments;
 
 static guint hash_pattern(gconstpointer key) {
@@ -262,8 +259,11 @@ static gboolean patterns_equal(gconstpointer a, gconstpointer b) {
 }
 
 static int add_fragments(const Fragments *fragments, const CifPattern *pattern) {
-  return (int)cif_fragments_add(fragments->tables, pattern, fragments->of_output, fragments->digits,
-                                fragments->is_across);
+  CifRecipes *recipes = fragments->recipes;
+  CifRecipe recipe = {*pattern, fragments->taps, (uint32_t)recipes->fragment_bytes};
+  g_array_append_val(recipes->list, recipe);
+  recipes->fragment_bytes += (size_t)pattern->steps * fragments->digits * CIF_MMA_FRAGMENT_BYTES;
+  return (int)recipe.fragments;
 }
 
 static int shared_fragments(Fragments *fragments, const CifPattern *pattern) {
@@ -289,10 +289,15 @@ static int find_fragments(Fragments *fragments, const CifPattern *pattern) {
 
 static CifMmaTile add_across(const CifMatrices *self, const CifMmaTiling *tiling,
                              Fragments *fragments, int index) {
+  int32_t first[TILE], row[TILE];
+  CifMmaTile tile = across_tile(self, tiling->variant, index, first);
+  deal(tiling->variant.grouping, self->across.row, index, row);
   CifPattern pattern;
-  CifMmaTile tile = across_tile(self, tiling->variant, index, pattern.first);
-  deal(tiling->variant.grouping, self->across.row, index, pattern.row);
   pattern.steps = cif_mma_is_short(tiling->variant) ? tiling->across_steps : tile.steps;
+  for (int i = 0; i < TILE; i++) {
+    pattern.first[i] = (int16_t)first[i];
+    pattern.row[i] = (uint16_t)row[i];
+  }
   tile.fragments = find_fragments(fragments, &pattern);
   return tile;
 }
@@ -304,47 +309,54 @@ static CifMmaTile add_down(const CifMatrices *self, const CifMmaTiling *tiling,
   CifPattern pattern;
   pattern.steps = MAX(tile.steps, tiling->variant.down_steps);
   for (int i = 0; i < TILE; i++) {
-    pattern.first[i] = self->down.first[index * TILE + i] - (tile.end - pattern.steps * STEP);
-    pattern.row[i] = self->down.row[index * TILE + i];
+    pattern.first[i] =
+        (int16_t)(self->down.first[index * TILE + i] - (tile.end - pattern.steps * STEP));
+    pattern.row[i] = (uint16_t)self->down.row[index * TILE + i];
   }
   tile.fragments = find_fragments(fragments, &pattern);
   return tile;
 }
 
+static uint32_t add_taps(const CifMatrices *self, CifMmaVariant variant, bool is_across,
+                         GByteArray *tables) {
+  CifMatrixTaps taps = {.digits = variant.digits, .is_across = is_across};
+  for (int i = 0; i < 2; i++) {
+    Comb comb = is_across ? tile_comb(self, variant, i) : self->down.combs[i];
+    bool is_added = i > 0 && (!is_across || comb.taps == self->across.combs[0].taps);
+    taps.combs[i] = (CifComb){is_added ? taps.combs[0].weights
+                                       : (uint32_t)cif_tables_add_weights(tables, comb.taps),
+                              comb.taps->count, comb.spacing,
+                              cif_mma_tap_bits(variant.digits, comb.taps) - comb.taps->bits};
+  }
+  return (uint32_t)cif_tables_add(tables, &taps, sizeof taps);
+}
+
+static bool has_shared_rows(Comb comb) {
+  return comb.taps->n_rows < comb.taps->length;
+}
+
 static size_t add_tiles(const CifMatrices *self, const CifMmaTiling *tiling, bool is_across,
-                        GByteArray *tables) {
-  CifMmaVariant variant = tiling->variant;
+                        GByteArray *tables, CifRecipes *recipes) {
   const Comb *combs = is_across ? self->across.combs : self->down.combs;
   int count = is_across ? tiling->across_count : tiling->down_count;
-  int steps = is_across ? tiling->across_steps : MAX(tiling->down_steps, variant.down_steps);
-  int n_combs = combs[0].taps == combs[1].taps ? 1 : 2;
-  bool repeats = false;
-  CifDigits digits[2];
-  for (int i = 0; i < n_combs; i++) {
-    Comb comb = is_across ? tile_comb(self, variant, i) : combs[i];
-    cif_digits_init(&digits[i], comb.taps, comb.spacing, variant.digits, steps);
-    repeats |= comb.taps->n_rows < comb.taps->length;
-  }
+  bool repeats = has_shared_rows(combs[0]) || has_shared_rows(combs[1]);
   g_autoptr(GHashTable) offsets = repeats ? g_hash_table_new(hash_pattern, patterns_equal) : NULL;
   g_autofree CifPattern *patterns = g_new(CifPattern, repeats ? count : 0);
-  Fragments fragments = {.tables = tables,
+  Fragments fragments = {.recipes = recipes,
                          .offsets = offsets,
                          .patterns = patterns,
-                         .digits = variant.digits,
-                         .is_across = is_across};
-  for (int i = 0; i < TILE; i++)
-    fragments.of_output[i] = &digits[i % n_combs];
+                         .digits = tiling->variant.digits,
+                         .taps = add_taps(self, tiling->variant, is_across, tables)};
   g_autofree CifMmaTile *tiles = g_new(CifMmaTile, count);
   for (int i = 0; i < count; i++)
     tiles[i] = (is_across ? add_across : add_down)(self, tiling, &fragments, i);
-  for (int i = 0; i < n_combs; i++)
-    cif_digits_clear(&digits[i]);
   for (int i = 0, strip = cif_mma_strip_tiles(tiling->variant); is_across && i < count; i += strip)
     note_extent(tiles + i, strip);
   return cif_tables_add(tables, tiles, count * sizeof *tiles);
 }
 
-void cif_matrices_lay_out(const CifMatrices *self, CifMmaTiling *tiling, GByteArray *tables) {
-  tiling->across_tiles = add_tiles(self, tiling, true, tables);
-  tiling->down_tiles = add_tiles(self, tiling, false, tables);
+void cif_matrices_lay_out(const CifMatrices *self, CifMmaTiling *tiling, GByteArray *tables,
+                          CifRecipes *recipes) {
+  tiling->across_tiles = add_tiles(self, tiling, true, tables, recipes);
+  tiling->down_tiles = add_tiles(self, tiling, false, tables, recipes);
 }

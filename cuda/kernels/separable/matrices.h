@@ -14,5 +14,6 @@ int cif_matrices_digits(const CifMatrices *matrices);
 /* Whether no tile has more steps than the variant; if so, measures the tiling. */
 bool cif_matrices_fit(const CifMatrices *matrices, CifMmaVariant variant, CifMmaTiling *tiling);
 
-/* Appends the tiles and their fragments, and tells the tiling where they are. */
-void cif_matrices_lay_out(const CifMatrices *matrices, CifMmaTiling *tiling, GByteArray *tables);
+/* Appends the tiles and the recipes for their fragments, and tells the tiling where they are. */
+void cif_matrices_lay_out(const CifMatrices *matrices, CifMmaTiling *tiling, GByteArray *tables,
+                          CifRecipes *recipes);

@@ -12,7 +12,7 @@ struct MmaPass {
   Picture picture;
   Target target;
   CifMmaTiling tiling;
-  const uint8_t *tables;
+  const uint8_t *tables, *fragments;
   int across_shift, down_shift; /* bits that each product's rounding drops */
   bool flip_y;
   Alpha alpha;
@@ -22,8 +22,9 @@ struct MmaPass {
   ptrdiff_t half_tile_stride; /* of the target, in the order of the walk */
 
   MmaPass() = default;
-  MmaPass(const CifWork &work, const uint8_t *tables)
-      : picture(work), target(work), tiling(work.tiling), tables(tables),
+  MmaPass(const CifWork &work, const CifLaunch &launch)
+      : picture(work), target(work), tiling(work.tiling), tables(launch.tables),
+        fragments(launch.fragments),
         across_shift(cif_mma_tap_bits(tiling.variant.digits, work.pass->separable.across) -
                      cif_between_bits(work.pass->target.layout)),
         down_shift(cif_mma_tap_bits(tiling.variant.digits, work.pass->separable.down) +
@@ -63,7 +64,7 @@ template <int DIGITS> struct Taps {
   Chunk digits[DIGITS];
 
   DEVICE void load(const MmaPass &separable, int fragments, int step) {
-    auto *from = reinterpret_cast<const uint4 *>(separable.tables +
+    auto *from = reinterpret_cast<const uint4 *>(separable.fragments +
                                                  unsigned(fragments + lane() * CHUNK_BYTES));
 #pragma unroll
     for (int digit = 0; digit < DIGITS; digit++) {

@@ -305,7 +305,7 @@ cudaError_t cif_launch_short_separable(const CifLaunch *launch) {
     int first = top / CIF_MMA_TILE, end = cif_divide_up(top + rows, CIF_MMA_TILE);
     /* A part of the rows takes runs as much shorter, to keep as many blocks busy. */
     Separable separable = {{},
-                           MmaPass(*work, launch->tables),
+                           MmaPass(*work, *launch),
                            first,
                            end,
                            cif_divide_up(tiling.run_tiles * (end - first), tiling.down_count),

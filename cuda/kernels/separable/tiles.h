@@ -81,7 +81,7 @@ typedef struct __attribute__((aligned(16))) {
     int strip_end;   /* of its second: one past the last byte that the strip needs */
   };
   int steps;
-  int fragments; /* the offset of its first in the tables */
+  int fragments; /* the offset of its first among all fragments */
 } CifMmaTile;
 
 typedef struct {

@@ -125,7 +125,7 @@ static void transfer(GstBuffer *buffer, const CifVideo *video, const CifFrame *d
 static Bench bench_new(Work work) {
   enum { NPP_KERNEL_BYTES = 4096, FRAME_ALIGNMENT = 512 };
   Bench bench = {.prepared = work_prepare(work)};
-  bench.program = cif_program_new(bench.prepared.plan, &gpu);
+  bench.program = cif_program_new(bench.prepared.plan, &gpu, NULL);
   bench.input_bytes = GST_ROUND_UP_N(cif_frame_bytes(&bench.prepared.input.size), FRAME_ALIGNMENT);
   bench.output_bytes =
       GST_ROUND_UP_N(cif_frame_bytes(&bench.prepared.output.size), FRAME_ALIGNMENT);
@@ -133,7 +133,7 @@ static Bench bench_new(Work work) {
   reserve(&inputs, FRAMES * MAX(bench.input_bytes, copy_bytes(&bench)));
   reserve(&outputs, FRAMES * MAX(bench.output_bytes, copy_bytes(&bench)));
   reserve(&scratch, MAX(bench.program->scratch_bytes, bench.input_bytes + NPP_KERNEL_BYTES));
-  reserve(&tables, constants->len + 1);
+  reserve(&tables, bench.program->table_bytes + 1);
   reserve(&stats, CIF_MAX_CHANNELS * sizeof(CifComponentStats));
   CHECK(cudaMemcpyAsync(tables.data, constants->data, constants->len, cudaMemcpyHostToDevice,
                         stream));
@@ -145,6 +145,8 @@ static Bench bench_new(Work work) {
   for (int frame = 1; frame < FRAMES; frame++)
     CHECK(cudaMemcpyAsync(inputs.data + frame * bench.input_bytes, inputs.data, bench.input_bytes,
                           cudaMemcpyDeviceToDevice, stream));
+  first.lacks_fragments = true;
+  CHECK(cif_program_run(bench.program, &gpu, &first, stream));
   return bench;
 }
 
