@@ -10,6 +10,7 @@ enum { CIF_MAX_IN_FLIGHT = 16, CIF_MAX_JOBS = CIF_MAX_IN_FLIGHT + 1 };
 typedef struct {
   CifRows planes[CIF_MAX_PLANES];
   bool on_device;              /* the planes are GPU memory */
+  bool is_pinned;              /* known to be, which spares asking the driver */
   void *stream;                /* the CUDA stream that orders all use of that memory, or NULL */
   GstMiniObject *stream_owner; /* the stream lasts as long as this */
 } CifFrame;

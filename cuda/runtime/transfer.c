@@ -100,8 +100,9 @@ bool cif_frame_is_reachable(const CifFrame *frame, const CifFrameSize *size) {
       continue;
     CifRows rows = frame->planes[i];
     const uint8_t *last = rows.data + (size->planes[i].rows - 1) * rows.stride;
-    if (rows.stride < 0 || !cif_memory_is_pinned(rows.data) ||
-        !cif_memory_is_pinned(last + size->planes[i].row_bytes - 1))
+    if (rows.stride < 0 ||
+        !(frame->is_pinned || (cif_memory_is_pinned(rows.data) &&
+                               cif_memory_is_pinned(last + size->planes[i].row_bytes - 1))))
       return false;
   }
   return true;

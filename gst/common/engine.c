@@ -153,7 +153,7 @@ static gboolean map_input(CifEngine *engine, CifRun *run, GstBuffer *input, cons
   if (!cif_mapping_begin(&run->input, &run->job.input, input, video, GST_MAP_READ, engine->context,
                          error))
     return FALSE;
-  if (engine->context)
+  if (engine->context && !run->job.input.is_pinned)
     cif_pin_if_recurring(input, run->input.maps, engine->context, engine);
   return TRUE;
 }

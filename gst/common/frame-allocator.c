@@ -77,6 +77,12 @@ static void return_pinned(gpointer block) {
   gst_object_unref(self);
 }
 
+G_DEFINE_QUARK(cif_pinned_block, block)
+
+gboolean cif_frame_memory_is_pinned(GstMemory *memory) {
+  return gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), block_quark()) != NULL;
+}
+
 /* New memory is zeroed, so that the padding of rows is the same from run to run. */
 static GstMemory *alloc(GstAllocator *allocator, gsize size, GstAllocationParams *params) {
   CifFrameAllocator *self = CIF_FRAME_ALLOCATOR(allocator);
@@ -93,8 +99,11 @@ static GstMemory *alloc(GstAllocator *allocator, gsize size, GstAllocationParams
   guint8 *start = data + (-(guintptr)data & mask);
   memset(start, 0, params->prefix);
   memset(start + params->prefix + size, 0, params->padding);
-  return gst_memory_new_wrapped(params->flags, start, max_size, params->prefix, size,
-                                block ? (gpointer)block : data, block ? return_pinned : g_free);
+  GstMemory *memory =
+      gst_memory_new_wrapped(params->flags, start, max_size, params->prefix, size,
+                             block ? (gpointer)block : data, block ? return_pinned : g_free);
+  gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), block_quark(), block, NULL);
+  return memory;
 }
 
 static void finalize(GObject *object) {

@@ -7,3 +7,6 @@
 
 /* With no context, nothing is pinned. Its memory keeps it, and so the context, alive. */
 GstAllocator *cif_frame_allocator_new(CifContext *context);
+
+/* Whether it is one of the pinned memories that such an allocator has made. */
+gboolean cif_frame_memory_is_pinned(GstMemory *memory);

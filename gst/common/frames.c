@@ -1,6 +1,7 @@
 #include "gst/common/frames.h"
 
 #include "core/error.h"
+#include "gst/common/frame-allocator.h"
 #include "gst/common/interop.h"
 
 /* v4l2src gives Bayer buffers a meta with no planes, which says nothing. */
@@ -135,6 +136,8 @@ gboolean cif_mapping_begin(CifMapping *mapping, CifFrame *frame, GstBuffer *buff
     frame->planes[i] = (CifRows){mapping->maps[i].data + skip + (placement.offset[i] - start),
                                  placement.stride[i]};
   }
+  frame->is_pinned = context && gst_buffer_n_memory(buffer) == 1 &&
+                     cif_frame_memory_is_pinned(mapping->maps[0].memory);
   return TRUE;
 }
 
