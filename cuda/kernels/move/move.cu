@@ -120,6 +120,64 @@ template <bool MIRRORS_RGB> cudaError_t launch_move(const CifLaunch *launch) {
   return start(launch->gpu, launch->stream, move_kernel<MIRRORS_RGB>, grid, THREADS, planes);
 }
 
+/* A move in which each chunk is one whole chunk of the source. Memory is quickest with one load a
+ * thread, in the order of the addresses, but only if so little comes before that load. */
+struct ChunkMove {
+  const uint8_t *from;
+  uint8_t *to;
+  int from_step, from_stride, to_stride; /* to the next chunk and row, in bytes */
+  unsigned count, across;
+  unsigned reciprocal; /* of `across`, with 32 fraction bits, rounded down */
+  uint32_t invert, reversal;
+};
+
+__global__ __launch_bounds__(THREADS) void chunk_kernel(const __grid_constant__ ChunkMove move) {
+  unsigned index = blockIdx.x * THREADS + threadIdx.x;
+  int row = __umulhi(index, move.reciprocal);
+  row += index - row * move.across >= move.across;
+  int column = index - row * move.across;
+  const uint8_t *from = move.from + ptrdiff_t(row) * move.from_stride + column * move.from_step;
+  uint8_t *to = move.to + ptrdiff_t(row) * move.to_stride + column * CHUNK_BYTES;
+  await_previous_kernel();
+  if (index >= move.count)
+    return;
+  Chunk chunk = *reinterpret_cast<const Chunk *>(from);
+  for (uint32_t &word : chunk.at)
+    word ^= move.invert;
+  *reinterpret_cast<Chunk *>(to) = move.from_step < 0 ? mirror(chunk, move.reversal) : chunk;
+}
+
+bool moves_chunks(const CifLaunch *launch, const Move &move) {
+  const CifPass &pass = *launch->works->pass;
+  const Negation &negation = move.picture.negation;
+  return launch->n_works == 1 && launch->works->top < launch->works->bottom &&
+         launch->bus == CIF_BUS_UNUSED && !launch->gpu->general_only && pass.window.x == 0 &&
+         pass.window.width == pass.target.width && pass.window.y == 0 &&
+         pass.window.height == pass.target.height &&
+         (move.picture.left | move.picture.bytes) % CHUNK_BYTES == 0 &&
+         !(negation.down || negation.up || (negation.invert && move.has_wide_samples));
+}
+
+cudaError_t launch_chunks(const CifLaunch *launch, const Move &move) {
+  const Picture &picture = move.picture;
+  bool flip_x = move.orientation.flip_x, flip_y = move.orientation.flip_y;
+  ptrdiff_t top = launch->works->top, from_row = flip_y ? picture.rows - 1 - top : top;
+  int from_byte = picture.left + (flip_x ? picture.bytes - CHUNK_BYTES : 0);
+  unsigned across = picture.bytes / CHUNK_BYTES;
+  ChunkMove chunks = {picture.top + from_row * picture.stride + from_byte,
+                      move.target.data + top * move.target.stride,
+                      flip_x ? -CHUNK_BYTES : CHUNK_BYTES,
+                      flip_y ? -picture.stride : picture.stride,
+                      move.target.stride,
+                      across * unsigned(launch->works->bottom - top),
+                      across,
+                      UINT32_MAX / across,
+                      picture.negation.invert,
+                      move.reversal};
+  return start(launch->gpu, launch->stream, chunk_kernel, cif_divide_up(chunks.count, THREADS),
+               THREADS, chunks);
+}
+
 /* A transpose goes through a tile of 128 source rows, each a cache line long. */
 constexpr int TILE_ROWS = 128, TILE_CHUNKS = 8;
 
@@ -223,10 +281,10 @@ __global__ __launch_bounds__(THREADS,
 } // namespace
 
 cudaError_t cif_launch_move(const CifLaunch *launch) {
-  const CifPass *pass = launch->works[0].pass;
-  return cif_pixel_bytes(pass->target.layout) == 3 && pass->orientation.flip_x
-             ? launch_move<true>(launch)
-             : launch_move<false>(launch);
+  Move move(launch->works[0]);
+  return move.pixel_bytes == 3 && move.orientation.flip_x ? launch_move<true>(launch)
+         : moves_chunks(launch, move)                     ? launch_chunks(launch, move)
+                                                          : launch_move<false>(launch);
 }
 
 cudaError_t cif_launch_transpose(const CifLaunch *launch) {
