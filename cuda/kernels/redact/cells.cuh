@@ -8,6 +8,19 @@ constexpr int THREADS = 256;
 constexpr int SIDE_CELLS = CIF_MAX_BOX_CELLS, CHANNEL_CELLS = SIDE_CELLS * SIDE_CELLS;
 static_assert(SIDE_CELLS == 4, "A side's cells are loaded as one vector");
 
+/* The weights of a band's columns or rows, in shared memory if there is room. */
+struct SideWeights {
+  const CifCellWeights *at;
+  int bits;
+};
+
+struct StepWeights {
+  SideWeights across, down;
+};
+
+using SideRoom = CifCellWeights[THREADS];
+using StepRoom = SideRoom[2];
+
 template <int BYTES> class Band {
   static constexpr int LEAST_ROW_THREADS = 4, MOST_ROWS = THREADS / LEAST_ROW_THREADS;
 
@@ -22,12 +35,14 @@ template <int BYTES> class Band {
     return layout.channels > 2 ? 2 : layout.channels - 1;
   }
 
-  DEVICE CifCellWeights weights_at(CifSideWeights side, int pixel) const {
-    int4 words = __ldg(reinterpret_cast<const int4 *>(weights) + side.start + pixel);
-    return {{words.x, words.y, words.z, words.w}};
+  DEVICE SideWeights fetch(CifSideWeights side, int first, int count, SideRoom &room) const {
+    const CifCellWeights *from = weights + side.start + first;
+    if (threadIdx.x < count)
+      room[threadIdx.x] = from[threadIdx.x];
+    return {count <= THREADS ? room : from, int(side.bits)};
   }
 
-  static DEVICE int64_t weigh(const CifCellWeights &weights, const int *values) {
+  static DEVICE int64_t weigh(CifCellWeights weights, const int *values) {
     int64_t sum = 0;
 #pragma unroll
     for (int i = 0; i < SIDE_CELLS; i++)
@@ -42,12 +57,12 @@ template <int BYTES> class Band {
     return sum;
   }
 
-  DEVICE void add_across(CifSideWeights across, int y, int channel, int x, int step,
+  DEVICE void add_across(SideWeights across, int y, int channel, int x, int step,
                          int64_t (&sums)[SIDE_CELLS]) const {
     const uint8_t *samples = corner + y * stride + channel * BYTES;
-#pragma unroll 4
+#pragma unroll 8
     for (; x < width; x += step) {
-      CifCellWeights pixel = weights_at(across, x);
+      CifCellWeights pixel = across.at[x];
       int value = cif_sample_load(layout, samples + x * cif_pixel_bytes(layout));
 #pragma unroll
       for (int i = 0; i < SIDE_CELLS; i++)
@@ -64,10 +79,14 @@ public:
     corner = rows_of_plane.data + (box.top + top) * stride + box.left * cif_pixel_bytes(layout);
   }
 
+  /* They are ready after a barrier. */
+  DEVICE StepWeights fetch(CifStepWeights step, StepRoom &room) const {
+    return {fetch(step.across, 0, width, room[0]), fetch(step.down, top, rows, room[1])};
+  }
+
   /* Calls give(cell, sum down) once for each cell, in the order of CifCellSums. */
-  template <class Give> DEVICE void shrink(CifStepWeights step, Give give) const {
+  template <class Give> DEVICE void shrink(StepWeights step, Give give) const {
     __shared__ int between[MOST_ROWS][CIF_MAX_CHANNELS][SIDE_CELLS];
-    __shared__ CifCellWeights down[MOST_ROWS];
     /* Across, the threads of a row are by pixel, then channel. */
     int row_bits = 31 - __clz(cif_clamp(THREADS / rows, LEAST_ROW_THREADS, 32));
     int row = threadIdx.x >> row_bits, in_row = threadIdx.x & ((1 << row_bits) - 1);
@@ -81,7 +100,6 @@ public:
 #pragma unroll 1
     for (int done = 0; done < rows; done += THREADS >> row_bits) {
       int y = done + row;
-      CifCellWeights row_weights = weights_at(step.down, top + min(y, rows - 1));
       int64_t sums[SIDE_CELLS] = {};
       if (y < rows && channel < layout.channels)
         add_across(step.across, y, channel, x, 1 << (row_bits - channel_bits()), sums);
@@ -91,11 +109,9 @@ public:
         if (x == 0)
           between[row][channel][i] = cif_separable_between(layout, step.across.bits, sum);
       }
-      if (in_row == 0)
-        down[row] = row_weights;
       __syncthreads();
       for (int i = in_cell; i < min(THREADS >> row_bits, rows - done); i += 1 << cell_bits)
-        total += int64_t(down[i].of[cell / SIDE_CELLS % SIDE_CELLS]) *
+        total += int64_t(step.down.at[done + i].of[cell / SIDE_CELLS % SIDE_CELLS]) *
                  between[i][cell / CHANNEL_CELLS][cell % SIDE_CELLS];
       __syncthreads();
     }
@@ -105,14 +121,14 @@ public:
   }
 
   /* A thread keeps to a column of samples, and so weighs the cells across once for many rows. */
-  DEVICE void enlarge(CifStepWeights step, const int *cells) const {
+  DEVICE void enlarge(StepWeights step, const int *cells) const {
     int samples = width * layout.channels, columns = min(samples, THREADS);
     int first_row = threadIdx.x / columns, row_step = THREADS / columns;
     if (first_row >= row_step)
       return;
 #pragma unroll 1
     for (int sample = threadIdx.x % columns; sample < samples; sample += columns) {
-      CifCellWeights across = weights_at(step.across, sample / layout.channels);
+      CifCellWeights across = step.across.at[sample / layout.channels];
       const int *own = cells + sample % layout.channels * CHANNEL_CELLS;
       int between[SIDE_CELLS];
 #pragma unroll
@@ -121,9 +137,9 @@ public:
             cif_separable_between(layout, step.across.bits, weigh(across, own + i * SIDE_CELLS));
 #pragma unroll 4
       for (int y = first_row; y < rows; y += row_step)
-        cif_sample_store(layout, corner + y * stride + sample * BYTES,
-                         cif_separable_result(layout, step.down.bits,
-                                              weigh(weights_at(step.down, top + y), between)));
+        cif_sample_store(
+            layout, corner + y * stride + sample * BYTES,
+            cif_separable_result(layout, step.down.bits, weigh(step.down.at[y], between)));
     }
   }
 };

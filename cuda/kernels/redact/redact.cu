@@ -5,11 +5,13 @@
  *
  * A fill has one task for each band. They need no order, since all write the same values. */
 #include "cuda/kernels/common/launch.cuh"
+#include "cuda/kernels/common/tasks.cuh"
 #include "cuda/kernels/redact/cells.cuh"
 
 namespace {
 
-constexpr int BLOCKS_PER_MULTIPROCESSOR = 4;
+/* On a multiprocessor. More that blur would spill registers. */
+constexpr int BLURRING_BLOCKS = 3, FILLING_BLOCKS = 4;
 
 /* A box's counter goes up by one for each task that ends, and so far for its last that all together
  * make this. */
@@ -43,14 +45,6 @@ __global__ void clear_kernel(const __grid_constant__ Planes<Redaction> planes) {
     reinterpret_cast<Chunk *>(list.state)[chunk] = {};
 }
 
-DEVICE int take_task(const Redaction &redaction) {
-  __shared__ int task;
-  if (threadIdx.x == 0)
-    task = atomicAdd(redaction.tasks_taken(), 1);
-  __syncthreads();
-  return task;
-}
-
 /* A search in which each thread tries one place. */
 DEVICE int box_of(const CifBoxList &list, int task) {
   int spacing = 1, box = 0;
@@ -62,12 +56,6 @@ DEVICE int box_of(const CifBoxList &list, int task) {
     box += (__syncthreads_count(is_reached) - 1) * spacing;
   }
   return box;
-}
-
-DEVICE void await_count(const volatile int *counter, int count) {
-  enum { PAUSE_NANOSECONDS = 20 };
-  while (*counter < count)
-    __nanosleep(PAUSE_NANOSECONDS);
 }
 
 /* After this, the block sees what was written by the boxes that it has waited for. */
@@ -83,24 +71,22 @@ DEVICE void await_earlier_boxes(const Redaction &redaction, int box, CifBoxEdges
     }
   }
   if (has_waited)
-    __threadfence();
+    see_what_was_written();
   __syncthreads();
 }
 
 DEVICE void await_shrinking(const Redaction &redaction, int box, int n_bands) {
   if (threadIdx.x == 0) {
     await_count(redaction.counter(box), n_bands);
-    __threadfence();
+    see_what_was_written();
   }
   __syncthreads();
 }
 
 DEVICE void end_task(const Redaction &redaction, int box, int index, int count) {
   __syncthreads();
-  if (threadIdx.x == 0) {
-    __threadfence();
-    atomicAdd(redaction.counter(box), index == count - 1 ? FINISHED - index : 1);
-  }
+  if (threadIdx.x == 0)
+    add_when_written(redaction.counter(box), index == count - 1 ? FINISHED - index : 1);
 }
 
 template <int BYTES> DEVICE void run_task(const Redaction &redaction, int task) {
@@ -117,9 +103,13 @@ template <int BYTES> DEVICE void run_task(const Redaction &redaction, int task) 
     cells[cell] = cif_separable_result(redaction.layout, tasks.shrink.down.bits, sum);
   };
 
+  /* The wait for other boxes empties the L1 cache, and boxes that overlap make long chains. */
+  __shared__ StepRoom rooms[2];
+  StepWeights shrinking = band.fetch(tasks.shrink, rooms[0]),
+              enlarging = band.fetch(tasks.enlarge, rooms[1]);
   if (shrinks) {
     await_earlier_boxes(redaction, box, edges);
-    band.shrink(tasks.shrink, [&](int cell, int64_t sum) {
+    band.shrink(shrinking, [&](int cell, int64_t sum) {
       if (is_whole)
         set_cell(cell, sum);
       else if (sum != 0)
@@ -132,18 +122,18 @@ template <int BYTES> DEVICE void run_task(const Redaction &redaction, int task) 
   }
   if (is_whole || !shrinks) {
     __syncthreads();
-    band.enlarge(tasks.enlarge, cells);
+    band.enlarge(enlarging, cells);
   }
   end_task(redaction, box, index, cif_box_task_count(tasks.n_bands));
 }
 
 template <int BYTES>
-__global__ __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR) void redact_kernel(
+__global__ __launch_bounds__(THREADS, BLURRING_BLOCKS) void redact_kernel(
     const __grid_constant__ Planes<Redaction> planes) {
   const Redaction &redaction = planes.at[blockIdx.y];
   await_previous_kernel();
 #pragma unroll 1
-  for (int task; (task = take_task(redaction)) < redaction.list.n_tasks;)
+  for (int task; (task = take_task(redaction.tasks_taken())) < redaction.list.n_tasks;)
     run_task<BYTES>(redaction, task);
 }
 
@@ -197,8 +187,10 @@ cudaError_t launch_fill(const CifLaunch *launch, int most_blocks) {
 } // namespace
 
 cudaError_t cif_launch_redact(const CifLaunch *launch) {
-  int most_blocks = launch->gpu->multiprocessors * BLOCKS_PER_MULTIPROCESSOR / launch->n_works;
-  if (launch->works[0].pass->n_targets == 1) /* no cells */
+  bool fills = launch->works[0].pass->n_targets == 1; /* no cells */
+  int most_blocks =
+      launch->gpu->multiprocessors * (fills ? FILLING_BLOCKS : BLURRING_BLOCKS) / launch->n_works;
+  if (fills)
     return launch_fill(launch, most_blocks);
   Planes<Redaction> clearing, planes;
   for (int i = 0; i < launch->n_works; i++) {
