@@ -24,6 +24,7 @@ typedef struct {
   bool is_hopper;    /* or later: it has a tensor memory accelerator */
   bool starts_early; /* a kernel reads its tables while the one before is still running */
   bool general_only; /* use no tiled kernel where there is a general one */
+  bool is_turing;    /* nothing is copied to shared memory in the background */
   __typeof__(cuTensorMapEncodeTiled) *encode_map; /* the driver's */
 } CifGpu;
 

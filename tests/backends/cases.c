@@ -576,6 +576,8 @@ static const struct {
      2944,
      2208,
      {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_CUBIC}},
+    /* One block takes nearly all of Turing's shared memory. */
+    {"GRAY8", 1920, 40, 126, 40, {.ops = CIF_OP_SCALE, .interpolation = CIF_INTERPOLATION_LINEAR}},
 };
 
 static CifPlan *draw_extreme(GRand *rand, GstVideoFormat format, int round) {

@@ -4,7 +4,7 @@
 #include "cuda/schedule/program.h"
 
 static const CifGpu GPUS[] = {{132, 227 << 10, 228 << 10, .is_hopper = true},
-                              {40, 64 << 10, 64 << 10, .is_hopper = false}};
+                              {40, 64 << 10, 64 << 10, .is_turing = true}};
 
 static guint fullest_stage(const CifPlan *plan) {
   guint most = 0;

@@ -6,42 +6,52 @@
 
 struct Alpha {
   uint32_t mask;
-  uint32_t byte;   /* for __byte_perm(): alpha alone */
-  uint32_t to_end; /* likewise: the colours, then alpha */
-  uint32_t back;   /* from two colours in one word, and the third and alpha at the top of another */
+
+  /* For __byte_perm(). */
+  uint32_t byte, colours[3]; /* each alone */
+  uint32_t even, odd;        /* colours 0 and 2; colour 1 and the second word's lowest byte */
+  uint32_t high;             /* from the third colour and a pixel, to the top of a word */
+  uint32_t back;             /* from that and a word with the first two colours */
 
   Alpha() = default;
-  explicit Alpha(const CifPass &pass)
-      : mask(0xffu << 8 * pass.alpha_channel), byte(0x4440 + pass.alpha_channel),
-        to_end(pass.alpha_channel ? 0x3210 : 0x0321), back(pass.alpha_channel ? 0x7610 : 0x6107) {}
+  explicit Alpha(const CifPass &pass) {
+    uint32_t channel = pass.alpha_channel, first = channel == 0;
+    mask = 0xffu << 8 * channel;
+    byte = 0x4440 + channel;
+    for (uint32_t i = 0; i < 3; i++)
+      colours[i] = 0x4440 + first + i;
+    even = 0x5250 + 0x0101 * first;
+    odd = 0x5451 + first;
+    high = 0x4000 + 0x1000 * channel;
+    back = first ? 0x6107 : 0x7610;
+  }
 
   /* Given the bits that some pixels have in common. */
   DEVICE bool is_opaque(uint32_t common) const {
     return (~common & mask) == 0;
   }
 
-  /* Those of channels 0 and 2, and of 1 and 3. */
+  /* Those of colours 0 and 2, and of colour 1 and alpha, wherever the pixel has its alpha. */
   DEVICE uint2 products(uint32_t pixel) const {
-    uint32_t alpha = __byte_perm(pixel, 0, byte), full = pixel | mask;
-    return {(full & 0x00ff00ff) * alpha, __byte_perm(full, 0, 0x4341) * alpha};
+    uint32_t alpha = pick(pixel, 0, byte);
+    return {pick(pixel, 0, even) * alpha, pick(pixel, 0xff, odd) * alpha};
   }
 
   /* From the sums of the colours, and last of alpha. */
-  DEVICE uint32_t weigh_in_order(uint32_t plain, const int (&sums)[4]) const {
+  DEVICE uint32_t weigh(uint32_t plain, const int (&sums)[4]) const {
     CifCoverage coverage = cif_coverage({4, 1, 8}, sums[3]);
-    uint32_t pixel = __byte_perm(plain, 0, to_end), colours[3];
+    uint32_t weighted[3];
 #pragma unroll
     for (int i = 0; i < 3; i++)
-      colours[i] = cif_weighted_colour(coverage, sums[i], __byte_perm(pixel, 0, 0x4440 + i));
-    uint32_t low = __byte_perm(colours[0], colours[1], 0x0040),
-             high = __byte_perm(colours[2], pixel, 0x7000);
-    return __byte_perm(low, high, back);
+      weighted[i] = cif_weighted_colour(coverage, sums[i], pick(plain, 0, colours[i]));
+    return pick(__byte_perm(weighted[0], weighted[1], 0x0040), pick(weighted[2], plain, high),
+                back);
   }
 
-  /* From the sums of the channels. */
-  DEVICE uint32_t weigh(uint32_t plain, int a, int b, int c, int d) const {
-    bool is_first = mask == 0xff;
-    return weigh_in_order(plain,
-                          {is_first ? b : a, is_first ? c : b, is_first ? d : c, is_first ? a : d});
+  /* __byte_perm() would first mask a selector that is not a constant. */
+  static DEVICE uint32_t pick(uint32_t first, uint32_t second, uint32_t selector) {
+    uint32_t picked;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(picked) : "r"(first), "r"(second), "r"(selector));
+    return picked;
   }
 };

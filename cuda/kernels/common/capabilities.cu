@@ -24,6 +24,7 @@ static cudaError_t prepare(CifGpu *gpu, const void *kernel) {
     return status;
   /* What the code was compiled for counts, not the device: the driver may have taken older PTX. */
   gpu->is_hopper = gpu->starts_early = code.ptxVersion >= 90;
+  gpu->is_turing = code.ptxVersion < 80;
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               gpu->shared_bytes_per_block - int(code.sharedSizeBytes));
 }

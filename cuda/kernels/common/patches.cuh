@@ -61,64 +61,79 @@ struct PatchSource {
   }
 };
 
+#if __CUDA_ARCH__ >= 800
+constexpr bool COPIES_IN_BACKGROUND = true;
+#else
+constexpr bool COPIES_IN_BACKGROUND = false;
+#endif
+
+/* Without the accelerator, this many threads share a row. */
+constexpr int ROW_LANES = 8;
+
+/* A thread's next few chunks of a row that has `bytes` from the first on. */
+class RowBatch {
+  static constexpr int COUNT = 4, SPACING = ROW_LANES * CHUNK_BYTES;
+  uint4 chunks[COUNT];
+
+  template <class Visit> static DEVICE void for_chunks(int bytes, Visit visit) {
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      if (i * SPACING < bytes)
+        visit(i, i * SPACING);
+  }
+
+public:
+  static constexpr int BYTES = COUNT * SPACING;
+
+  DEVICE void load(const uint8_t *from, int bytes) {
+    for_chunks(bytes, [&](int i, int x) {
+      chunks[i] = __ldcg(reinterpret_cast<const uint4 *>(from + x));
+    });
+  }
+
+  DEVICE void store(uint8_t *to, int bytes) const {
+    for_chunks(bytes, [&](int i, int x) { *reinterpret_cast<uint4 *>(to + x) = chunks[i]; });
+  }
+
+  static DEVICE void copy(uint8_t *to, const uint8_t *from, int bytes) {
+    if constexpr (COPIES_IN_BACKGROUND) {
+      for_chunks(bytes,
+                 [=](int, int x) { __pipeline_memcpy_async(to + x, from + x, CHUNK_BYTES); });
+    } else {
+      RowBatch batch;
+      batch.load(from, bytes);
+      batch.store(to, bytes);
+    }
+  }
+};
+
+static DEVICE void copy_row(uint8_t *to, const uint8_t *from, int bytes) {
+  int done = 0;
+#pragma unroll 1
+  do
+    RowBatch::copy(to + done, from + done, bytes - done);
+  while ((done += RowBatch::BYTES) < bytes);
+}
+
 /* A few patches in shared memory, which a block fills and uses in turn. All its threads make the
  * same calls. What a patch holds beyond the picture is unspecified. */
 class Patches {
   const PatchSource &source;
   const Picture &picture;
   uint8_t *shared;
-  int n_slots;
+  int n_slots, first_barrier;
 
   DEVICE uint32_t barrier(int slot) const {
-    return uint32_t(__cvta_generic_to_shared(shared)) + 8 * slot;
-  }
-
-  /* Without the accelerator, this many threads share a row. */
-  static constexpr int LANES = 8, LINE_BYTES = LANES * CHUNK_BYTES;
-
-  /* Calls visit(from, offset, bytes) for this thread's rows, as far as they hold any of the
-   * picture: with its first chunk, where the patch has that, and the bytes from there to the row's
-   * end. */
-  template <class Visit>
-  DEVICE void for_rows(int left_byte, int top, int spacing, Visit visit) const {
-    int x = max(-left_byte & -CHUNK_BYTES, 0) + threadIdx.x % LANES * spacing;
-    int bytes = min(source.pitch, picture.bytes - left_byte) - x;
-    int end = min(source.rows, picture.rows - top);
-#pragma unroll 1
-    for (int row = max(-top, 0) + threadIdx.x / LANES; row < end; row += blockDim.x / LANES)
-      visit(picture.chunk_at(left_byte + x, top + row), row * source.pitch + x, bytes);
-  }
-
-  /* Turing has no copies in the background, so several of its loads are in flight at once. */
-  static DEVICE void copy_row(uint8_t *to, const uint8_t *from, int bytes) {
-    constexpr int BATCH = 4;
-#pragma unroll 1
-    for (; bytes > 0;
-         bytes -= BATCH * LINE_BYTES, to += BATCH * LINE_BYTES, from += BATCH * LINE_BYTES) {
-#if __CUDA_ARCH__ >= 800
-#pragma unroll
-      for (int x = 0; x < BATCH * LINE_BYTES; x += LINE_BYTES)
-        if (x < bytes)
-          __pipeline_memcpy_async(to + x, from + x, CHUNK_BYTES);
-#else
-      uint4 chunks[BATCH];
-#pragma unroll
-      for (int i = 0; i < BATCH; i++)
-        if (i * LINE_BYTES < bytes)
-          chunks[i] = __ldcg(reinterpret_cast<const uint4 *>(from + i * LINE_BYTES));
-#pragma unroll
-      for (int i = 0; i < BATCH; i++)
-        if (i * LINE_BYTES < bytes)
-          *reinterpret_cast<uint4 *>(to + i * LINE_BYTES) = chunks[i];
-#endif
-    }
+    return uint32_t(__cvta_generic_to_shared(shared)) + 8 * (first_barrier + slot);
   }
 
 public:
   /* `shared` is aligned to CIF_PATCH_HEADER_BYTES, and so are the sizes of the patches if there are
-   * several. */
-  DEVICE Patches(const PatchSource &source, const Picture &picture, uint8_t *shared, int n_slots)
-      : source(source), picture(picture), shared(shared), n_slots(n_slots) {
+   * several. The header's barriers before `first_barrier` have served others. */
+  DEVICE Patches(const PatchSource &source, const Picture &picture, uint8_t *shared, int n_slots,
+                 int first_barrier = 0)
+      : source(source), picture(picture), shared(shared), n_slots(n_slots),
+        first_barrier(first_barrier) {
 #if __CUDA_ARCH__ >= 900
     if (threadIdx.x == 0) {
       asm volatile("prefetch.tensormap [%0];" ::"l"(&source.map));
@@ -149,10 +164,14 @@ public:
                  "r"(barrier(slot))
                  : "memory");
 #else
-    if (is_wanted)
-      for_rows(left_byte, top, CHUNK_BYTES, [&](const Chunk *from, int offset, int bytes) {
-        copy_row(at(slot) + offset, reinterpret_cast<const uint8_t *>(from), bytes);
-      });
+    int x = max(-left_byte & -CHUNK_BYTES, 0) + threadIdx.x % ROW_LANES * CHUNK_BYTES;
+    int bytes = min(source.pitch, picture.bytes - left_byte) - x;
+    int end = is_wanted ? min(source.rows, picture.rows - top) : 0;
+#pragma unroll 1
+    for (int row = max(-top, 0) + threadIdx.x / ROW_LANES; row < end; row += blockDim.x / ROW_LANES)
+      copy_row(at(slot) + row * source.pitch + x,
+               reinterpret_cast<const uint8_t *>(picture.chunk_at(left_byte + x, top + row)),
+               bytes);
     __pipeline_commit();
 #endif
   }
@@ -165,17 +184,13 @@ public:
     __syncthreads();
   }
 
-  /* Has the L2 cache fetch a patch. Unlike start(), this is safe before await_previous_kernel(). */
+  /* Has the accelerator fetch a patch to the L2 cache. Unlike start(), this is safe before
+   * await_previous_kernel(). */
   DEVICE void foresee(int left_byte, int top) const {
 #if __CUDA_ARCH__ >= 900
     if (threadIdx.x == blockDim.x - 1)
       asm volatile("cp.async.bulk.prefetch.tensor.2d.L2.global [%0, {%1, %2}];" ::"l"(&source.map),
                    "r"((picture.left + left_byte) / PATCH_ELEMENT_BYTES), "r"(top));
-#else
-    for_rows(left_byte, top, LINE_BYTES, [](const Chunk *from, int, int bytes) {
-      if (bytes > 0)
-        prefetch_to_l2(from);
-    });
 #endif
   }
 

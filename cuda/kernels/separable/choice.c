@@ -11,15 +11,14 @@ typedef struct {
   int sample_bytes, digits;
 } Separables;
 
-static int shared_bytes(const CifMmaTiling *tiling) {
-  return CIF_PATCH_HEADER_BYTES + CIF_MMA_STAGES * CIF_MMA_STEP * tiling->pitch;
+static int shared_bytes(const CifGpu *gpu, const CifMmaTiling *tiling) {
+  return CIF_PATCH_HEADER_BYTES + CIF_MMA_STAGED_ROWS(gpu->is_turing) * tiling->pitch;
 }
 
 static bool fit_variant(const Separables *separables, CifMmaVariant variant) {
   if (variant.sample_bytes != separables->sample_bytes || variant.digits < separables->digits ||
       (cif_weighs_packed(separables->works->pass) &&
-       !CIF_MMA_CAN_WEIGH(variant.sample_bytes, variant.digits, variant.grouping,
-                          variant.down_steps)))
+       !CIF_MMA_CAN_WEIGH(variant.sample_bytes, variant.digits, variant.grouping)))
     return false;
   for (int i = 0; i < separables->count; i++) {
     CifMmaTiling *tiling = &separables->works[i].tiling;
@@ -27,7 +26,7 @@ static bool fit_variant(const Separables *separables, CifMmaVariant variant) {
       return false;
     if (cif_mma_is_short(variant) &&
         (tiling->pitch > CIF_MAX_PATCH_PITCH ||
-         shared_bytes(tiling) > separables->gpu->shared_bytes_per_block))
+         shared_bytes(separables->gpu, tiling) > separables->gpu->shared_bytes_per_block))
       return false;
   }
   return true;
@@ -64,19 +63,19 @@ static int run_length(const Separables *separables, int resident) {
 }
 
 static void share_out(const Separables *separables) {
-  enum { RESERVED_BYTES = 1024 }; /* of shared memory, by CUDA, for each block */
+  enum { RESERVED_BYTES = 1024 }; /* of shared memory, by CUDA, for each block after Turing */
   const CifGpu *gpu = separables->gpu;
   int bytes = 0;
   for (int i = 0; i < separables->count; i++)
-    bytes = MAX(bytes, shared_bytes(&separables->works[i].tiling));
-  int resident = MIN(separables->works->tiling.variant.resident_blocks,
-                     gpu->shared_bytes_per_multiprocessor / (bytes + RESERVED_BYTES));
+    bytes = MAX(bytes, shared_bytes(gpu, &separables->works[i].tiling));
+  int resident = cif_clamp(gpu->shared_bytes_per_multiprocessor / (bytes + RESERVED_BYTES), 1,
+                           separables->works->tiling.variant.resident_blocks);
   int run_tiles = run_length(separables, resident);
 
   /* Blocks that start during the previous launch crowd onto whichever multiprocessors are free,
    * unless each takes so much shared memory that no more than their share fit. */
   int share = cif_divide_up(count_blocks(separables, run_tiles), gpu->multiprocessors);
-  if (share < resident)
+  if (share < resident && gpu->is_hopper)
     bytes = MAX(bytes, gpu->shared_bytes_per_multiprocessor / (share + 1));
   for (CifWork *work = separables->works; work < separables->works + separables->count; work++) {
     work->tiling.run_tiles = run_tiles;

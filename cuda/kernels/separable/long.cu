@@ -163,11 +163,11 @@ DEVICE void filter_down(const Separable &separable, int block_row) {
   if (!member.gather(downs))
     return;
   const Coding &coding = mma.picture.coding;
-  Writer<BYTES, GROUPING>(mma, separable.first_tile + pair, index)
-      .template write<TIMES_ALPHA>([&](auto &tiles) {
-        tiles[0] = downs[0].result(coding);
-        tiles[1] = downs[1].result(coding);
-      });
+  Writer<BYTES, GROUPING> writer(mma, separable.first_tile + pair, index);
+  if constexpr (TIMES_ALPHA)
+    writer.correct({downs[0].result(coding), downs[1].result(coding)});
+  else
+    writer.write({downs[0].result(coding), downs[1].result(coding)});
 }
 
 /* Warps are short-lived and mostly wait for memory, so as many are resident as registers allow. */

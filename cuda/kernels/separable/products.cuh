@@ -127,9 +127,10 @@ public:
       visit(sums[i / 4][i % 4]);
   }
 
-  /* Starts from the half that makes dropping `shift` bits round. */
-  DEVICE void round(int shift) {
-    constexpr int PLACE = DROPPED ? DROPPED - 1 : 0;
+  /* Starts from the half that makes dropping `shift` bits round. A plain product and one times
+   * alpha can share that constant, if the one that drops 8 bits more has it a place HIGHER. */
+  template <bool HIGHER> DEVICE void round(int shift) {
+    constexpr int PLACE = DROPPED ? DROPPED - 1 : HIGHER;
     for (int &sum : sums[PLACE])
       sum = (1 << (shift - 8 * PLACE)) >> 1;
   }
@@ -179,29 +180,30 @@ template <int BYTES, int DIGITS, int COUNT, bool TIMES_ALPHA> class Across {
   const Alpha &alpha;
   int shift;
 
-  DEVICE void add_times_alpha(const Taps<DIGITS> &taps, int part, const uint32_t *pixels) {
-    uint2 each[2 * COUNT];
-#pragma unroll
-    for (int i = 0; i < 2 * COUNT; i++)
-      each[i] = alpha.products(pixels[i]);
-#pragma unroll
-    for (int i = 0; i < 2 * COUNT; i++) {
-      int tile = i / 2, place = i % 2;
-      auto digits = [&](int half) {
-        uint2 first = each[half * COUNT], last = each[half * COUNT + COUNT - 1];
-        return COUNT == 1  ? __byte_perm(first.x, first.y, 0x6240 + 0x1111 * place)
-               : tile == 0 ? __byte_perm(first.x, last.x, 0x6420 + 0x1111 * place)
-                           : __byte_perm(first.y, last.y, 0x6420 + 0x1111 * place);
-      };
-      uint32_t values[] = {digits(0), digits(1)};
-      tiles[tile][part].add(taps, place, values, false);
-    }
-  }
-
 public:
   /* The bytes behind one column of the matrix, and a thread's 8 columns of a row. */
   static constexpr int COLUMN_BYTES = BYTES * COUNT;
   using Samples = Words<2 * COLUMN_BYTES>;
+
+  /* Those times alpha: for each tile, the lower bytes of its 8 columns, then the upper. */
+  using Weighted = Words<4 * COUNT>;
+
+  static DEVICE Weighted times_alpha(const Alpha &alpha, const Samples &pixels) {
+    uint2 each[2 * COUNT];
+#pragma unroll
+    for (int i = 0; i < 2 * COUNT; i++)
+      each[i] = alpha.products(pixels.at[i]);
+    Weighted weighted;
+#pragma unroll
+    for (int i = 0; i < 4 * COUNT; i++) {
+      int tile = i / 4, place = i / 2 % 2, half = i % 2;
+      uint2 first = each[half * COUNT], last = each[half * COUNT + COUNT - 1];
+      weighted.at[i] = COUNT == 1  ? __byte_perm(first.x, first.y, 0x6240 + 0x1111 * place)
+                       : tile == 0 ? __byte_perm(first.x, last.x, 0x6420 + 0x1111 * place)
+                                   : __byte_perm(first.y, last.y, 0x6420 + 0x1111 * place);
+    }
+    return weighted;
+  }
 
   /* Of products that are to be added up, only one rounds. */
   DEVICE explicit Across(const MmaPass &separable, bool rounds = true)
@@ -209,7 +211,7 @@ public:
     if (rounds)
       for (auto &parts : tiles)
         for (auto &part : parts)
-          part.round(shift);
+          part.template round<TIMES_ALPHA && DIGITS == 2>(shift);
   }
 
   template <class Visit> DEVICE void for_sums(Visit visit) {
@@ -218,12 +220,27 @@ public:
       tiles[i / PARTS][i % PARTS].for_sums(visit);
   }
 
+  DEVICE void add(const Taps<DIGITS> &taps, int part, const Weighted &weighted) {
+#pragma unroll
+    for (int i = 0; i < 2 * COUNT; i++)
+      tiles[i / 2][part].add(taps, i % 2, weighted.at + 2 * i, false);
+  }
+
+  /* The same, with each tile's apart. */
+  DEVICE void add(const Taps<DIGITS> &taps, const Chunk (&weighted)[COUNT][PARTS]) {
+#pragma unroll
+    for (int i = 0; i < 2 * COUNT * PARTS; i++) {
+      int tile = i / (2 * PARTS), part = i / 2 % PARTS, place = i % 2;
+      tiles[tile][part].add(taps, place, weighted[tile][part].at + 2 * place, false);
+    }
+  }
+
   /* The samples are decoded and negated. */
   DEVICE void add(const Taps<DIGITS> &taps, const Samples (&rows)[PARTS]) {
 #pragma unroll
     for (int part = 0; part < PARTS; part++)
       if constexpr (TIMES_ALPHA) {
-        add_times_alpha(taps, part, rows[part].at);
+        add(taps, part, times_alpha(alpha, rows[part]));
       } else {
 #pragma unroll
         for (int byte = 0; byte < COLUMN_BYTES; byte++) {
@@ -276,7 +293,7 @@ public:
       : shift(Bits::down_shift(separable)) {
     if (rounds)
       for (auto &half : halves)
-        half.round(shift);
+        half.template round<!TIMES_ALPHA>(shift);
   }
 
   template <class Visit> DEVICE void for_sums(Visit visit) {

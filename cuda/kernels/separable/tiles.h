@@ -12,9 +12,8 @@ enum {
   CIF_MMA_STEP = 32,
   CIF_MMA_SLICE = CIF_MMA_STEP / 2,                     /* the source rows that share a register */
   CIF_MMA_FRAGMENT_BYTES = CIF_MMA_TILE * CIF_MMA_STEP, /* one digit of one step */
-  CIF_MMA_STAGES = 2,     /* steps of source rows in shared memory: one in use, one arriving */
-  CIF_MMA_MAX_STRIP = 24, /* tiles across that a block makes */
-  CIF_LONG_WARPS = 4,     /* of a block of long.cu */
+  CIF_MMA_MAX_STRIP = 24,                               /* tiles across that a block makes */
+  CIF_LONG_WARPS = 4,                                   /* of a block of long.cu */
 };
 
 /* How the samples that a warp makes side by side are dealt out to its tiles. */
@@ -32,6 +31,10 @@ typedef enum {
 /* Of the patches in which source rows come to shared memory; see patches.cuh. */
 enum { CIF_MAX_PATCH_PITCH = 2048, CIF_PATCH_HEADER_BYTES = 128 };
 
+/* The source rows in shared memory: some in use, and the others arriving. Turing's arrive in
+ * registers; see stages.cuh. */
+#define CIF_MMA_STAGED_ROWS(is_turing) ((is_turing) ? CIF_MMA_STEP : 2 * CIF_MMA_STEP)
+
 /* The sizes that a kernel is compiled for, so that its taps and rows can stay in registers. */
 typedef struct {
   int sample_bytes;
@@ -42,10 +45,9 @@ typedef struct {
   int resident_blocks;          /* that a multiprocessor has the registers for */
 } CifMmaVariant;
 
-/* Whether it also comes with weighting by alpha. Four-byte pixels that fit pairs with any but two
- * steps down fit the twins before them. */
-#define CIF_MMA_CAN_WEIGH(sample_bytes, digits, grouping, down_steps)                              \
-  ((sample_bytes) == 1 && ((digits) == 1 || (grouping) != CIF_MMA_PAIR || (down_steps) == 2))
+/* Whether it also comes with weighting by alpha. Four-byte pixels suit twins, but for one digit. */
+#define CIF_MMA_CAN_WEIGH(sample_bytes, digits, grouping)                                          \
+  ((sample_bytes) == 1 && ((digits) == 1 || (grouping) != CIF_MMA_PAIR))
 
 /* The long filter takes any number of steps down. */
 CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
@@ -61,6 +63,7 @@ CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
   X(1, 2, CIF_MMA_TWINS, 2, 1, 4, 4)                                                               \
   X(1, 2, CIF_MMA_PAIR, 2, 1, 4, 3)                                                                \
   X(1, 2, CIF_MMA_PAIR, 2, 2, 4, 3)                                                                \
+  X(1, 2, CIF_MMA_TWINS, 2, 2, 4, 3)                                                               \
   X(1, 2, CIF_MMA_TWINS, 4, 2, 4, 3)                                                               \
   X(1, 2, CIF_MMA_PAIR, 0, 2, 4, 4)                                                                \
   X(1, 2, CIF_MMA_TWINS, 0, 3, 4, 3)                                                               \

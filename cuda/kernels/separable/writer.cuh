@@ -4,6 +4,11 @@
 #include "cuda/kernels/separable/products.cuh"
 
 template <int BYTES, CifMmaGrouping GROUPING> class Writer {
+public:
+  using Plain = Finished<BYTES>[TILES<GROUPING>];
+  using Sums = AlphaSums[TILES<GROUPING>];
+
+private:
   static constexpr int WORDS = TILES<GROUPING> * BYTES;
   using Row = Words<WORDS>;
   const MmaPass &separable;
@@ -53,7 +58,8 @@ template <int BYTES, CifMmaGrouping GROUPING> class Writer {
     return words;
   }
 
-  static DEVICE Row join(const Finished<BYTES> (&tiles)[TILES<GROUPING>], int half) {
+  /* Before any trade. */
+  static DEVICE Row join(const Plain &tiles, int half) {
     Row words;
 #pragma unroll
     for (int i = 0; i < WORDS; i++)
@@ -61,23 +67,23 @@ template <int BYTES, CifMmaGrouping GROUPING> class Writer {
     if constexpr (GROUPING == CIF_MMA_TWINS)
       return {{words.gather(0, 4, 1, 5), words.gather(2, 6, 3, 7)}};
     else
-      return trade(words);
+      return words;
   }
 
-  DEVICE Row weigh(const AlphaSums (&tiles)[TILES<GROUPING>], int half, Row plain) const {
-    Row pixels = trade(plain);
+  DEVICE Row weigh(const Sums &tiles, int half, Row pixels) const {
 #pragma unroll
     for (int i = 0; i < WORDS; i++) {
       auto sum = [&](int channel) {
         return GROUPING == CIF_MMA_TWINS ? tiles[channel % 2].rows[half][2 * i + channel / 2]
                                          : tiles[i].rows[half][channel];
       };
-      pixels.at[i] = separable.alpha.weigh(pixels.at[i], sum(0), sum(1), sum(2), sum(3));
+      pixels.at[i] = separable.alpha.weigh(pixels.at[i], {sum(0), sum(1), sum(2), sum(3)});
     }
-    return trade(pixels);
+    return pixels;
   }
 
-  DEVICE void store(const Row (&halves)[2]) {
+  DEVICE void store(Row upper, Row lower) {
+    Row halves[] = {trade(upper), trade(lower)};
     if (unsigned(row) < plain_rows) {
       *place(0) = halves[0];
       *place(1) = halves[1];
@@ -102,21 +108,21 @@ public:
                      : 0;
   }
 
-  /* Calls make(results) for the next tile's. Those times alpha turn the plain pixels, which are
-   * read meanwhile, into weighted ones. */
-  template <bool TIMES_ALPHA, class Make> DEVICE void write(Make make) {
-    Result<BYTES, TIMES_ALPHA> tiles[TILES<GROUPING>];
-    if constexpr (TIMES_ALPHA) {
-      Row plain[2] = {};
+  DEVICE void write(const Plain &tiles) {
+    store(join(tiles, 0), join(tiles, 1));
+  }
+
+  DEVICE void write(const Plain &tiles, const Sums &sums) {
+    store(weigh(sums, 0, join(tiles, 0)), weigh(sums, 1, join(tiles, 1)));
+  }
+
+  /* Weighs the plain pixels that the target already has. */
+  DEVICE void correct(const Sums &sums) {
+    Row plain[2] = {};
 #pragma unroll
-      for (int half = 0; half < 2; half++)
-        if (is_wanted(half))
-          plain[half] = *place(half);
-      make(tiles);
-      store({weigh(tiles, 0, plain[0]), weigh(tiles, 1, plain[1])});
-    } else {
-      make(tiles);
-      store({join(tiles, 0), join(tiles, 1)});
-    }
+    for (int half = 0; half < 2; half++)
+      if (is_wanted(half))
+        plain[half] = *place(half);
+    store(weigh(sums, 0, trade(plain[0])), weigh(sums, 1, trade(plain[1])));
   }
 };

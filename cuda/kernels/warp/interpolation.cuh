@@ -104,11 +104,11 @@ DEVICE uint32_t weigh_by_alpha(const Alpha &alpha, uint32_t plain, const uint8_t
     return plain;
 
   auto add = [&](int i, int weight, int(&sums)[4]) {
-    uint32_t pixel = __byte_perm(tap(i), 0, alpha.to_end);
-    int share = weight * int(pixel >> 24);
+    int share = weight * int(alpha.pick(tap(i), 0, alpha.byte));
 #pragma unroll
     for (int channel = 0; channel < 4; channel++)
-      sums[channel] += share * (channel < 3 ? int(__byte_perm(pixel, 0, 0x4440 + channel)) : 0xff);
+      sums[channel] +=
+          share * (channel < 3 ? int(alpha.pick(tap(i), 0, alpha.colours[channel])) : 0xff);
   };
   constexpr int BITS = 14, LAST_SHIFT = TAPS == 2 ? BITS : BITS - 2, HALF = 1 << (LAST_SHIFT - 1);
   int sums[] = {HALF, HALF, HALF, HALF};
@@ -134,7 +134,7 @@ DEVICE uint32_t weigh_by_alpha(const Alpha &alpha, uint32_t plain, const uint8_t
   }
   for (int &sum : sums)
     sum >>= LAST_SHIFT;
-  return alpha.weigh_in_order(plain, sums);
+  return alpha.weigh(plain, sums);
 }
 
 /* The linear interpolate() of one 8-bit channel, regrouped by the weights' factors and scaled by
