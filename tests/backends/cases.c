@@ -426,6 +426,12 @@ static CifPlan *draw_alpha(GRand *rand, GstVideoFormat format, int round) {
                    one_in(rand, 4) ? small : (Sides){60, 500, 40, 200});
 }
 
+/* A GPU's blocks then walk down far enough to meet uneven alpha halfway. */
+static CifPlan *draw_tall_alpha(GRand *rand, GstVideoFormat format, int round) {
+  return draw_plan(rand, round % 2 ? GST_VIDEO_FORMAT_RGBA : GST_VIDEO_FORMAT_ARGB,
+                   round % 3 ? CIF_OP_SCALE : CIF_OP_BLUR, (Sides){120, 200, 2500, 4000});
+}
+
 static CifPlan *draw_redaction(GRand *rand, GstVideoFormat format, int round) {
   return draw_plan(rand, format, CIF_OP_REDACT, (Sides){30, 900, 30, 500});
 }
@@ -647,6 +653,7 @@ const CaseKind case_kinds[] = {
     {"deep-gamma", 12, draw_deep_gamma},
     {"correction", 384, draw_correction},
     {"alpha", 336, draw_alpha},
+    {"tall-alpha", 48, draw_tall_alpha},
     {"redact", 576, draw_redaction},
     {"alpha-plane", 200, draw_alpha_plane},
     {"short-filter", 115, draw_short_filter},
