@@ -33,13 +33,30 @@ template <class Plane> struct Planes {
   }
 };
 
+/* It may start once all of this kernel's blocks have said so or ended. */
+static __device__ __forceinline__ void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* The next kernel cannot start meanwhile, unless it has been let. */
+static __device__ __forceinline__ void await_previous_kernel_only() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* Every kernel calls this before it touches a frame. Until then it may overlap the previous one,
  * which hides about a microsecond of each launch. */
 static __device__ __forceinline__ void await_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
+  let_next_kernel_start();
+  await_previous_kernel_only();
+}
+
+static __device__ __forceinline__ void await_previous_kernel_before_next() {
+  await_previous_kernel_only();
+  let_next_kernel_start();
 }
 
 static __device__ __forceinline__ void set_mark(CifMark mark) {

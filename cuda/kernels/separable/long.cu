@@ -1,6 +1,7 @@
 /* The separable filter on the tensor cores, for taps that reach too far for short.cu: one
- * kernel across, into device memory, and one down. To weigh by alpha, two more follow, which end at
- * once if the first found only opaque pixels. */
+ * kernel across, into device memory, and one down. To weigh by alpha, a third does both again, or
+ * ends at once if the first found only opaque pixels. */
+#include "cuda/kernels/common/tasks.cuh"
 #include "cuda/kernels/separable/writer.cuh"
 
 namespace {
@@ -17,6 +18,15 @@ struct Separable {
   int first_tile, tiles; /* across, of the strip */
   int team;              /* warps that share the steps of a tile: 1, or all of a block */
 };
+
+/* Of the weighing kernel's tasks across. */
+struct Progress {
+  int taken, done;
+};
+
+DEVICE Progress *progress_of(const Separable &separable) {
+  return reinterpret_cast<Progress *>(separable.translucent.word + 1);
+}
 
 /* This thread's first digit of a step of one of the strip's tiles; the next is 32 chunks on. */
 template <int BYTES> DEVICE Chunk *between_at(const Separable &separable, int tile, int step) {
@@ -61,12 +71,12 @@ struct Member {
 };
 
 template <int BYTES, int DIGITS, int N_SHARERS, Round ROUND>
-DEVICE void filter_across(const Separable &separable, int row_step) {
+DEVICE void filter_across(const Separable &separable, int block, int row_step) {
   using Product = Across<BYTES, DIGITS, N_SHARERS, ROUND == Round::TIMES_ALPHA>;
   using Samples = typename Product::Samples;
   const MmaPass &mma = separable.mma;
   const Picture &picture = mma.picture;
-  Member member(separable, blockIdx.x);
+  Member member(separable, block);
   int index = member.job * N_SHARERS;
   if (index >= separable.tiles)
     return;
@@ -78,10 +88,14 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
     rows[part] = picture.top + ptrdiff_t(min(y, picture.rows - 1)) * picture.stride;
   }
   unsigned last_x = (picture.left + picture.bytes - 1) & -sizeof(Samples);
-  await_previous_kernel();
+  if (ROUND != Round::TIMES_ALPHA)
+    await_previous_kernel();
+  if (ROUND == Round::SURVEY && block + row_step + threadIdx.x == 0)
+    *progress_of(separable) = {};
 
   uint32_t common = ~0u;
   struct Operands {
+    bool is_last;
     Taps<DIGITS> taps;
     Samples slices[2][PARTS];
   };
@@ -92,11 +106,7 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
 #pragma unroll
     for (int i = 0; i < 2 * PARTS; i++)
       operands.slices[i / PARTS][i % PARTS] = *reinterpret_cast<const Samples *>(rows[i] + x);
-    if (ROUND == Round::SURVEY && x != last_x)
-#pragma unroll
-      for (int i = 0; i < 2 * PARTS; i++)
-        for (uint32_t pixel : operands.slices[i / PARTS][i % PARTS].at)
-          common &= pixel;
+    operands.is_last = x == last_x;
     return operands;
   };
   Product slices[] = {Product(mma, member.rank == 0), Product(mma, member.rank == 0)};
@@ -105,6 +115,14 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
 #pragma unroll
       for (int i = 0; i < 2 * PARTS; i++)
         picture.negation.decode<BYTES>(operands.slices[i / PARTS][i % PARTS], picture.coding);
+    if (ROUND == Round::SURVEY) {
+      uint32_t bits = ~0u;
+#pragma unroll
+      for (int i = 0; i < 2 * PARTS; i++)
+        for (uint32_t pixel : operands.slices[i / PARTS][i % PARTS].at)
+          bits &= pixel;
+      common &= operands.is_last ? ~0u : bits;
+    }
     slices[0].add(operands.taps, operands.slices[0]);
     slices[1].add(operands.taps, operands.slices[1]);
   });
@@ -128,16 +146,20 @@ DEVICE void filter_across(const Separable &separable, int row_step) {
   }
 }
 
-template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool TIMES_ALPHA>
-DEVICE void filter_down(const Separable &separable, int block_row) {
+template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, Round ROUND>
+DEVICE void filter_down(const Separable &separable, int block, int block_row) {
+  constexpr bool TIMES_ALPHA = ROUND == Round::TIMES_ALPHA;
   const MmaPass &mma = separable.mma;
   Member member(separable, block_row);
-  int pair = 2 * blockIdx.x, index = member.job;
+  int pair = 2 * block, index = member.job;
   if (pair >= separable.tiles || index >= mma.tiling.down_count)
     return;
   CifMmaTile tile = mma.tile(mma.tiling.down_tiles, index);
   int first_step = (tile.start - mma.tiling.first_row) / STEP;
-  await_previous_kernel();
+  if (ROUND == Round::PLAIN)
+    await_previous_kernel();
+  else if (ROUND == Round::SURVEY)
+    await_previous_kernel_before_next(); /* which can then read the mark at once */
 
   struct Operands {
     Taps<DIGITS> taps;
@@ -172,36 +194,65 @@ DEVICE void filter_down(const Separable &separable, int block_row) {
 
 /* Warps are short-lived and mostly wait for memory, so as many are resident as registers allow. */
 template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, bool IS_DOWN, Round ROUND,
-          int RESIDENT = (DIGITS == 3 || ROUND == Round::TIMES_ALPHA ? 4 : 6) -
-                         (IS_DOWN ? 1 : SHARERS<GROUPING>)>
+          int RESIDENT = (DIGITS == 3 ? 4 : 6) - (IS_DOWN ? 1 : SHARERS<GROUPING>)>
 __global__ __launch_bounds__(THREADS, RESIDENT) void long_filter_kernel(
     const __grid_constant__ Planes<Separable> planes) {
-  auto filter = [&](const Separable &separable, int block_row) {
-    if constexpr (IS_DOWN)
-      filter_down<BYTES, DIGITS, GROUPING, ROUND == Round::TIMES_ALPHA>(separable, block_row);
-    else
-      filter_across<BYTES, DIGITS, SHARERS<GROUPING>, ROUND>(separable, block_row);
-  };
   int block_row = blockIdx.y;
-  if constexpr (ROUND != Round::TIMES_ALPHA) {
-    const Separable &separable = planes.find(block_row);
-    filter(separable, block_row);
-  } else if (await_mark(planes.at[0].translucent)) {
-    for (; block_row < planes.grid.y; block_row += gridDim.y)
-      filter(planes.at[0], block_row);
+  const Separable &separable = ROUND == Round::SURVEY ? planes.at[0] : planes.find(block_row);
+  if constexpr (IS_DOWN)
+    filter_down<BYTES, DIGITS, GROUPING, ROUND>(separable, blockIdx.x, block_row);
+  else
+    filter_across<BYTES, DIGITS, SHARERS<GROUPING>, ROUND>(separable, blockIdx.x, block_row);
+}
+
+/* The work of the two kernels' blocks, for samples times alpha. */
+struct Weighing {
+  Separable across, down;
+  dim3 across_grid, down_grid;
+};
+
+template <int DIGITS> constexpr int WEIGHING_RESIDENT = DIGITS == 3 ? 2 : 3;
+
+/* Blocks take the work across in turn, so those that wait for its end wait only for running ones.
+ */
+template <int DIGITS>
+__global__ __launch_bounds__(THREADS, WEIGHING_RESIDENT<DIGITS>) void long_weighing_kernel(
+    const __grid_constant__ Weighing weighing) {
+  CifMark mark = weighing.across.translucent;
+  let_next_kernel_start();
+  bool is_translucent = __ldcg(mark.word) == mark.value;
+  /* The next kernel waits only for this one, so some of it has to wait for the one before. */
+  if (is_translucent || blockIdx.x == 0)
+    await_previous_kernel();
+  if (!is_translucent)
+    return;
+  Progress *progress = progress_of(weighing.across);
+  unsigned width = weighing.across_grid.x, tasks = width * weighing.across_grid.y;
+  int done = 0;
+  for (unsigned task; (task = take_task(&progress->taken)) < tasks; done++) {
+    filter_across<1, DIGITS, 2, Round::TIMES_ALPHA>(weighing.across, task % width, task / width);
+    __syncthreads();
   }
+  if (threadIdx.x == 0) {
+    add_when_written(&progress->done, done);
+    await_count(&progress->done, tasks);
+    see_what_was_written();
+  }
+  __syncthreads();
+  width = weighing.down_grid.x;
+  for (unsigned task = blockIdx.x; task < width * weighing.down_grid.y; task += gridDim.x)
+    filter_down<1, DIGITS, CIF_MMA_TWINS, Round::TIMES_ALPHA>(weighing.down, task % width,
+                                                              task / width);
 }
 
 template <int BYTES, int DIGITS, CifMmaGrouping GROUPING, Round ROUND>
 cudaError_t launch_round(const CifLaunch *launch, const Planes<Separable> &across,
                          const Planes<Separable> &down) {
-  constexpr Round DOWN_ROUND = ROUND == Round::SURVEY ? Round::PLAIN : ROUND;
-  auto run = [&](auto kernel, const Planes<Separable> &planes) {
-    dim3 grid = ROUND == Round::TIMES_ALPHA ? idle_grid(launch->gpu, planes.grid) : planes.grid;
-    return start(launch->gpu, launch->stream, kernel, grid, THREADS, planes);
-  };
-  cudaError_t status = run(long_filter_kernel<BYTES, DIGITS, GROUPING, false, ROUND>, across);
-  return status ? status : run(long_filter_kernel<BYTES, DIGITS, GROUPING, true, DOWN_ROUND>, down);
+  cudaError_t status =
+      start(launch, long_filter_kernel<BYTES, DIGITS, GROUPING, false, ROUND>, THREADS, across);
+  return status ? status
+                : start(launch, long_filter_kernel<BYTES, DIGITS, GROUPING, true, ROUND>, THREADS,
+                        down);
 }
 
 template <int BYTES, int DIGITS, CifMmaGrouping GROUPING>
@@ -211,9 +262,10 @@ cudaError_t launch_rounds(const CifLaunch *launch, const Planes<Separable> &acro
     if (cif_weighs_packed(launch->works->pass)) {
       cudaError_t status =
           launch_round<BYTES, DIGITS, GROUPING, Round::SURVEY>(launch, across, down);
-      return status
-                 ? status
-                 : launch_round<BYTES, DIGITS, GROUPING, Round::TIMES_ALPHA>(launch, across, down);
+      return status ? status
+                    : start(launch->gpu, launch->stream, long_weighing_kernel<DIGITS>,
+                            WEIGHING_RESIDENT<DIGITS> * launch->gpu->multiprocessors, THREADS,
+                            Weighing{across.at[0], down.at[0], across.grid, down.grid});
     }
   return launch_round<BYTES, DIGITS, GROUPING, Round::PLAIN>(launch, across, down);
 }
