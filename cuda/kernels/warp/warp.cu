@@ -6,6 +6,7 @@
 #include "cuda/kernels/warp/positions.cuh"
 
 #include <stdlib.h>
+#include <type_traits>
 
 namespace {
 
@@ -45,6 +46,19 @@ DEVICE void prepare_patch(const Warp &warp, uint8_t *patch, int left_byte, int t
     warp.beyond.outside(chunk, x, picture.length(y));
     staged = chunk;
   });
+}
+
+/* For the whole block. */
+DEVICE bool is_opaque(const Warp &warp, const uint8_t *patch) {
+  const Chunk *chunks = reinterpret_cast<const Chunk *>(patch);
+  uint32_t common = ~0u;
+#pragma unroll 2
+  for (int i = threadIdx.x; i < warp.source.rows * (warp.source.pitch / CHUNK_BYTES);
+       i += THREADS) {
+    Chunk chunk = chunks[i];
+    common &= chunk.at[0] & chunk.at[1] & chunk.at[2] & chunk.at[3];
+  }
+  return __syncthreads_and(warp.alpha.is_opaque(common));
 }
 
 /* The byte of the patch at which a position's taps start. */
@@ -152,11 +166,19 @@ DEVICE void warp_tile(const Warp &warp, uint8_t *shared, Positions &positions, i
   patches.await(0, 0);
   prepare_patch<BYTES>(warp, patches.at(0), left_byte, top);
   __syncthreads();
-  store_rows([&](int row) {
-    uint2 at[GROUP];
-    group.find(positions, row, at);
-    return sample_group<BYTES, CHANNELS, TAPS, WEIGHS>(warp, patches.at(0), skew, at);
-  });
+  auto sample_rows = [&](auto weighs) {
+    store_rows([&](int row) {
+      uint2 at[GROUP];
+      group.find(positions, row, at);
+      return sample_group<BYTES, CHANNELS, TAPS, decltype(weighs)::value>(warp, patches.at(0), skew,
+                                                                          at);
+    });
+  };
+  /* A pixel's own look at its taps costs less than this if it has only four. */
+  if (WEIGHS && (TAPS == 2 || !is_opaque(warp, patches.at(0))))
+    sample_rows(std::bool_constant<WEIGHS>());
+  else
+    sample_rows(std::false_type());
 }
 
 /* CHANNELS is that of the first plane; a plane after a one-channel plane may have two. */
