@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(THREADS) tensor_kernel(const __grid_constant__
                                                   values[0], values[1], values[2]);
     }
   }
-  writer.store<BYTES>(numbers, samples, writer.column(shown, x, y));
+  writer.store<BYTES>(numbers, samples, shown, x, y);
 }
 
 struct Items {
@@ -209,9 +209,8 @@ __global__ void __launch_bounds__(THREADS, IS_PACKED ? 4 : 2)
     __syncthreads();
     await_previous_kernel();
   }
-  items.writer.store<BYTES>(
-      numbers, samples,
-      items.writer.column(shown, left + threadIdx.x, top + threadIdx.y * ROWS_EACH));
+  items.writer.store<BYTES>(numbers, samples, shown, left + threadIdx.x,
+                            top + threadIdx.y * ROWS_EACH);
 }
 
 } // namespace

@@ -34,14 +34,6 @@ struct Input {
   }
 };
 
-/* Where a thread's numbers go. Steps are in numbers, and rows count from its first. */
-struct Column {
-  uint8_t *first;
-  int row_step, channel_step;
-  int rows; /* that the tensor has */
-  int shown_from, shown_rows;
-};
-
 struct Writer {
   CifTensor tensor; /* with its numbers on the device */
   Input inputs[CIF_TENSOR_INPUTS];
@@ -82,49 +74,44 @@ struct Writer {
     }
   }
 
-  /* For a thread's pixels, from (x, y) down. Those outside `shown` get the fill. */
-  DEVICE Column column(CifRect shown, int x, int y) const {
-    Column column = {output + blockIdx.z * cif_tensor_item_bytes(&tensor) +
-                         size_t(cif_tensor_index(&tensor, x, y, 0)) * tensor.number_bytes,
-                     cif_tensor_index(&tensor, 0, 1, 0), cif_tensor_index(&tensor, 0, 0, 1),
-                     x < tensor.width ? tensor.height - y : 0};
-    if (unsigned(x - shown.x) < unsigned(shown.width))
-      column.shown_from = shown.y - y, column.shown_rows = shown.height;
-    return column;
-  }
-
-  template <class Number>
-  DEVICE void store_as(const int32_t (&numbers)[ROWS_EACH][3], const Column &column) const {
-    Number *first = reinterpret_cast<Number *>(column.first);
-#pragma unroll
-    for (int channel = 0; channel < 3; channel++, first += column.channel_step) {
-      if (channel == 1 && tensor.channels == 1)
-        return;
-#pragma unroll
-      for (int row = 0; row < ROWS_EACH; row++)
-        if (row < column.rows)
-          first[ptrdiff_t(row) * column.row_step] = Number(numbers[row][channel]);
-    }
-  }
-
+  /* A thread's pixels, from (x, y) down. Those outside `shown` get the fill. */
   template <int BYTES>
-  DEVICE void store(const int32_t *table, const int (&samples)[ROWS_EACH][3],
-                    const Column &column) const {
+  DEVICE void store(const int32_t *table, const int (&samples)[ROWS_EACH][3], CifRect shown, int x,
+                    int y) const {
+    int shown_from = 0, shown_rows = 0;
+    if (unsigned(x - shown.x) < unsigned(shown.width))
+      shown_from = shown.y - y, shown_rows = shown.height;
     int32_t numbers[ROWS_EACH][3];
 #pragma unroll
     for (int row = 0; row < ROWS_EACH; row++) {
-      bool is_shown = unsigned(row - column.shown_from) < unsigned(column.shown_rows);
+      bool is_shown = unsigned(row - shown_from) < unsigned(shown_rows);
 #pragma unroll
       for (int channel = 0; channel < 3; channel++)
         numbers[row][channel] =
             table[((BYTES == 1 ? channel : cif_min(channel, tensor.channels - 1)) << 8 * BYTES) +
                   (is_shown ? samples[row][channel] : tensor.fill[channel])];
     }
+    uint8_t *corner = output + blockIdx.z * cif_tensor_item_bytes(&tensor) +
+                      size_t(cif_tensor_index(&tensor, x, y, 0)) * tensor.number_bytes;
+    int row_step = cif_tensor_index(&tensor, 0, 1, 0),
+        channel_step = cif_tensor_index(&tensor, 0, 0, 1);
+    int rows = x < tensor.width ? tensor.height - y : 0;
+    auto store_from = [&](auto *first) {
+#pragma unroll
+      for (int channel = 0; channel < 3; channel++, first += channel_step) {
+        if (channel == 1 && tensor.channels == 1)
+          return;
+#pragma unroll
+        for (int row = 0; row < ROWS_EACH; row++)
+          if (row < rows)
+            first[ptrdiff_t(row) * row_step] = numbers[row][channel];
+      }
+    };
     if (tensor.number_bytes == 4)
-      store_as<int32_t>(numbers, column);
+      store_from(reinterpret_cast<int32_t *>(corner));
     else if (tensor.number_bytes == 2)
-      store_as<uint16_t>(numbers, column);
+      store_from(reinterpret_cast<uint16_t *>(corner));
     else
-      store_as<uint8_t>(numbers, column);
+      store_from(corner);
   }
 };
