@@ -11,7 +11,6 @@
 #define CIF_LANES 1
 
 typedef int32_t CifInts;
-typedef uint32_t CifWrappingInts;
 typedef float CifFloats;
 
 CIF_INLINE CifInts cif_ints_max(CifInts a, CifInts b) {
@@ -31,9 +30,34 @@ CIF_INLINE CifInts cif_ints_look_up(const int32_t *table, CifInts index) {
   return table[index];
 }
 
-/* The lowest byte, with its sign. */
-CIF_INLINE CifInts cif_ints_low_byte(CifInts value) {
-  return (int8_t)value;
+/* The same in a table of 256. */
+CIF_INLINE CifInts cif_ints_look_up_byte(const int32_t *table, CifInts index) {
+  return table[index];
+}
+
+/* Adds the two halves of a number that is not negative, each times one of the lowest two `bytes`.
+ */
+CIF_INLINE CifInts cif_ints_dot_halves(CifInts sum, CifInts halves, CifInts bytes,
+                                       bool are_signed) {
+#ifdef __CUDA_ARCH__
+  if (!are_signed)
+    return __dp2a_lo(uint32_t(halves), uint32_t(bytes), uint32_t(sum));
+  asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+  return sum;
+#else
+  int sign = are_signed ? 128 : 0;
+  return sum + (halves & 0xffff) * (((bytes & 255) ^ sign) - sign) +
+         (halves >> 16) * (((bytes >> 8 & 255) ^ sign) - sign);
+#endif
+}
+
+/* Rounded towards 0. */
+CIF_INLINE CifInts cif_ints_from(CifFloats value) {
+  return (CifInts)value;
+}
+
+CIF_INLINE CifFloats cif_floats_all(float value) {
+  return value;
 }
 
 CIF_INLINE CifFloats cif_floats_from(CifInts value) {

@@ -75,13 +75,48 @@ static double tone_gain(const Curves *curves, double light) {
   return pq_light(mapped * peak) * PQ_NITS / nits;
 }
 
+static double tone_gain_of_signal(const Curves *curves, double signal) {
+  return tone_gain(curves, decode(curves, signal));
+}
+
+/* A curve's results at the start, the middle and the end of a cell, as a table gives them. */
+typedef struct {
+  double start, middle, end;
+} Stretch;
+
+static int nearest_byte(double value, bool is_signed) {
+  return (int)(CLAMP(value + 128 * is_signed, 0, UINT8_MAX) + 0.5) - 128 * is_signed;
+}
+
+/* The entry from which cif_curve() makes a line through the middle of a cell's errors, or to its
+ * very end. Its height is then off by up to half of 256 and the position's upper half. */
+static inline int32_t entry_for(Stretch stretch, int cell, int fraction_bits, bool falls,
+                                bool meets_end) {
+  int width = 1 << fraction_bits, position = cell << fraction_bits;
+  int slope = nearest_byte((stretch.end - stretch.start) / width, falls);
+  double height = meets_end
+                      ? stretch.end - slope * width
+                      : (stretch.start + stretch.end) / 4 + (stretch.middle - slope * width) / 2;
+  int64_t rest = (int64_t)height - (int64_t)slope * ((position & 0xffff) + 1);
+  int64_t upper = (rest + (falls ? 0x8000 : 0)) & ~0xffff;
+  int step = 256 + (position >> 16), second = nearest_byte((double)(rest - upper) / step, falls);
+  return (int32_t)(upper + second * 256 + slope);
+}
+
+static int32_t flat_entry(double result, int cell, int fraction_bits, bool falls) {
+  return entry_for((Stretch){result, result, result}, cell, fraction_bits, falls, false);
+}
+
 typedef double (*Curve)(const Curves *curves, double argument);
 
-/* How a table's positions and results stand for a curve's. */
+/* How a table's cells and results stand for a curve's. */
 typedef struct {
-  int cells, first, fraction_bits;
+  int cells, first, last; /* the curve runs from 0 to 1 between these two */
+  int fraction_bits;
+  bool falls;
   double (*argument)(double cell);
   double (*result)(double value);
+  double unit; /* multiplies the curve */
 } Scales;
 
 static double signal_at(double cell) {
@@ -89,48 +124,83 @@ static double signal_at(double cell) {
 }
 
 static double light_at(double cell) {
-  return cif_floats_of(CIF_LIGHT_LEAST + (int)ldexp(cell, CIF_LIGHT_FRACTION_BITS));
+  return cif_floats_of(CIF_LIGHT_LEAST +
+                       (int)ldexp(cell, CIF_FLOAT_FRACTION_BITS + CIF_LIGHT_SHIFT));
+}
+
+/* With a little more than entries can be off by, so that white is not short of 1. */
+static double as_float_bits(double value) {
+  return cif_bits_of((float)value) + 192;
 }
 
 /* Never so small that a product could be subnormal, which is slow on a CPU. */
-static double as_float_bits(double value) {
-  return cif_bits_of((float)fmax(value, 0x1p-48));
+static double as_light(double value) {
+  return as_float_bits(fmax(value, 0x1p-48));
+}
+
+static double as_value(double value, int shift) {
+  return (value * CIF_VALUE_MAX + 0.5) * (double)(1 << shift);
 }
 
 static double as_encoded(double value) {
-  return ldexp(fmin(value, 1) * CIF_VALUE_MAX + 0.5, CIF_ENCODED_SHIFT);
+  return as_value(value, CIF_ENCODED_SHIFT);
 }
 
-/* Each line goes through the middle of its cell's errors. The first entry and the last are flat and
- * exact, so that black and white stay so. */
+/* The cells beyond the curve are flat, and the last line meets them, so that black and white stay
+ * so. */
 static void tabulate(int32_t *table, Scales scales, Curve curve, const Curves *curves) {
-  double width = 1 << scales.fraction_bits, end = scales.result(curve(curves, 0));
-  for (int cell = 0; cell <= scales.cells; cell++) {
-    double start = end, middle = start;
-    int slope = 0;
-    if (cell < scales.cells)
-      end = scales.result(curve(curves, scales.argument(cell + 1)));
-    if (cell > 0 && cell < scales.cells) {
-      slope = (int)CLAMP(round((end - start) / width), INT8_MIN, INT8_MAX);
-      middle = (start + end) / 4 + scales.result(curve(curves, scales.argument(cell + 0.5))) / 2;
+#define RESULT(argument) scales.result(scales.unit *curve(curves, argument))
+  double black = RESULT(0), end = RESULT(scales.argument(scales.first));
+  for (int cell = 0; cell < scales.cells; cell++) {
+    if (cell < scales.first || cell >= scales.last) {
+      table[cell] =
+          flat_entry(cell < scales.first ? black : end, cell, scales.fraction_bits, scales.falls);
+      continue;
     }
-    double first = fmin(middle - slope * width / 2, as_encoded(1) - MAX(slope, 0) * width);
-    gint64 entry = llround((fmax(first, 0) - slope) / 256) * 256 + slope;
+    Stretch stretch = {end, RESULT(scales.argument(cell + 0.5)), RESULT(scales.argument(cell + 1))};
     table[cell] =
-        (int32_t)(entry - (gint64)slope * (scales.first + (cell << scales.fraction_bits)));
+        entry_for(stretch, cell, scales.fraction_bits, scales.falls, cell + 1 == scales.last);
+    end = stretch.end;
   }
+#undef RESULT
+}
+
+/* See cif_hlg_gain(): a display gain of 1 makes this much light a whole signal. */
+static double decoded_white(GstVideoTransferFunction transfer) {
+  return transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 ? CIF_SIGNAL_ONE / as_encoded(1) : 1;
 }
 
 static void tabulate_all(CifLight *light, const Curves *curves) {
-  Scales signals = {CIF_SIGNAL_CELLS, 0, CIF_SIGNAL_FRACTION_BITS, signal_at, as_float_bits};
-  Scales encoded = {CIF_LIGHT_CELLS, CIF_LIGHT_LEAST, CIF_LIGHT_FRACTION_BITS, light_at,
-                    as_encoded};
-  Scales gains = {CIF_LIGHT_CELLS, CIF_LIGHT_LEAST >> CIF_GAIN_SHIFT,
-                  CIF_LIGHT_FRACTION_BITS - CIF_GAIN_SHIFT, light_at, as_float_bits};
+  enum { OCTAVE_CELLS = 8 };
+  bool is_hlg = curves->from == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+  Scales signals = {CIF_SIGNAL_CELLS + 1,
+                    1,
+                    CIF_SIGNAL_CELLS,
+                    CIF_SIGNAL_FRACTION_BITS,
+                    false,
+                    signal_at,
+                    as_light,
+                    decoded_white(curves->from)};
+  Scales gains = {CIF_SIGNAL_CELLS + 1,
+                  1,
+                  CIF_SIGNAL_CELLS,
+                  CIF_SIGNAL_FRACTION_BITS,
+                  true,
+                  signal_at,
+                  as_float_bits,
+                  is_hlg ? CIF_GAIN_UNIT / CIF_SIGNAL_ONE : CIF_GAIN_UNIT};
+  Scales lights = {CIF_LIGHT_CELLS,
+                   CIF_LIGHT_FLAT_CELLS,
+                   CIF_LIGHT_CELLS - OCTAVE_CELLS,
+                   CIF_FLOAT_FRACTION_BITS,
+                   false,
+                   light_at,
+                   as_encoded,
+                   1};
   tabulate(light->decode, signals, decode, curves);
-  tabulate(light->encode, encoded, encode, curves);
-  tabulate(light->tone_gain, gains, tone_gain, curves);
-  tabulate(light->display_gain, gains, display_gain, curves);
+  tabulate(light->encode, lights, encode, curves);
+  tabulate(light->tone_gain, gains, is_hlg ? tone_gain : tone_gain_of_signal, curves);
+  tabulate(light->display_gain, lights, display_gain, curves);
 }
 
 static CifLight *light_with_tables(Curves curves) {
@@ -173,28 +243,47 @@ CifLight *cif_light_new(const CifFormat *from, const CifFormat *to, const CifMat
   CifColourMap given = to_xyz(cif_distinct_primaries(colour.primaries));
   CifColourMap change = cif_colour_map_then(
       given, cif_colour_map_invert(to_xyz(cif_distinct_primaries(to->colour.primaries))));
-  for (int row = 0; row < 3; row++) {
-    light->steps.luminance[row] = (float)given.weights[1][row];
-    for (int column = 0; column < 3; column++)
-      light->steps.primaries[row][column] =
-          (float)(change.weights[row][column] * full_nits(colour.transfer) / SDR_WHITE_NITS);
-  }
+  const double *luminance = given.weights[1];
+  light->steps.red_share = (float)(luminance[0] / luminance[1]);
+  light->steps.blue_share = (float)(luminance[2] / luminance[1]);
+  light->steps.luminous = (float)(CIF_GAIN_UNIT * luminance[1] / decoded_white(colour.transfer));
+  for (int i = 0; i < 9; i++)
+    light->steps.primaries[i / 3][i % 3] =
+        (float)(change.weights[i / 3][i % 3] * full_nits(colour.transfer) / SDR_WHITE_NITS);
   return light;
+}
+
+/* As many fraction bits as leave the steepest cell's slope a byte. That is the last one. */
+static int gamma_shift(double power) {
+  int shift = CIF_VALUE_BITS - 1;
+  while (ldexp(power / 256, shift) > UINT8_MAX)
+    shift--;
+  return shift;
 }
 
 /* Octaves differ by one factor, which spares an animated gamma most of its powers. */
 CifLight *cif_light_new_gamma(double gamma, const CifMatrix *to_signal) {
-  enum { OCTAVE_CELLS = CIF_SIGNAL_CELLS / CIF_GAMMA_OCTAVES, WHITE = 16 * CIF_VALUE_MAX };
+  enum { OCTAVE_CELLS = CIF_SIGNAL_CELLS / CIF_GAMMA_OCTAVES, BITS = CIF_FLOAT_FRACTION_BITS };
+  enum { WHITE_CELL = CIF_GAMMA_BLACK_CELLS + CIF_SIGNAL_CELLS };
+  int shift = gamma_shift(1 / gamma);
   CifLight *light = g_new0(CifLight, 1);
-  light->steps = (CifLightSteps){.to_signal = *to_signal, .is_gamma = true};
-  double lower = pow(0.5, 1 / gamma);
-  for (int cell = 0; cell < OCTAVE_CELLS; cell++) {
-    double value = WHITE * pow(0.5 + 0.5 * cell / OCTAVE_CELLS, 1 / gamma);
-    for (int octave = CIF_GAMMA_OCTAVES - 1; octave >= 0; octave--) {
-      light->decode[octave * OCTAVE_CELLS + cell] = (int32_t)lrint(value);
-      value *= lower;
+  light->steps = (CifLightSteps){.to_signal = *to_signal, .is_gamma = true, .gamma_shift = shift};
+  double lower = pow(0.5, 1 / gamma), end = lower;
+  for (int step = 0; step < OCTAVE_CELLS; step++) {
+    Stretch top = {end, pow(0.5 + 0.5 * (step + 0.5) / OCTAVE_CELLS, 1 / gamma),
+                   pow(0.5 + 0.5 * (step + 1) / OCTAVE_CELLS, 1 / gamma)};
+    double factor = 1;
+    for (int cell = WHITE_CELL - OCTAVE_CELLS + step; cell >= CIF_GAMMA_BLACK_CELLS;
+         cell -= OCTAVE_CELLS) {
+      Stretch stretch = {as_value(factor * top.start, shift), as_value(factor * top.middle, shift),
+                         as_value(factor * top.end, shift)};
+      light->decode[cell] = entry_for(stretch, cell, BITS, false, cell + 1 == WHITE_CELL);
+      factor *= lower;
     }
+    end = top.end;
   }
-  light->decode[CIF_SIGNAL_CELLS] = light->decode[CIF_SIGNAL_CELLS + 1] = WHITE;
+  for (int cell = 0; cell < CIF_GAMMA_BLACK_CELLS; cell++)
+    light->decode[cell] = flat_entry(as_value(0, shift), cell, BITS, false);
+  light->decode[WHITE_CELL] = flat_entry(as_value(1, shift), WHITE_CELL, BITS, false);
   return light;
 }

@@ -33,6 +33,8 @@ typedef struct {
   size_t first, row, weights;
 } CifTapOffsets;
 
+typedef struct CifConversionSetup CifConversionSetup;
+
 /* A pass, with where its data is. */
 typedef struct {
   const CifPass *pass;
@@ -47,6 +49,7 @@ typedef struct {
   CifMeshTiling mesh;         /* for a warp that has one */
   CifTapOffsets across, down; /* for the general filter, and for weighing */
   size_t table;               /* the offset of its palette, its light or its tensor's tables */
+  CifConversionSetup *setup;  /* for a conversion; in host memory */
 } CifWork;
 
 /* A flag in device memory. It needs no clearing, since each frame has another value. */
@@ -83,9 +86,12 @@ cudaError_t cif_kernels_init(CifGpu *gpu, int device);
 cudaError_t cif_launch_move(const CifLaunch *launch);
 cudaError_t cif_launch_transpose(const CifLaunch *launch);
 cudaError_t cif_launch_warp(const CifLaunch *launch);
-cudaError_t cif_launch_convert(const CifLaunch *launch);
 cudaError_t cif_launch_redact(const CifLaunch *launch);
 cudaError_t cif_launch_mandelbrot(const CifLaunch *launch);
+
+size_t cif_conversion_setup_bytes(void);
+void cif_conversion_set_up(CifConversionSetup *setup, const CifPass *pass, const CifGpu *gpu);
+cudaError_t cif_launch_convert(const CifLaunch *launch);
 
 /* A tensor is one row, and these two write nothing beyond it. */
 cudaError_t cif_launch_tensor(const CifLaunch *launch);

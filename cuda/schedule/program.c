@@ -71,6 +71,14 @@ static size_t add_tensor(GByteArray *tables, const CifPass *pass) {
   return offset;
 }
 
+static void prepare_conversion(GByteArray *tables, CifWork *work, const CifGpu *gpu) {
+  const CifLight *light = work->pass->conversion->light;
+  if (light)
+    work->table = cif_tables_add(tables, light, sizeof *light);
+  work->setup = g_malloc(cif_conversion_setup_bytes());
+  cif_conversion_set_up(work->setup, work->pass, gpu);
+}
+
 static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
   GByteArray *tables = program->tables;
   CifLauncher mma =
@@ -97,8 +105,8 @@ static void prepare_step(CifProgram *program, Step *step, const CifGpu *gpu) {
                                    CIF_PALETTE_SIZE * sizeof *pass->mandelbrot.palette);
     } else if (step->launcher == cif_launch_tensor || step->launcher == cif_launch_items) {
       work->table = add_tensor(tables, pass);
-    } else if (step->launcher == cif_launch_convert && pass->conversion->light) {
-      work->table = cif_tables_add(tables, pass->conversion->light, sizeof(CifLight));
+    } else if (step->launcher == cif_launch_convert) {
+      prepare_conversion(tables, work, gpu);
     }
   }
   program->scratch_bytes = MAX(program->scratch_bytes, scratch_bytes);
@@ -216,6 +224,8 @@ CifProgram *cif_program_new(CifPlan *plan, const CifGpu *gpu, CifProgram *old) {
 }
 
 void cif_program_free(CifProgram *program) {
+  for (guint i = 0; i < program->steps->len; i++)
+    g_free(g_array_index(program->steps, Step, i).works->setup);
   cif_plan_unref(program->plan);
   g_array_unref(program->steps);
   g_byte_array_unref(program->tables);

@@ -294,8 +294,15 @@ static CifPlan *draw_aligned(GRand *rand, const CifFormat *from, const CifFormat
                       cif_ops_keep_rows(&settings, &geometry) && one_in(rand, 4));
 }
 
+/* The GPU's kernel for these takes any crop and either flip. */
+static CifPlan *draw_upsampling(GRand *rand, GstVideoFormat format, int round) {
+  CifFormat from = draw_format_of(rand, "I420 YV12 NV12 NV21");
+  CifFormat to = draw_format_of(rand, "RGB BGR BGRx xRGB RGBA");
+  return draw_conversion(rand, &from, &to, (Sides){1, 1300, 1, 60});
+}
+
 static CifPlan *draw_direct_of(GRand *rand, int round, Sides sides) {
-  enum { MOSAIC, HDR };
+  enum { MOSAIC, MOSAIC_PIXELS, HDR };
   static const struct {
     const char *from, *to;
     int adjusts_one_in;
@@ -303,18 +310,25 @@ static CifPlan *draw_direct_of(GRand *rand, int round, Sides sides) {
       [MOSAIC] = {NULL,
                   "I420 YV12 A420 NV12 P010_10LE I420_12LE NV16 Y42B I422_10LE YUY2 UYVY YVYU v210",
                   8},
-      [HDR] = {"P010_10LE P016_LE I420_10LE I420_12LE", "I420 YV12 NV12 NV21 BGRx ARGB VUYA", 8},
+      [MOSAIC_PIXELS] = {NULL, "GRAY8 GRAY16_LE GRAY16_BE RGB BGR BGRx ARGB VUYA", 8},
+      [HDR] = {"P010_10LE P016_LE I420_10LE I420_12LE",
+               "I420 YV12 NV12 NV21 P010_10LE I420_12LE RGB BGR BGRx ARGB VUYA", 8},
       {"YUY2 UYVY YVYU v210", "I420 YV12 NV12 NV21 P010_10LE I420_10LE P016_LE", 4},
       {"GRAY8 I420 YV12 NV12 NV21", "GRAY8 I420 YV12 NV12 NV21", 2},
       {"YUY2 UYVY YVYU", "YUY2 UYVY YVYU", 2},
-      {"RGBA BGRx xRGB ABGR", "RGBA BGRx xRGB ABGR", 1},
+      {"GRAY16_LE P010_10LE P016_LE I420_10LE I420_12LE",
+       "GRAY8 GRAY16_LE I420 NV12 NV21 P010_10LE I420_12LE", 2},
+      {"I422_10LE I422_12LE", "Y42B NV16 I422_10LE", 2},
+      {"Y444_10LE Y444_16LE GBR_12LE", "Y444 Y444_12LE RGBP GBR_10LE", 2},
+      {"I420 YV12 NV12 NV21", "RGB BGR BGRx xRGB", 8},
+      {"RGB BGR RGBA BGRx xRGB ABGR", "RGB BGR RGBA BGRx xRGB ABGR", 1},
   };
   int kind = round % (int)G_N_ELEMENTS(kinds);
-  CifFormat from = kind == MOSAIC ? draw_mosaic(rand) : draw_format_of(rand, kinds[kind].from);
+  CifFormat from = kinds[kind].from ? draw_format_of(rand, kinds[kind].from) : draw_mosaic(rand);
   CifFormat to = draw_format_of(rand, kinds[kind].to);
   if (kind == HDR)
     widen_gamut(rand, &from);
-  if (kind != MOSAIC && !one_in(rand, 4)) {
+  if (!from.is_mosaic && !one_in(rand, 4)) {
     to.cosited_x = from.cosited_x;
     to.cosited_y = from.cosited_y;
   }
@@ -661,12 +675,13 @@ const CaseKind case_kinds[] = {
     {"pairs", 48 * 48, draw_pair},
     {"repacking", 960, draw_repacking},
     {"subsampling", 960, draw_subsampling},
+    {"upsampling", 480, draw_upsampling},
     {"wide-conversion", 144, draw_wide_conversion},
     {"demosaic", 288, draw_demosaic},
     {"flat-mosaic", 48, draw_flat_mosaic},
     {"light", 192, draw_light},
-    {"direct", 1800, draw_direct},
-    {"large-direct", 6, draw_large_direct},
+    {"direct", 3300, draw_direct},
+    {"large-direct", 11, draw_large_direct},
     {"job", 960, draw_job},
     {"large-conversion", 4, draw_large_conversion},
     {"tensor", 480, draw_tensor},

@@ -11,20 +11,25 @@ void ISA(apply_light)(const CifLight *light, const Value *const from[3], Value *
   const Value *lines[] = {from[0], from[1], from[2]};
   for (int i = 0; i < 3; i++)
     rows[i] = matrix_row_new(&steps.to_signal, i);
-  for (int x = 0; x < count; x += VALUES) {
-    Vec inputs[] = {load_values(lines[0] + x), load_values(lines[1] + x),
-                    load_values(lines[2] + x)};
-    Vec signals[2][3];
-    UNROLL
-    for (int half = 0; half < 2; half++) {
+  for (int x = 0; x < count; x += CIF_LIGHT_BATCH / 2 * VALUES) {
+    int n_pairs = cif_min(cif_divide_up(count - x, VALUES), CIF_LIGHT_BATCH / 2);
+    Vec signals[CIF_LIGHT_BATCH][3];
+    for (int pair = 0; pair < n_pairs; pair++) {
+      int at = x + pair * VALUES;
+      Vec inputs[] = {load_values(lines[0] + at), load_values(lines[1] + at),
+                      load_values(lines[2] + at)};
+      UNROLL
+      for (int i = 0; i < 6; i++)
+        signals[2 * pair + i / 3][i % 3] = matrix_row_apply(rows[i % 3], input_pairs(inputs, i / 3),
+                                                            true, true, steps.to_signal.shift);
+    }
+    cif_light_apply(cif_light_tables(light), &steps, signals, 2 * n_pairs);
+    for (int pair = 0; pair < n_pairs; pair++) {
       UNROLL
       for (int i = 0; i < 3; i++)
-        signals[half][i] =
-            matrix_row_apply(rows[i], input_pairs(inputs, half), true, true, steps.to_signal.shift);
-      cif_light_apply(light, &steps, signals[half]);
+        store_values(to[i] + x + pair * VALUES,
+                     vec_pack_unsigned_parts(signals[2 * pair][i], signals[2 * pair + 1][i]) ^
+                         PAIR_SIGNS);
     }
-    UNROLL
-    for (int i = 0; i < 3; i++)
-      store_values(to[i] + x, vec_pack_unsigned_parts(signals[0][i], signals[1][i]) ^ PAIR_SIGNS);
   }
 }

@@ -1,40 +1,41 @@
 /* On the host: describes a conversion pass tile by tile, and lays out a block's shared memory. */
 #pragma once
 
-#include "cuda/kernels/common/planes.cuh"
+#include "cuda/kernels/convert/direct.cuh"
 #include "cuda/kernels/convert/tile.cuh"
 
 #include <limits.h>
 #include <math.h>
 
+/* Of a mosaic, the whole plane. */
+static CifRect fetched_picture(const CifPass &pass, int source) {
+  return pass.conversion->is_mosaic ? CifRect{0, 0, pass.source.width, pass.source.height}
+                                    : pass.pictures[source];
+}
+
 class Arrangement {
 public:
   Conversion conversion = {};
-  dim3 grid;
   int shared_bytes = 0;
-  int value_bytes;
+  int value_bytes, tile_height;
 
-  Arrangement(const CifWork &work, const uint8_t *tables, int tile_height, int threads)
-      : value_bytes(is_shallow(*work.pass) ? 1 : 2), pass(*work.pass), plan(*pass.conversion),
-        group(CHUNK_BYTES / value_bytes), tile_height(tile_height),
-        tile_width(tile_width_of(pass)) {
+  Arrangement(const CifPass &pass, int tile_height, int threads)
+      : value_bytes(is_shallow(pass) ? 1 : 2), tile_height(tile_height), pass(pass),
+        plan(*pass.conversion), group(CHUNK_BYTES / value_bytes), tile_width(tile_width_of(pass)) {
     conversion.inner_tiles = {0, 0, INT_MAX, INT_MAX};
     conversion.n_sources = pass.n_sources;
     conversion.n_outputs = pass.n_targets;
     conversion.flip_x = pass.orientation.flip_x;
     conversion.is_mosaic = plan.is_mosaic;
-    conversion.first_tile_row = work.top / tile_height;
-    grid = grid_of(work, tile_height);
     if (plan.light)
-      add_light(tables + work.table);
+      add_light();
     conversion.constants_offset = take(CONSTANT_BYTES, CIF_MAX_MIXES).offset;
     for (int i = 0; i < pass.n_sources; i++)
-      add_source(i, work.sources[i]);
+      add_source(i);
     /* The fetched bytes are done with before the first result is made. */
     int results_start = shared_bytes;
     for (int i = pass.n_sources - 1; i >= 0; i--)
-      if (i > 0 || pass.n_sources < 2 ||
-          !borrow_bytes(conversion.sources[0], conversion.sources[1]))
+      if (i > 0 || !has_two_views() || !borrow_bytes(conversion.sources[0], conversion.sources[1]))
         add_bytes(conversion.sources[i]);
     int fetched_end = shared_bytes;
     shared_bytes = results_start;
@@ -44,12 +45,11 @@ public:
     /* Skewed loads take up to a chunk more than they use. */
     shared_bytes = cif_max(shared_bytes, fetched_end) + CHUNK_BYTES;
     for (int i = 0; i < pass.n_targets; i++)
-      add_output(i, work.targets[i]);
+      add_output(i);
   }
 
-  static dim3 grid_of(const CifWork &work, int tile_height) {
-    return dim3(cif_divide_up(work.pass->window.width, tile_width_of(*work.pass)),
-                cif_divide_up(work.bottom, tile_height) - work.top / tile_height);
+  static int tiles_across(const CifPass &pass) {
+    return cif_divide_up(pass.window.width, tile_width_of(pass));
   }
 
   bool only_moves_bytes() const {
@@ -66,7 +66,7 @@ public:
 private:
   const CifPass &pass;
   const CifConversion &plan;
-  int group, tile_height, tile_width;
+  int group, tile_width;
   Region regions[CIF_MAX_PLANES];
   Sheet components[CIF_MAX_COMPONENTS], results[CIF_MAX_MIXES][3];
 
@@ -107,8 +107,7 @@ private:
     return triangle.first + (copies ? 0 : triangle.count - 1);
   }
 
-  void add_light(const uint8_t *light) {
-    conversion.light = reinterpret_cast<const CifLight *>(light);
+  void add_light() {
     conversion.light_steps = plan.light->steps;
     conversion.light_bytes = table_bytes(kind_of(plan.light->steps));
     take(conversion.light_bytes, 1);
@@ -149,12 +148,7 @@ private:
     return region_of(left, top, groups, rows, tile_width / sub_x, tile_height / sub_y);
   }
 
-  CifRect fetched_picture(int source) const {
-    return plan.is_mosaic ? CifRect{0, 0, pass.source.width, pass.source.height}
-                          : pass.pictures[source];
-  }
-
-  void add_source(int index, CifRows rows) {
+  void add_source(int index) {
     Source &source = conversion.sources[index];
     CifSurface surface = pass.sources[index];
     source.row_bytes = cif_row_bytes(surface.layout, surface.width);
@@ -174,10 +168,7 @@ private:
     }
     if (plan.is_mosaic)
       add_mosaic(source, surface);
-    CifRect picture = fetched_picture(index);
-    bool flip_y = pass.orientation.flip_y;
-    source.data = rows.data + (picture.y + (flip_y ? picture.height - 1 : 0)) * rows.stride;
-    source.stride = int(flip_y ? -rows.stride : rows.stride);
+    CifRect picture = fetched_picture(pass, index);
     source.width = picture.width;
     source.height = picture.height;
     find_bytes(source, surface.layout, picture);
@@ -235,12 +226,19 @@ private:
         source.is_direct ? source.sheets[0] : take(source.bytes.pitch, source.region.rows).offset;
   }
 
-  /* Packed 4:2:2 is two views of one plane, and chroma's usually has all of luma's bytes. */
+  /* Whether the first two sources are the same rows of one plane, as in packed 4:2:2. */
+  bool has_two_views() const {
+    const CifSurface *views = pass.sources;
+    return pass.n_sources >= 2 && views[0].store == views[1].store &&
+           views[0].plane == views[1].plane && pass.pictures[0].y == pass.pictures[1].y;
+  }
+
+  /* Chroma's view usually has all of luma's bytes. */
   static bool borrow_bytes(Source &source, const Source &owner) {
     constexpr int ONE = 1 << CHUNK_FRACTION_BITS;
     int top = source.region.top - owner.region.top, chunks = source.chunk - owner.chunk;
     int left = chunks / ONE * CHUNK_BYTES;
-    source.is_borrowed = source.data == owner.data && source.chunk_step == owner.chunk_step &&
+    source.is_borrowed = source.chunk_step == owner.chunk_step &&
                          source.row_bytes <= owner.row_bytes && source.height == owner.height &&
                          chunks % ONE == 0 && left >= 0 &&
                          left + source.bytes.pitch <= owner.bytes.pitch && top >= 0 &&
@@ -400,15 +398,15 @@ private:
     tiles = {left, top, right - left, bottom - top};
   }
 
-  void add_output(int index, CifRows rows) {
+  void add_output(int index) {
     Output &output = conversion.outputs[index];
     CifSurface surface = pass.targets[index];
     CifLayout layout = surface.layout;
     int paired = cif_channel_is_paired(layout, 1);
     const CifMix &grid = plan.mixes[plan.channels[index][layout.paired ? 1 - paired : 0].mix];
-    output = {rows.data,
-              int(rows.stride),
-              writable_bytes(surface, rows),
+    output = {nullptr,
+              0,
+              0,
               surface.height,
               tile_width / grid.sub_x,
               tile_height / grid.sub_y,
@@ -418,8 +416,6 @@ private:
               plan.mixes[plan.channels[index][paired].mix].width,
               storage_of(layout),
               Wording(layout)};
-    if (output.storage == THREES)
-      output.row_bytes = cif_row_bytes(layout, surface.width);
     int left = 0, top = 0, right = INT_MAX, bottom = INT_MAX;
     for (int i = 0; i < layout.channels; i++) {
       CifChannelSource from = plan.channels[index][i];
@@ -439,3 +435,21 @@ private:
     output.plain_tiles = {left, top, cif_max(right - left, 0), cif_max(bottom - top, 0)};
   }
 };
+
+/* Gives an arranged conversion the rows of a launch. */
+static void place(Conversion &conversion, const CifWork &work) {
+  const CifPass &pass = *work.pass;
+  for (int i = 0; i < pass.n_sources; i++) {
+    Rows rows = flipped_rows(work, i, fetched_picture(pass, i));
+    conversion.sources[i].data = rows.data;
+    conversion.sources[i].stride = rows.stride;
+  }
+  for (int i = 0; i < pass.n_targets; i++) {
+    Output &output = conversion.outputs[i];
+    CifSurface surface = pass.targets[i];
+    output.data = work.targets[i].data;
+    output.stride = int(work.targets[i].stride);
+    output.row_bytes = output.storage == THREES ? cif_row_bytes(surface.layout, surface.width)
+                                                : writable_bytes(surface, work.targets[i]);
+  }
+}

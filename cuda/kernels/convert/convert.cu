@@ -1,7 +1,9 @@
 /* Any conversion, in one launch; see tile.cuh and direct.cuh. */
 #include "cuda/kernels/common/capabilities.cuh"
 #include "cuda/kernels/convert/arrange.cuh"
+#include "cuda/kernels/convert/bayer-pixels.cuh"
 #include "cuda/kernels/convert/bayer.cuh"
+#include "cuda/kernels/convert/deep.cuh"
 #include "cuda/kernels/convert/demosaic.cuh"
 #include "cuda/kernels/convert/gamma.cuh"
 #include "cuda/kernels/convert/hdr.cuh"
@@ -11,6 +13,7 @@
 #include "cuda/kernels/convert/rim.cuh"
 #include "cuda/kernels/convert/subsample.cuh"
 #include "cuda/kernels/convert/unpack.cuh"
+#include "cuda/kernels/convert/upsample.cuh"
 #include "cuda/kernels/convert/write.cuh"
 
 namespace {
@@ -95,32 +98,29 @@ __global__ __launch_bounds__(threads_of(ARITHMETIC), blocks_of(ARITHMETIC)) void
   });
 }
 
-const LargeKernel shallow_kernel{convert_kernel<1, MATRICES>},
-    deep_kernel{convert_kernel<2, MATRICES>}, light_kernel{convert_kernel<2, LIGHT>};
+const LargeKernel tile_kernels[] = {
+    {convert_kernel<1, MATRICES>}, {convert_kernel<2, MATRICES>}, {convert_kernel<2, LIGHT>}};
 
 /* Tiles have 16 rows, or 32 where light or the demosaic's rows for chroma cost most. They have
  * fewer to fit shared memory, or to give every multiprocessor some; but not for that with
  * `general_only`, so that small frames can test tall tiles. */
-Arrangement arrange(const CifLaunch *launch) {
-  const CifGpu *gpu = launch->gpu;
-  const CifWork &work = launch->works[0];
-  const CifConversion &plan = *work.pass->conversion;
+Arrangement arrange(const CifPass &pass, const CifGpu *gpu) {
+  const CifConversion &plan = *pass.conversion;
   auto with_rows = [&](int rows) {
-    return Arrangement(work, launch->tables, rows, threads_of(plan.light ? LIGHT : MATRICES));
+    return Arrangement(pass, rows, threads_of(plan.light ? LIGHT : MATRICES));
   };
   auto gives_each = [&](int rows, int blocks) {
-    dim3 grid = Arrangement::grid_of(work, rows);
-    return gpu->general_only || int(grid.x * grid.y) >= blocks * gpu->multiprocessors;
+    int tiles = Arrangement::tiles_across(pass) * cif_divide_up(pass.window.height, rows);
+    return gpu->general_only || tiles >= blocks * gpu->multiprocessors;
   };
   bool is_tall = plan.light || (plan.is_mosaic && plan.mixes[plan.n_mixes - 1].sub_x > 1);
   int room = cif_min(is_tall ? 74 << 10 : 48 << 10, gpu->shared_bytes_per_block);
   /* Each phase's start counts for less in 24 rows, if as many blocks are at work. Halving shares
    * its threads out best with 16. */
-  constexpr int BLOCKS = blocks_of(MATRICES), RESERVED_BYTES = 1024;
+  constexpr int BLOCKS = blocks_of(MATRICES);
   if (!is_tall && gives_each(24, BLOCKS))
-    if (Arrangement tiles = with_rows(24);
-        tiles.conversion.n_mixes > 0 && !tiles.has_rim() &&
-        BLOCKS * (tiles.shared_bytes + RESERVED_BYTES) <= gpu->shared_bytes_per_multiprocessor)
+    if (Arrangement tiles = with_rows(24); tiles.conversion.n_mixes > 0 && !tiles.has_rim() &&
+                                           blocks_fit(gpu, BLOCKS, tiles.shared_bytes))
       return tiles;
   for (int rows = is_tall ? 32 : 16;; rows /= 2)
     if (rows <= 4 || gives_each(rows, 2))
@@ -137,30 +137,54 @@ template <class Job> bool starts(const CifLaunch *launch, cudaError_t &status) {
   return true;
 }
 
+template <class... Jobs> bool starts_any(const CifLaunch *launch, cudaError_t &status) {
+  return (starts<Jobs>(launch, status) || ...);
+}
+
+cudaError_t start_tiles(const CifLaunch *launch) {
+  const CifWork &work = launch->works[0];
+  const CifConversionSetup &setup = *work.setup;
+  Conversion conversion = setup.tiles;
+  place(conversion, work);
+  conversion.light = light_of(launch);
+  conversion.first_tile_row = work.top / setup.tile_height;
+  dim3 grid(Arrangement::tiles_across(*work.pass),
+            cif_divide_up(work.bottom, setup.tile_height) - conversion.first_tile_row);
+  return start(launch->gpu, launch->stream, setup.tile_kernel, grid, setup.threads, conversion,
+               setup.shared_bytes);
+}
+
 } // namespace
 
-cudaError_t cif_launch_convert(const CifLaunch *launch) {
-  const CifGpu *gpu = launch->gpu;
-  if (cudaError_t status;
-      !gpu->general_only &&
-      (starts<Planar>(launch, status) || starts<Gamma>(launch, status) ||
-       starts<Unpacking>(launch, status) || starts<Subsampling>(launch, status) ||
-       starts<Bayer>(launch, status) || starts<Hdr>(launch, status)))
-    return status;
-  Arrangement arrangement = arrange(launch);
-  const Conversion &conversion = arrangement.conversion;
-  Arithmetic arithmetic = conversion.light                 ? LIGHT
+size_t cif_conversion_setup_bytes(void) {
+  return sizeof(CifConversionSetup);
+}
+
+void cif_conversion_set_up(CifConversionSetup *setup, const CifPass *pass, const CifGpu *gpu) {
+  Arrangement arrangement = arrange(*pass, gpu);
+  Arithmetic arithmetic = pass->conversion->light          ? LIGHT
                           : arrangement.only_moves_bytes() ? NO_ARITHMETIC
                                                            : MATRICES;
   int blocks = cif_min(blocks_of(arithmetic),
                        gpu->shared_bytes_per_multiprocessor / arrangement.shared_bytes);
-  arrangement.conversion.resident_tile_rows =
-      blocks * gpu->multiprocessors / int(arrangement.grid.x);
-  return start(gpu, launch->stream,
-               arithmetic == LIGHT            ? convert_kernel<2, LIGHT>
-               : arithmetic == NO_ARITHMETIC  ? convert_kernel<1, NO_ARITHMETIC>
-               : arrangement.value_bytes == 1 ? convert_kernel<1, MATRICES>
-                                              : convert_kernel<2, MATRICES>,
-               arrangement.grid, threads_of(arithmetic), arrangement.conversion,
-               arrangement.shared_bytes);
+  setup->luma_table = luma_table(*pass);
+  setup->tiles = arrangement.conversion;
+  setup->tiles.resident_tile_rows =
+      blocks * gpu->multiprocessors / Arrangement::tiles_across(*pass);
+  setup->tile_kernel = arithmetic == LIGHT            ? convert_kernel<2, LIGHT>
+                       : arithmetic == NO_ARITHMETIC  ? convert_kernel<1, NO_ARITHMETIC>
+                       : arrangement.value_bytes == 1 ? convert_kernel<1, MATRICES>
+                                                      : convert_kernel<2, MATRICES>;
+  setup->tile_height = arrangement.tile_height;
+  setup->threads = threads_of(arithmetic);
+  setup->shared_bytes = arrangement.shared_bytes;
+}
+
+cudaError_t cif_launch_convert(const CifLaunch *launch) {
+  if (cudaError_t status;
+      !launch->gpu->general_only &&
+      starts_any<Planar, Deep, Upsampling, Gamma, Unpacking, Subsampling, Bayer, BayerPixels, Hdr>(
+          launch, status))
+    return status;
+  return start_tiles(launch);
 }

@@ -74,22 +74,39 @@ static DEVICE void demosaic_bytes(const Words<6> *words, int parity, Chunk &own_
   }
 }
 
-/* Adds a filter's sum for the two-byte value in column x, as dot products of whole words. Its
- * weights are what it makes of single samples, which the compiler works out. */
+/* Adds a filter's sum for the two-byte sample in column x, as dot products of words: the middle
+ * row's, and others made of a sample above and the one as far below. Its weights are what it makes
+ * of single samples, which the compiler works out. */
 template <int N, class Filter>
 DEVICE int filtered(const Words<N> *rows, int x, int sum, Filter filter) {
+  auto weight = [&](int column, int down) {
+    auto is = [&](int a, int d) { return int(abs(column - x) == a && down == d); };
+    return filter({is(0, 0), is(1, 0), is(0, 1), is(1, 1), is(2, 0), is(0, 2)}) & 255;
+  };
+  auto add = [&](uint32_t word, int weights) {
+    if (weights)
+      asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(word), "r"(weights));
+  };
 #pragma unroll
-  for (int i = 0; i < 15; i++) {
-    int row = i / 3, word = x / 2 - 1 + i % 3;
-    auto weight = [&](int half) {
-      int across = abs(2 * word + half - x), down = abs(row - 2);
-      auto is = [&](int a, int d) { return int(across == a && down == d); };
-      return filter({is(0, 0), is(1, 0), is(0, 1), is(1, 1), is(2, 0), is(0, 2)}) & 255;
-    };
-    if (int weights = weight(0) | weight(1) << 8)
-      asm("dp2a.lo.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(rows[row].at[word]), "r"(weights));
+  for (int i = -1; i <= 1; i++) {
+    int word = x / 2 + i, column = x + i;
+    add(rows[2].at[word], weight(2 * word, 0) | weight(2 * word + 1, 0) << 8);
+#pragma unroll
+    for (int down = 1; down <= 2; down++)
+      add(__byte_perm(rows[2 - down].at[column / 2], rows[2 + down].at[column / 2],
+                      column % 2 ? 0x7632 : 0x5410),
+          weight(column, down) * 0x101);
   }
   return sum;
+}
+
+/* The sums for the two colours that a sample lacks: the other one of its row, and the third. */
+template <int N> DEVICE int2 demosaic_sums(const Words<N> *rows, int x, bool is_green, int start) {
+  if (is_green)
+    return {filtered(rows, x, start, [](CifNeighbours n) { return cif_demosaic_beside(n); }),
+            filtered(rows, x, start, [](CifNeighbours n) { return cif_demosaic_above(n); })};
+  return {filtered(rows, x, start, [](CifNeighbours n) { return cif_demosaic_green(n); }),
+          filtered(rows, x, start, [](CifNeighbours n) { return cif_demosaic_opposite(n); })};
 }
 
 /* The same as demosaic_bytes() for two-byte values, which have the bits of `mask`. */
@@ -99,20 +116,16 @@ DEVICE void demosaic_values(const Words<N + 2> *rows, int parity, uint32_t mask,
   int half = 8 * (mask & -mask);
 #pragma unroll
   for (int i = 0; i < N; i++) {
-    int own = 2 * i + 2 + parity, green = own ^ 1;
+    int2 own = demosaic_sums(rows, 2 * i + 2 + parity, false, half);
+    int2 green = demosaic_sums(rows, 2 * i + 3 - parity, true, half);
     auto join = [&](int at_own, int at_green) {
       return saturate_halves((parity ? at_green : at_own) >> 4, (parity ? at_own : at_green) >> 4) &
              mask;
     };
-    uint32_t given = rows[2].at[i + 1];
-    uint32_t traded =
-        join(filtered(rows, own, half, [](CifNeighbours n) { return cif_demosaic_green(n); }),
-             filtered(rows, green, half, [](CifNeighbours n) { return cif_demosaic_beside(n); }));
+    uint32_t given = rows[2].at[i + 1], traded = join(own.x, green.x);
     own_colour.at[i] = __byte_perm(given, traded, parity ? 0x3254 : 0x7610);
     greens.at[i] = __byte_perm(given, traded, parity ? 0x7610 : 0x3254);
-    opposite.at[i] =
-        join(filtered(rows, own, half, [](CifNeighbours n) { return cif_demosaic_opposite(n); }),
-             filtered(rows, green, half, [](CifNeighbours n) { return cif_demosaic_above(n); }));
+    opposite.at[i] = join(own.y, green.y);
   }
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cuda/kernels/common/launch.cuh"
+#include "cuda/kernels/common/planes.cuh"
 #include "cuda/kernels/convert/bytes.cuh"
 
 #include <initializer_list>
@@ -20,21 +21,30 @@ struct Rows {
 };
 
 template <class T> DEVICE T &at_byte(Rows rows, unsigned x, int y) {
-  return *reinterpret_cast<T *>(rows.data + x + ptrdiff_t(y) * rows.stride);
+  /* In loops the compiler would widen both factors first. */
+  int64_t row;
+  asm("mul.wide.s32 %0, %1, %2;" : "=l"(row) : "r"(y), "r"(rows.stride));
+  return *reinterpret_cast<T *>(rows.data + x + row);
 }
 
-/* A source's picture from its corner once flipped, if that starts a chunk. */
+/* A source's rows from the first of its flipped picture. */
+static Rows flipped_rows(const CifWork &work, int source, CifRect picture) {
+  bool flip_y = work.pass->orientation.flip_y;
+  Rows rows = work.sources[source];
+  rows.data += (picture.y + (flip_y ? picture.height - 1 : 0)) * ptrdiff_t(rows.stride);
+  rows.stride *= flip_y ? -1 : 1;
+  return rows;
+}
+
+/* The same from its corner, if that starts a chunk. */
 static bool find_aligned_rows(const CifWork &work, int source, Rows &rows) {
   const CifPass &pass = *work.pass;
   CifLayout layout = pass.sources[source].layout;
-  CifRect picture = pass.pictures[source];
-  int left = cif_row_bytes(layout, picture.x);
-  bool flip_y = pass.orientation.flip_y;
-  rows = work.sources[source];
-  rows.data += (picture.y + (flip_y ? picture.height - 1 : 0)) * ptrdiff_t(rows.stride) + left;
-  rows.stride *= flip_y ? -1 : 1;
+  int x = pass.pictures[source].x, left = cif_row_bytes(layout, x);
+  rows = flipped_rows(work, source, pass.pictures[source]);
+  rows.data += left;
   return !pass.orientation.flip_x && !pass.conversion->is_mosaic && left % CHUNK_BYTES == 0 &&
-         left < cif_row_bytes(layout, picture.x + 1);
+         left < cif_row_bytes(layout, x + 1);
 }
 
 static bool fills(const CifMix &mix, CifSurface target) {
@@ -69,6 +79,11 @@ CIF_INLINE int later_weight(int lead, int parity) {
   return (parity ? CIF_SITE_ONE / 2 : CIF_SITE_ONE) - lead;
 }
 
+/* The weights of a pixel's four taps, a byte each: two in the row above, and two in that below. */
+static uint32_t doubling_weights(uint32_t right, uint32_t lower) {
+  return (CIF_SITE_ONE - right + (right << 8)) * (CIF_SITE_ONE - lower + (lower << 16));
+}
+
 static bool has_levels(const CifConversion &plan) {
   for (CifComponentSource from : plan.components)
     if (from.source != CIF_UNUSED && from.levels.apply)
@@ -76,44 +91,51 @@ static bool has_levels(const CifConversion &plan) {
   return false;
 }
 
-/* The selector that makes a pixel of four bytes from a word of the first mix's results and 255,
- * and the source's pixel. */
-static uint32_t pixel_order(const CifConversion &plan) {
-  uint32_t order = 0;
-  for (int i = 0; i < 4; i++) {
-    CifChannelSource channel = plan.channels[0][i];
-    int byte = channel.mix == 0                        ? channel.result
-               : plan.mixes[channel.mix].n_inputs == 0 ? 3
-                                                       : 4 + plan.components[3].channel;
-    order |= byte << 4 * i;
-  }
-  return order;
-}
-
 /* Chroma as pairs of samples, in their order in memory: from one plane, or one from each of two. */
 struct ChromaRows {
   Rows first, second; /* with one plane, the second has no data */
 
   /* The N words of pairs that start `x` bytes into a row of them. */
-  template <int N> DEVICE Words<N> load_bytes(int x, int y) const {
+  template <int BYTES, int N> DEVICE Words<N> load(int x, int y) const {
     if (!second.data)
       return at_byte<Words<N>>(first, x, y);
     auto a = at_byte<Words<N / 2>>(first, x / 2, y), b = at_byte<Words<N / 2>>(second, x / 2, y);
     Words<N> pairs;
 #pragma unroll
     for (int i = 0; i < N; i++)
-      pairs.at[i] = __byte_perm(a.at[i / 2], b.at[i / 2], i % 2 ? 0x7362 : 0x5140);
+      pairs.at[i] =
+          __byte_perm(a.at[i / 2], b.at[i / 2], (BYTES == 1 ? 0x5140 : 0x5410) + i % 2 * 0x2222);
     return pairs;
   }
 
-  /* Pair i of a row. `is_planar` says whether there are two planes. */
-  template <int BYTES> DEVICE uint32_t load_pair(bool is_planar, int i, int y) const {
+  /* The pairs for pixels from x on, a word each, with one more on each side. Those beyond a picture
+   * of this width repeat its edge. */
+  template <int BYTES, int COUNT>
+  DEVICE void load_around(int x, int y, int width, uint32_t (&pairs)[COUNT]) const {
     using Sample = std::conditional_t<BYTES == 1, uint8_t, uint16_t>;
     using Pair = std::conditional_t<BYTES == 1, uint16_t, uint32_t>;
-    if (!is_planar)
-      return at_byte<Pair>(first, 2 * BYTES * i, y);
-    return at_byte<Sample>(first, BYTES * i, y) | uint32_t(at_byte<Sample>(second, BYTES * i, y))
-                                                      << 8 * BYTES;
+    constexpr int OWN = COUNT - 2;
+    bool has_next = x + 2 * OWN < width;
+    with_constant(second.data, [&](auto is_planar) {
+      auto pair = [&](int i) -> uint32_t {
+        if (!is_planar)
+          return (&at_byte<Pair>(first, BYTES * x, y))[i];
+        return (&at_byte<Sample>(first, BYTES * x / 2, y))[i] |
+               uint32_t((&at_byte<Sample>(second, BYTES * x / 2, y))[i]) << 8 * BYTES;
+      };
+      auto own = load<BYTES, OWN * BYTES / 2>(BYTES * x, y);
+#pragma unroll
+      for (int i = 0; i < OWN; i++)
+        pairs[i + 1] = BYTES == 1 ? half_of(own.at[i / 2], i % 2) : own.at[i * BYTES / 2];
+      pairs[0] = x > 0 ? pair(-1) : 0;
+      pairs[OWN + 1] = has_next ? pair(OWN) : 0;
+    });
+    if (x == 0)
+      pairs[0] = pairs[1];
+    if (!has_next)
+#pragma unroll
+      for (int i = 1; i <= OWN; i++)
+        pairs[i + 1] = x + 2 * i < width ? pairs[i + 1] : pairs[i];
   }
 
   template <int BYTES, int N> DEVICE void store(Words<N> pairs, int x, int y) const {
@@ -172,33 +194,38 @@ private:
   }
 };
 
-/* Whether the target is all picture, in planes of luma and of chroma that is half as wide. */
-static bool find_subsampled_target(const CifWork &work, int sub_y, ChromaRows &rows,
-                                   bool has_alpha = false) {
+/* Whether the target is all picture, in planes of luma and of chroma with `sub` pixels a sample. */
+static bool find_chroma_target(const CifWork &work, int2 sub, ChromaRows &rows,
+                               bool has_alpha = false) {
   const CifPass &pass = *work.pass;
   int n_planes = pass.n_targets - has_alpha;
   if ((n_planes != 2 && n_planes != 3) || pass.target.layout.big_endian)
     return false;
   for (int i = 1; i < n_planes; i++) {
     const CifMix &mix = pass.conversion->mixes[pass.conversion->channels[i][0].mix];
-    if (mix.sub_x != 2 || mix.sub_y != sub_y || !fills(mix, pass.targets[i]) ||
-        pass.targets[i].width != cif_divide_up(pass.target.width, 2) ||
-        pass.targets[i].height != cif_divide_up(pass.target.height, sub_y))
+    if (mix.sub_x != sub.x || mix.sub_y != sub.y || !fills(mix, pass.targets[i]) ||
+        pass.targets[i].width != cif_divide_up(pass.target.width, sub.x) ||
+        pass.targets[i].height != cif_divide_up(pass.target.height, sub.y))
       return false;
   }
   rows = {work.targets[1], n_planes == 3 ? Rows(work.targets[2]) : Rows{}};
   return fills(pass.conversion->mixes[0], pass.target);
 }
 
-/* Whether the source's U and V are aligned, in a picture of the target's size. */
-static bool find_420_source(const CifWork &work, ChromaRows &rows) {
+/* Whether the source's U and V are likewise, and aligned, in a picture of the target's size. */
+static bool find_chroma_source(const CifWork &work, int2 sub, ChromaRows &rows) {
   const CifPass &pass = *work.pass;
   int u = pass.conversion->components[1].source, v = pass.conversion->components[2].source;
   return pass.picture.width == pass.target.width && pass.picture.height == pass.target.height &&
-         pass.pictures[u].width == cif_divide_up(pass.target.width, 2) &&
-         pass.pictures[u].height == cif_divide_up(pass.target.height, 2) &&
+         pass.pictures[u].width == cif_divide_up(pass.target.width, sub.x) &&
+         pass.pictures[u].height == cif_divide_up(pass.target.height, sub.y) &&
          find_aligned_rows(work, u, rows.first) &&
          (v == u || find_aligned_rows(work, v, rows.second));
+}
+
+/* The selector for word 0 or 1 of packed 4:2:2, from a word of luma and one of pairs. */
+static uint32_t packing_selector(CifLayout layout, int i) {
+  return (cif_channel_is_paired(layout, 0) ? 0x5140 : 0x1504) + i * 0x2222;
 }
 
 /* What makes the first or the second of such a target's pairs. */
@@ -237,6 +264,10 @@ struct PairRow {
     }
   }
 
+  DEVICE int apply(int first, int second) const {
+    return int(uint32_t(offset) + weights[0] * first + weights[1] * second) >> shift;
+  }
+
   /* As dot_pair() takes them. */
   DEVICE uint32_t both_weights() const {
     return __byte_perm(weights[0], weights[1], 0x5410);
@@ -258,4 +289,12 @@ static bool find_chroma_matrix(const CifPass &pass, PairRow (&rows)[2], CifMixIn
     input = mix.inputs[0];
   }
   return true;
+}
+
+/* Whether both sides have such planes, with no more than such a matrix between their chroma. */
+static bool find_recolouring(const CifWork &work, int2 sub, ChromaRows &from, ChromaRows &to,
+                             PairRow (&rows)[2]) {
+  CifMixInput input;
+  return find_chroma_target(work, sub, to) && find_chroma_matrix(*work.pass, rows, input) &&
+         stays(input) && find_chroma_source(work, sub, from);
 }

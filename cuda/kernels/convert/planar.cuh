@@ -3,8 +3,8 @@
  * goes through a table, unless it takes in some chroma: a tint. */
 #pragma once
 
-#include "core/math/light.h"
 #include "cuda/kernels/convert/direct.cuh"
+#include "cuda/kernels/convert/setup.cuh"
 
 constexpr int PLANAR_LANES = 16, PLANAR_ROWS = 32, PLANAR_THREADS = PLANAR_LANES * PLANAR_ROWS / 2;
 
@@ -68,22 +68,11 @@ struct Tints {
   int at[COUNT];
 
   DEVICE Tints(const Planar &job, int x, int y) {
-    y = cif_clamp(y, 0, (job.height - 1) / 2);
-    Chunk pairs = job.chroma_from.load_bytes<4>(x, y);
-    bool is_planar = job.chroma_from.second.data;
-    uint32_t before = job.chroma_from.load_pair<1>(is_planar, max(x / 2 - 1, 0), y);
-    uint32_t after =
-        job.chroma_from.load_pair<1>(is_planar, min(x + CHUNK_BYTES, job.width - 1) / 2, y);
-    uint32_t weights = job.tint.both_weights();
-    at[0] = dot_pair(weights, before, false, 0);
-    at[COUNT - 1] = dot_pair(weights, after, false, 0);
+    uint32_t pairs[COUNT];
+    job.chroma_from.load_around<1>(x, cif_clamp(y, 0, (job.height - 1) / 2), job.width, pairs);
 #pragma unroll
-    for (int i = 0; i < COUNT - 2; i++)
-      at[i + 1] = dot_pair(weights, pairs.at[i / 2], i % 2, 0);
-    if (x + CHUNK_BYTES > job.width)
-#pragma unroll
-      for (int i = 1; i < COUNT - 2; i++)
-        at[i + 1] = x + 2 * i < job.width ? at[i + 1] : at[COUNT - 1];
+    for (int i = 0; i < COUNT; i++)
+      at[i] = dot_pair(job.tint.both_weights(), pairs[i], false, 0);
   }
 };
 
@@ -129,7 +118,7 @@ __global__ __launch_bounds__(PLANAR_THREADS,
   for (int i = 0; i < 2; i++)
     luma[i] = at_byte<Chunk>(job.luma_from, x, min(y + i, job.height - 1));
   if (job.chroma_to.first.data)
-    pairs = job.chroma_from.load_bytes<4>(x, y / 2);
+    pairs = job.chroma_from.load<1, 4>(x, y / 2);
   if (HAS_TINT) {
     Tints above(job, x, y / 2 - 1), own(job, x, y / 2), below(job, x, y / 2 + 1);
     luma[0] = tinted(job, luma[0], above, own, 0);
@@ -147,17 +136,25 @@ __global__ __launch_bounds__(PLANAR_THREADS,
     job.chroma_to.store<1>(recolour_pairs(job.chroma, pairs), x, y / 2);
 }
 
-static void tabulate_luma(const CifConversion &plan, Planar &job) {
+static bool copies_luma(const CifConversion &plan) {
+  return plan.mixes[0].copies && !plan.components[0].levels.apply;
+}
+
+/* Zeros if this kernel has no use for it. */
+static Words<64> luma_table(const CifPass &pass) {
+  const CifConversion &plan = *pass.conversion;
   const CifMix &mix = plan.mixes[0];
-  CifLevels levels = plan.components[0].levels;
-  job.copies_luma = mix.copies && !levels.apply;
-  for (int sample = 0; sample < 256 && !job.copies_luma; sample++) {
-    int values[3] = {cif_levels_apply(levels, sample << 8)};
+  Words<64> table = {};
+  if (pass.source.layout.depth != 8 || mix.n_inputs != 1 || copies_luma(plan))
+    return table;
+  for (int sample = 0; sample < 256; sample++) {
+    int values[3] = {cif_levels_apply(plan.components[0].levels, sample << 8)};
     if (mix.through_light)
       cif_light_pass(plan.light, &plan.light->steps, values);
     int result = cif_matrix_row(&mix.matrix, 0, values[0], values[1], values[2]);
-    job.table.at[sample / 4] |= uint32_t(cif_clamp(result >> 8, 0, 255)) << sample % 4 * 8;
+    table.at[sample / 4] |= uint32_t(cif_clamp(result >> 8, 0, 255)) << sample % 4 * 8;
   }
+  return table;
 }
 
 static bool describe_tint(const CifPass &pass, Planar &job) {
@@ -169,14 +166,6 @@ static bool describe_tint(const CifPass &pass, Planar &job) {
   return find_doubling(mix.inputs[1], job.lead);
 }
 
-static bool describe_planar_chroma(const CifWork &work, Planar &job) {
-  const CifPass &pass = *work.pass;
-  CifMixInput input;
-  return find_subsampled_target(work, 2, job.chroma_to) &&
-         find_chroma_matrix(pass, job.chroma, input) && stays(input) &&
-         find_420_source(work, job.chroma_from);
-}
-
 static bool describe_planes(const CifWork &work, Planar &job) {
   const CifPass &pass = *work.pass;
   for (CifLayout layout : {pass.source.layout, pass.target.layout})
@@ -184,7 +173,8 @@ static bool describe_planes(const CifWork &work, Planar &job) {
       return false;
   job.width = pass.target.width;
   return fills(pass.conversion->mixes[0], pass.target) &&
-         (pass.n_targets == 1 || describe_planar_chroma(work, job));
+         (pass.n_targets == 1 ||
+          find_recolouring(work, {2, 2}, job.chroma_from, job.chroma_to, job.chroma));
 }
 
 /* Only whole pairs of pixels. */
@@ -203,10 +193,9 @@ static bool describe_packed(const CifWork &work, Planar &job) {
     return false;
   job.width = 2 * pixels.width;
   int from = plan.components[0].channel;
-  bool starts_with_luma = cif_channel_is_paired(pass.target.layout, 0);
   for (int i = 0; i < 2; i++) {
     job.unpacking[i] = 0x6420 + 0x1111 * (i ^ from);
-    job.packing[i] = (starts_with_luma ? 0x5140 : 0x1504) + 0x2222 * i;
+    job.packing[i] = packing_selector(pass.target.layout, i);
   }
   return true;
 }
@@ -223,7 +212,8 @@ static bool describe(const CifWork &work, Planar &job) {
   job.first_block = work.top / PLANAR_ROWS;
   if (luma.n_inputs > 1)
     return pass.n_targets > 1 && describe_tint(pass, job);
-  tabulate_luma(*pass.conversion, job);
+  job.copies_luma = copies_luma(*pass.conversion);
+  job.table = work.setup->luma_table;
   return true;
 }
 

@@ -183,7 +183,7 @@ static bool describe(const CifWork &work, Subsampling &job) {
   job = {};
   if (layout.depth != 8 || layout.channels < 3 || pass.n_sources != 1 || plan.light ||
       plan.n_mixes != 2 || pass.target.layout.depth != 8 ||
-      !find_subsampled_target(work, 2, job.chroma) || !find_aligned_rows(work, 0, job.source) ||
+      !find_chroma_target(work, {2, 2}, job.chroma) || !find_aligned_rows(work, 0, job.source) ||
       pass.picture.width != pass.target.width || pass.picture.height != pass.target.height)
     return false;
   job.luma = work.targets[0];

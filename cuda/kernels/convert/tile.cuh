@@ -173,11 +173,6 @@ struct Conversion {
   CifLightSteps light_steps;
 };
 
-template <class T> DEVICE T &shared_at(int offset) {
-  extern __shared__ __align__(CHUNK_BYTES) uint8_t shared[];
-  return *reinterpret_cast<T *>(shared + offset);
-}
-
 static DEVICE bool contains(CifRect rect, int2 point) {
   return unsigned(point.x - rect.x) < unsigned(rect.width) &&
          unsigned(point.y - rect.y) < unsigned(rect.height);

@@ -81,12 +81,7 @@ DEVICE void unpack_chroma(const Unpacking &job, const Pairs *rows, int x, int y)
   if (weights != 1 << WHOLE_BITS)
     for (int &value : values)
       value = cif_resampled(value << WHOLE_BITS, weights);
-  auto result = [&](int i) {
-    const PairRow &row = job.chroma[i % 2];
-    return int(uint32_t(row.offset) + row.weights[0] * values[i & ~1] +
-               row.weights[1] * values[i | 1]) >>
-           row.shift;
-  };
+  auto result = [&](int i) { return job.chroma[i % 2].apply(values[i & ~1], values[i | 1]); };
   job.to.store_chroma(result, x, y / 2);
 }
 
@@ -128,7 +123,7 @@ static bool describe(const CifWork &work, Unpacking &job) {
   job.to = YuvRows(work);
   if (pass.source.layout.channels != 2 || pass.n_sources != 2 || luma.n_inputs != 1 ||
       luma.through_light || has_levels(plan) || !stays(luma.inputs[0]) ||
-      !find_subsampled_target(work, 2, job.to.chroma) ||
+      !find_chroma_target(work, {2, 2}, job.to.chroma) ||
       !find_chroma_matrix(pass, job.chroma, chroma) || !stays(chroma.x) ||
       !halves_pairs(chroma.y) || !find_aligned_rows(work, 0, job.from) ||
       !find_aligned_rows(work, 1, chroma_from) || chroma_from.data != job.from.data ||

@@ -25,6 +25,11 @@ template <class Visit> DEVICE void with_constant(bool value, Visit visit) {
     visit(Constant<false>());
 }
 
+template <class T> DEVICE T &shared_at(int offset) {
+  extern __shared__ __align__(CHUNK_BYTES) uint8_t shared[];
+  return *reinterpret_cast<T *>(shared + offset);
+}
+
 template <class Make> DEVICE Chunk chunk_of(Make word) {
   return {{word(0), word(1), word(2), word(3)}};
 }
