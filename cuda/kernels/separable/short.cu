@@ -34,10 +34,8 @@ class Columns {
   template <bool TIMES_ALPHA> using Product = Across<BYTES, DIGITS, N_SHARERS, TIMES_ALPHA>;
   using Samples = typename Product<false>::Samples;
 
-  /* A quartet enlarges, and so filters across too seldom to spend registers on the taps. Weighing
-   * needs them for its rows. */
-  static constexpr int HELD_STEPS =
-      GROUPING == CIF_MMA_QUARTET || (WEIGHS && ACROSS_STEPS > 2) ? 0 : ACROSS_STEPS;
+  /* A quartet enlarges, and so filters across too seldom to spend registers on the taps. */
+  static constexpr int HELD_STEPS = GROUPING == CIF_MMA_QUARTET ? 0 : ACROSS_STEPS;
 
   const MmaPass &separable;
   struct {
@@ -304,7 +302,9 @@ DEVICE int walk_down(const Separable &separable, uint8_t *shared, int first, int
   int bytes =
       min((needed + CHUNK_BYTES - 1) & -CHUNK_BYTES, mma.picture.left + mma.picture.bytes - left);
   Columns<BYTES, DIGITS, GROUPING, ACROSS_STEPS, DOWN_STEPS, WEIGHS> columns(mma, warp, left);
-  Run<DIGITS, DOWN_STEPS, !WEIGHS || DOWN_STEPS == 1> run(mma, first, end - 1);
+  /* Loading more steps of taps early would cost a resident block, or spill. */
+  constexpr int MOST_EARLY = WEIGHS ? 2 : GROUPING == CIF_MMA_TWINS ? 5 : 4;
+  Run<DIGITS, DOWN_STEPS, DOWN_STEPS <= MOST_EARLY> run(mma, first, end - 1);
   Writer<BYTES, GROUPING> writer(mma, warp, first);
 
   stages.open({left - mma.picture.left, bytes, row, end_row});

@@ -71,7 +71,7 @@ CIF_INLINE bool cif_mma_is_short(CifMmaVariant variant) {
   X(1, 2, CIF_MMA_TWINS, 0, 4, 4, 2)                                                               \
   X(1, 2, CIF_MMA_PAIR, 0, 4, 4, 3)                                                                \
   X(1, 2, CIF_MMA_TWINS, 0, 5, 4, 2)                                                               \
-  X(1, 2, CIF_MMA_PAIR, 0, 5, 4, 2)                                                                \
+  X(1, 2, CIF_MMA_PAIR, 0, 5, 4, 3)                                                                \
   X(2, 2, CIF_MMA_PAIR, 0, 1, 4, 4)                                                                \
   X(2, 2, CIF_MMA_PAIR, 0, 2, 4, 3)                                                                \
   X(2, 3, CIF_MMA_PAIR, 0, 2, 4, 2)
