@@ -37,6 +37,7 @@ static const struct {
     {"RGB", 139, 171, "op=blur sigma=17"},        {"RGBA", 139, 171, "op=blur sigma=22"},
     {"RGB", 139, 171, "op=blur sigma=22"},        {"P010_10LE", 139, 71, "op=blur sigma=1"},
     {"P010_10LE", 139, 71, "op=blur sigma=6"},    {"GRAY16_BE", 139, 71, "op=blur sigma=6"},
+    {"RGBA", 139, 71, "op=blur sigma=3"},
 
     {"GRAY8", 139, 171, "op=blur sigma=30"},      {"RGBA", 139, 171, "op=blur+negate sigma=30"},
     {"GRAY8", 700, 171, "op=blur sigma=70"},      {"RGBA", 420, 300, "op=blur sigma=70"},
@@ -59,6 +60,7 @@ static void run_filters(void) {
   job_check(
       JOB("RGBA", 1280, 720, "op=scale add-borders=false", .downstream = "width=90,height=240"));
   job_check(JOB("YUY2", 139, 71, "op=rotate"));
+  job_check(JOB("RGBA", 140, 71, "op=negate+reflect flip=both"));
   /* Boxes that wait for each other, and one that is large enough to go in bands. */
   job_check(JOB("RGBA", 139, 71,
                 "op=redact redact-style=blur regions=\"<<5,3,20,9>,<0,0,130,70>,<9,9,40,40>>\""));
@@ -89,8 +91,10 @@ static void run_conversions(void) {
         job_check(CONVERSION("P010_10LE", *to, 139, 35, *move, .fields = *kind));
     }
   }
-  job_check(CONVERSION("gbrg12le", "v210", 140, 19, ""));
-  job_check(CONVERSION("bggr16be", "v210", 140, 19, ""));
+  FOR_EACH (mosaic, mosaics) {
+    job_check(CONVERSION(*mosaic, "v210", 140, 19, ""));
+    job_check(CONVERSION(*mosaic, "YUY2", 140, 19, ""));
+  }
   job_check(CONVERSION("NV12", "I420", 139, 19, "", .fields = "colorimetry=bt601",
                        .downstream = "colorimetry=bt709"));
   job_check(CONVERSION("YUY2", "UYVY", 140, 19, "op=adjust gamma=2 hue=0.1"));
