@@ -119,8 +119,14 @@ static int next_stage(CifDraft *draft) {
   return stage;
 }
 
+static void unpack_to_transpose(CifDraft *draft) {
+  if (draft->chains[0].orientation.transpose)
+    cif_draft_unpack(draft);
+}
+
 /* A conversion takes flips along if all planes have the same. */
 static void settle_chains(CifDraft *draft) {
+  unpack_to_transpose(draft);
   CifOrientation first = draft->chains[0].orientation;
   bool can_wait = true;
   CIF_FOR_EACH_CHAIN (chain, draft) {
@@ -292,9 +298,8 @@ static bool move_pairs(CifDraft *draft) {
   CifSurface source = input_side(geometry).planes[0];
   CifRect placed = cif_geometry_placed(geometry);
   const CifChain *luma = &draft->chains[0], *chroma = &draft->chains[1];
-  if (draft->awaits_adjustment || !source.layout.paired ||
-      source.layout.packing != CIF_PACKING_BYTES ||
-      cif_format_converts(&geometry->input_format, &geometry->output_format) ||
+  if (!source.layout.paired || source.layout.packing != CIF_PACKING_BYTES ||
+      luma->orientation.transpose ||
       (luma->picture.x | luma->picture.width | placed.x | geometry->output.width) % 2 != 0)
     return false;
   CifChain pairs;
@@ -304,6 +309,33 @@ static bool move_pairs(CifDraft *draft) {
   pairs.orientation = chroma->orientation;
   cif_chain_write(&pairs, output_side(geometry).planes[0], placed.x / 2, placed.y);
   return true;
+}
+
+/* To a move that does not negate, a pixel of 10-10-10-2 is any four bytes. */
+static bool move_words(CifDraft *draft) {
+  const CifGeometry *geometry = draft->geometry;
+  CifSurface source = input_side(geometry).planes[0], target = output_side(geometry).planes[0];
+  if (source.layout.packing != CIF_PACKING_10_10_10_2 || draft->chains[0].negates)
+    return false;
+  source.layout = target.layout = (CifLayout){.channels = 4, .bytes = 1, .depth = 8};
+  CifChain words;
+  start_chain(draft, &words, &geometry->input_format, 0, source, 0);
+  guint32 fill = 0;
+  for (int channel = 0; channel < CIF_MAX_CHANNELS; channel++)
+    fill |= (guint32)words.fill[channel] << 10 * channel;
+  for (int byte = 0; byte < CIF_MAX_CHANNELS; byte++)
+    words.fill[byte] = (int)(fill >> 8 * byte & 0xff);
+  words.picture = draft->chains[0].picture;
+  words.orientation = draft->chains[0].orientation;
+  CifRect placed = cif_geometry_placed(geometry);
+  cif_chain_write(&words, target, placed.x, placed.y);
+  return true;
+}
+
+static bool move_packed(CifDraft *draft) {
+  return draft->is_packed && !draft->awaits_adjustment &&
+         !cif_format_converts(&draft->geometry->input_format, &draft->geometry->output_format) &&
+         (move_pairs(draft) || move_words(draft));
 }
 
 static bool has_output_samples(const CifDraft *draft) {
@@ -317,8 +349,9 @@ static bool has_output_samples(const CifDraft *draft) {
 }
 
 void cif_draft_finish(CifDraft *draft) {
-  if (draft->chains[0].surface.store == CIF_STORE_OUTPUT || (draft->is_packed && move_pairs(draft)))
+  if (draft->chains[0].surface.store == CIF_STORE_OUTPUT || move_packed(draft))
     return;
+  unpack_to_transpose(draft);
   /* A ceiling acts on what a conversion reads, so an adjustment must be made by then. */
   if (ceiling_of(draft))
     cif_draft_adjust(draft);

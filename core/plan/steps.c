@@ -178,8 +178,6 @@ static void stand_chroma_up(CifDraft *draft) {
 void cif_step_orient(CifDraft *draft) {
   CifOrientation orientation = draft->geometry->orientation;
   cif_draft_convert_early(draft);
-  if (orientation.transpose)
-    cif_draft_unpack(draft);
   CIF_FOR_EACH_CHAIN (chain, draft) {
     chain->orientation = orientation;
   }
