@@ -22,6 +22,6 @@ endif
 has_python = true
 python_exports = meson.current_source_dir() / 'native/exports.map'
 native_sources = files('native/frame.c', 'native/layout.c', 'native/module.c', 'native/reader.c',
-  '../tools/video/autoplug.c',
+  '../tools/caps-probe.c', '../tools/video/autoplug.c',
   gst_cuda_dep.found() ? 'native/device.c' : 'native/device-absent.c')
 subdir('cudaimg')

@@ -40,15 +40,3 @@ void link_pads(GstPad *source, GstPad *sink) {
   if (result != GST_PAD_LINK_OK)
     fail("cannot link %s:%s: %s", GST_DEBUG_PAD_NAME(source), gst_pad_link_get_name(result));
 }
-
-GstCaps *probed_caps(GstPadProbeInfo *info) {
-  GstCaps *caps = NULL;
-  if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
-    gst_event_parse_caps(info->data, &caps);
-  return caps;
-}
-
-void replace_probed_caps(GstPadProbeInfo *info, GstCaps *caps) {
-  gst_event_take((GstEvent **)&info->data, gst_event_new_caps(caps));
-  gst_caps_unref(caps);
-}

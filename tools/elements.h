@@ -15,9 +15,3 @@ GstElement *child_named(GstElement *bin, const char *name);
 GstPad *pad_named(GstElement *element, const char *name);
 
 void link_pads(GstPad *source, GstPad *sink);
-
-/* The caps of a caps event at a probe, else NULL. */
-GstCaps *probed_caps(GstPadProbeInfo *info);
-
-/* Takes the caps. */
-void replace_probed_caps(GstPadProbeInfo *info, GstCaps *caps);

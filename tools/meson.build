@@ -8,8 +8,8 @@ if not has_tool
 endif
 
 tool = executable('cudaimg',
-  'elements.c', 'files.c', 'filter.c', 'formats.c', 'frame-caps.c', 'main.c', 'options.c',
-  'progress.c', 'raw-writer.c', 'report.c', 'run.c', 'samples.c', 'settings.c',
+  'caps-probe.c', 'elements.c', 'files.c', 'filter.c', 'formats.c', 'frame-caps.c', 'main.c',
+  'options.c', 'progress.c', 'raw-writer.c', 'report.c', 'run.c', 'samples.c', 'settings.c',
   'picture/library.c', 'picture/load.c', 'picture/metadata.c', 'picture/netpbm.c',
   'picture/open.c', 'picture/reader.c', 'picture/writer.c',
   'video/autoplug.c', 'video/colorimetry.c', 'video/decoders.c', 'video/reader.c',

@@ -354,7 +354,15 @@ class Tracks(VideoCase):
                 self.assertRegex(result.stderr, "no playable streams" if result.returncode else r"Dropped: .*the last \d")
 
 
-class Gpu(VideoCase):
+class Decoders(VideoCase):
+    def test_a_decoder_that_names_no_chroma_site_gives_the_same_bytes(self):
+        self.need("avdec_h264", "openh264dec")
+        self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=0.4 -c:v libx264 -profile:v baseline -pix_fmt yuv420p in.mp4")
+        for decoder in "avdec_h264", "openh264dec":
+            log = self.call(CUDAIMG, "in.mp4", f"{decoder}.rgb", GST_PLUGIN_FEATURE_RANK=f"{decoder}:max")
+            self.assertIn(f"decoder {decoder}", log)
+        self.assertTrue(self.read("avdec_h264.rgb") == self.read("openh264dec.rgb"))
+
     def test_the_hardware_decoder_gives_the_cpus_bytes(self):
         self.need_gpu()
         self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=1 -c:v libx264 -pix_fmt yuv420p in.mp4")

@@ -1,6 +1,6 @@
 #include "tools/video/colorimetry.h"
 
-#include "tools/elements.h"
+#include "tools/caps-probe.h"
 
 #include <gst/video/video.h>
 

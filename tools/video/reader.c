@@ -1,5 +1,6 @@
 #include "tools/video/reader.h"
 
+#include "tools/caps-probe.h"
 #include "tools/elements.h"
 #include "tools/filter.h"
 #include "tools/report.h"

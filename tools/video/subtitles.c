@@ -1,6 +1,6 @@
 #include "tools/video/subtitles.h"
 
-#include "tools/elements.h"
+#include "tools/caps-probe.h"
 #include "tools/video/streams.h"
 
 gboolean subtitles_are_text(const GstCaps *caps) {

@@ -1,5 +1,6 @@
 #include "tools/video/tracks.h"
 
+#include "tools/caps-probe.h"
 #include "tools/elements.h"
 #include "tools/report.h"
 #include "tools/video/streams.h"

@@ -1,5 +1,6 @@
 #include "tools/video/writer.h"
 
+#include "tools/caps-probe.h"
 #include "tools/elements.h"
 #include "tools/report.h"
 

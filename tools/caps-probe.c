@@ -1,0 +1,13 @@
+#include "tools/caps-probe.h"
+
+GstCaps *probed_caps(GstPadProbeInfo *info) {
+  GstCaps *caps = NULL;
+  if (GST_IS_EVENT(info->data) && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS)
+    gst_event_parse_caps(info->data, &caps);
+  return caps;
+}
+
+void replace_probed_caps(GstPadProbeInfo *info, GstCaps *caps) {
+  gst_event_take((GstEvent **)&info->data, gst_event_new_caps(caps));
+  gst_caps_unref(caps);
+}
