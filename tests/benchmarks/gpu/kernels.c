@@ -1,6 +1,7 @@
 /* Times the kernels on frames that are already on the GPU, beside NPP and a plain copy.
  *
- *   bench-kernels [table] [conversions] [corrections] [alpha] [tensors] [pairs] [sweep]
+ *   bench-kernels [table] [conversions] [corrections] [alpha] [tensors] [pairs] [blurs] [boxes]
+ *                 [sweep]
  *   bench-kernels FORMAT WIDTH HEIGHT PROPERTIES [OUT_WIDTH OUT_HEIGHT] */
 #include "peer-npp.h"
 
@@ -476,6 +477,8 @@ int main(int argc, char **argv) {
     print_tensors();
   if (g_strv_contains(words, "sweep") || g_strv_contains(words, "blurs"))
     print_blurs();
+  if (g_strv_contains(words, "sweep") || g_strv_contains(words, "boxes"))
+    print_many_boxes();
   if (g_strv_contains(words, "pairs")) {
     print_conversions(3839, 2161);
     print_pairs();
@@ -484,7 +487,6 @@ int main(int argc, char **argv) {
     print_header("Every kind of format; µs", FORMATS, G_N_ELEMENTS(FORMATS));
     print_formats(TABLE, G_N_ELEMENTS(TABLE));
     print_formats(VARIANTS, G_N_ELEMENTS(VARIANTS));
-    print_many_boxes();
     print_sizes();
   }
   return benchmark_result();
