@@ -91,21 +91,19 @@ static void keep_early_errors(GstElement *element) {
   gst_element_set_bus(element, bus);
 }
 
-static gboolean decodes_mpeg(GstElement *decoder) {
-  static const char *const codecs[] = {"video/x-h264", "video/x-h265", "video/mpeg", NULL};
-  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(decoder->sinkpads->data);
-  const GstStructure *coded = caps ? gst_caps_get_structure(caps, 0) : NULL;
-  int version = 0;
-  return coded && g_strv_contains(codecs, gst_structure_get_name(coded)) &&
-         !(gst_structure_get_int(coded, "mpegversion", &version) && version == 1);
+/* Its pad cannot tell: a decoder may name its output before it has accepted its input. */
+static gboolean decodes_mpeg(GstElementFactory *factory) {
+  g_autoptr(GstCaps) codecs =
+      gst_caps_from_string("video/x-h264; video/x-h265; video/mpeg, mpegversion={2, 4}");
+  return autoplug_is_video_decoder(factory) &&
+         gst_element_factory_can_sink_any_caps(factory, codecs);
 }
 
 /* Chroma is left-sited from MPEG-2 on. nvcodec and openh264dec do not say so, and in small frames
  * it would then be taken as centred. */
 static GstPadProbeReturn name_chroma_site(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
   GstCaps *caps = probed_caps(info);
-  if (caps && !gst_structure_has_field(gst_caps_get_structure(caps, 0), "chroma-site") &&
-      decodes_mpeg(GST_PAD_PARENT(pad))) {
+  if (caps && !gst_structure_has_field(gst_caps_get_structure(caps, 0), "chroma-site")) {
     caps = gst_caps_copy(caps);
     gst_caps_set_simple(caps, "chroma-site", G_TYPE_STRING, "mpeg2", NULL);
     replace_probed_caps(info, caps);
@@ -117,7 +115,7 @@ static void prepare_element(GstBin *decoder, GstBin *parent, GstElement *element
   GstElementFactory *factory = gst_element_get_factory(element);
   if (factory && gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER))
     keep_early_errors(element);
-  if (autoplug_is_video_decoder(factory) && element->numsinkpads == 1 && element->numsrcpads == 1)
+  if (decodes_mpeg(factory) && element->numsrcpads == 1)
     gst_pad_add_probe(element->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, name_chroma_site,
                       NULL, NULL);
   /* Its default lowers every sample by half a level. */
