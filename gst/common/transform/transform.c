@@ -85,13 +85,28 @@ static gboolean start(GstBaseTransform *transform) {
 static gboolean stop(GstBaseTransform *transform) {
   CifTransform *self = CIF_TRANSFORM(transform);
   cif_frame_queue_stop(self->queue);
+  /* A pad that is shut still lets upstream's allocation query in. */
+  GST_PAD_STREAM_LOCK(transform->sinkpad);
   cif_engine_stop(&self->engine);
   reset_stream(self);
+  GST_PAD_STREAM_UNLOCK(transform->sinkpad);
   return TRUE;
+}
+
+/* The sink pad opens before start(), which takes long for CUDA. A running upstream must wait. */
+static GstStateChangeReturn start_pads(GstElement *element) {
+  GstPad *sink = GST_BASE_TRANSFORM_SINK_PAD(element);
+  GST_PAD_STREAM_LOCK(sink);
+  GstStateChangeReturn result = GST_ELEMENT_CLASS(cif_transform_parent_class)
+                                    ->change_state(element, GST_STATE_CHANGE_READY_TO_PAUSED);
+  GST_PAD_STREAM_UNLOCK(sink);
+  return result;
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition) {
   CifTransform *self = CIF_TRANSFORM(element);
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+    return start_pads(element);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
     if (cif_frame_queue_is_output_thread(self->queue)) {
       GST_ELEMENT_WARNING(

@@ -120,6 +120,88 @@ TEST(a_flush_or_a_stop_ends_the_wait_for_a_hoarded_pool) {
   }
 }
 
+typedef struct {
+  GstPad *pad;
+  GstCaps *caps;
+  gint is_over, n_answers;
+} Asker;
+
+static gpointer ask_for_pools(gpointer data) {
+  Asker *asker = data;
+  while (!g_atomic_int_get(&asker->is_over)) {
+    g_autoptr(GstQuery) query = gst_query_new_allocation(asker->caps, TRUE);
+    if (!gst_pad_query(asker->pad, query))
+      continue;
+    g_autoptr(GstAllocator) allocator = NULL;
+    gst_query_parse_nth_allocation_param(query, 0, &allocator, NULL);
+    g_assert_true(GST_IS_ALLOCATOR(allocator));
+    g_atomic_int_inc(&asker->n_answers);
+  }
+  return NULL;
+}
+
+/* Unlike buffers and events, queries get through a pad that is being shut. */
+TEST(a_query_during_a_stop_gets_a_whole_answer_or_none) {
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  g_autoptr(GstCaps) caps = image_caps(input, NULL);
+  for (int i = 0; i < 200; i++) {
+    g_autoptr(Rig) rig = rig_new("op=negate");
+    image_free(rig_filter(rig, input));
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(rig->filter, "sink");
+    Asker asker = {.pad = pad, .caps = caps};
+    GThread *upstream = g_thread_new("upstream", ask_for_pools, &asker);
+    while (g_atomic_int_get(&asker.n_answers) == 0)
+      g_usleep(50);
+    gst_element_set_state(rig->filter, GST_STATE_READY);
+    g_atomic_int_set(&asker.is_over, TRUE);
+    g_thread_join(upstream);
+  }
+}
+
+typedef struct {
+  GstPad *pad;
+  const Image *input;
+} Sender;
+
+static gpointer send_frame_at_once(gpointer data) {
+  const Sender *sender = data;
+  g_autoptr(GstCaps) caps = image_caps(sender->input, NULL);
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  while (!gst_pad_send_event(sender->pad, gst_event_new_stream_start("early")))
+    g_thread_yield();
+  gst_pad_send_event(sender->pad, gst_event_new_caps(caps));
+  gst_pad_send_event(sender->pad, gst_event_new_segment(&segment));
+  return GINT_TO_POINTER(gst_pad_chain(sender->pad, image_to_buffer(sender->input)));
+}
+
+static GstBusSyncReply dawdle_at_warnings(GstBus *bus, GstMessage *message, gpointer unused) {
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING)
+    g_usleep(2000);
+  gst_message_unref(message);
+  return GST_BUS_DROP;
+}
+
+/* The pad opens before the back end starts, which for CUDA can take many frames' time. */
+TEST(a_frame_that_comes_during_the_start_waits_for_it) {
+  g_autoptr(Image) input = image_new_noise("GRAY8", 64, 48, 1);
+  g_autoptr(Rig) rig = rig_new("op=negate");
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(rig->filter, "sink");
+  g_autoptr(GstBus) bus = gst_bus_new();
+  gst_bus_set_sync_handler(bus, dawdle_at_warnings, NULL, NULL);
+  gst_element_set_bus(rig->filter, bus);
+  set_properties(rig->filter, "sigma=3"); /* unused, so each start begins with a warning */
+  for (int i = 0; i < 50; i++) {
+    gst_element_set_state(rig->filter, GST_STATE_READY);
+    GThread *upstream = g_thread_new("upstream", send_frame_at_once, &(Sender){pad, input});
+    g_usleep(200);
+    gst_element_set_state(rig->filter, GST_STATE_PLAYING);
+    g_assert_cmpint(GPOINTER_TO_INT(g_thread_join(upstream)), ==, GST_FLOW_OK);
+    g_autoptr(GstSample) output = rig_pull(rig);
+    assert_sample_filtered(output, input, "op=negate");
+  }
+}
+
 #ifdef HAVE_CUDA_MEMORY
 /* From 1.24, what the host writes to CUDA memory is uploaded some time after the filter maps it. */
 CUDA_TEST(upstream_may_write_to_cuda_memory_as_soon_as_it_has_it_back) {
