@@ -3,8 +3,10 @@
 #include "tools/elements.h"
 #include "tools/report.h"
 
+/* Waiting at the end for a frame that is never pulled would hold a lock that starting may need. */
 GstElement *sample_sink_add(GstElement *pipeline, GCallback on_sample, gpointer data) {
-  GstElement *bin = add_bin(pipeline, "appsink name=sink emit-signals=true sync=false async=false");
+  GstElement *bin = add_bin(
+      pipeline, "appsink name=sink emit-signals=true sync=false async=false wait-on-eos=false");
   g_signal_connect(child_named(bin, "sink"), "new-sample", on_sample, data);
   return bin;
 }
