@@ -23,11 +23,12 @@ G_NORETURN static void fail_with(const Job *job, GstMessage *message, const char
   gboolean is_writing = error->domain == GST_RESOURCE_ERROR
                             ? error->code != GST_RESOURCE_ERROR_READ
                             : comes_from(message, job->writer) || comes_from(message, job->muxer);
-  /* A decoder may only warn, and leave the error to a demuxer that knows no cause. */
-  if (!is_writing && complaint && g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED))
-    fail("cannot decode %s: %s", job->options.input, complaint);
   /* Stock messages are often generic. The first line of the details is a place in the source. */
   const char *cause = details ? strchr(details, '\n') : NULL;
+  /* A decoder may only warn, and leave the error to a demuxer that knows no cause. */
+  if (!is_writing && complaint && g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED))
+    fail("cannot decode %s: %s (then: %s%s)", job->options.input, complaint, error->message,
+         cause ? cause : "");
   fail("cannot %s %s: %s%s", is_writing ? "write" : "decode",
        is_writing ? job->options.output : job->options.input, error->message, cause ? cause : "");
 }
