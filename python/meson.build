@@ -12,8 +12,10 @@ endif
 python_deps = [
   declare_dependency(compile_args: '-isystem' + python.get_path('include')),
   dependency('gstreamer-app-1.0', required: python_option, include_type: 'system'),
+  dependency('gstreamer-codecparsers-1.0', required: python_option, include_type: 'system'),
 ]
-if not (python.language_version().version_compare('>= 3.10') and python_deps[1].found()
+if not (python.language_version().version_compare('>= 3.10')
+    and python_deps[1].found() and python_deps[2].found()
     and cc.has_header('Python.h', dependencies: python_deps, required: python_option)
     and cc.has_header('dlpack/dlpack.h', required: python_option))
   subdir_done()
@@ -22,6 +24,7 @@ endif
 has_python = true
 python_exports = meson.current_source_dir() / 'native/exports.map'
 native_sources = files('native/frame.c', 'native/layout.c', 'native/module.c', 'native/reader.c',
-  '../tools/caps-probe.c', '../tools/video/autoplug.c',
+  '../tools/caps-probe.c', '../tools/video/autoplug.c', '../tools/video/chroma-site.c',
+  '../tools/video/colorimetry.c', '../tools/video/mend.c',
   gst_cuda_dep.found() ? 'native/device.c' : 'native/device-absent.c')
 subdir('cudaimg')

@@ -11,3 +11,8 @@ void replace_probed_caps(GstPadProbeInfo *info, GstCaps *caps) {
   gst_event_take((GstEvent **)&info->data, gst_event_new_caps(caps));
   gst_caps_unref(caps);
 }
+
+GstStructure *edit_probed_caps(GstPadProbeInfo *info) {
+  replace_probed_caps(info, gst_caps_copy(probed_caps(info)));
+  return gst_caps_get_structure(probed_caps(info), 0);
+}

@@ -8,3 +8,6 @@ GstCaps *probed_caps(GstPadProbeInfo *info);
 
 /* Takes the caps. */
 void replace_probed_caps(GstPadProbeInfo *info, GstCaps *caps);
+
+/* Puts a copy of those caps in their place, and returns its fields for the probe to change. */
+GstStructure *edit_probed_caps(GstPadProbeInfo *info);

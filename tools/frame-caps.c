@@ -1,6 +1,7 @@
 #include "tools/frame-caps.h"
 
 #include "tools/report.h"
+#include "tools/video/colorimetry.h"
 
 static GstCaps *square_pixels_in(GstVideoFormat format) {
   return gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING,
@@ -12,6 +13,10 @@ static GstVideoInfo info_of(const GstCaps *caps) {
   GstVideoInfo info;
   if (!gst_video_info_from_caps(&info, caps))
     fail("the decoder gives frames that cannot be used: %s", gst_caps_to_string(caps));
+  GstVideoColorimetry stated = colorimetry_of(caps), *known = &info.colorimetry;
+  known->range = stated.range ? stated.range : known->range;
+  known->transfer = stated.transfer ? stated.transfer : known->transfer;
+  known->primaries = stated.primaries ? stated.primaries : known->primaries;
   return info;
 }
 

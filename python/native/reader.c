@@ -5,6 +5,7 @@
 
 #include "python/native/device.h"
 #include "tools/video/autoplug.h"
+#include "tools/video/mend.h"
 
 #include <unistd.h>
 
@@ -87,7 +88,7 @@ static gboolean add_decoder(Reader *self, const char *uri, GError **error) {
   g_signal_connect(decoder, "autoplug-query", G_CALLBACK(answer_decoder), self);
   g_signal_connect(decoder, "pad-added", G_CALLBACK(link_video), self);
   g_signal_connect(decoder, "no-more-pads", G_CALLBACK(check_linked), self);
-  autoplug_mend_elements(decoder);
+  mend_plugged_elements(decoder);
   return gst_bin_add(GST_BIN(self->pipeline), decoder);
 }
 

@@ -88,6 +88,14 @@ class Sources(ClipCase):
         frames = list(cudaimg.frames(self.directory / self.sample("aac.mp4")))
         self.assertEqual([round(frame.time * 30) for frame in frames], list(range(6)))
 
+    def test_full_range_in_mp4_keeps_every_level(self):
+        self.need_stock_elements("avenc_aac")  # libav's plugin
+        ramp = np.arange(256, dtype=np.uint8)
+        (self.directory / "raw").write_bytes(ramp.tobytes() + b"\x80" * 128)
+        self.call(*"ffmpeg -v error -f rawvideo -pix_fmt yuvj420p -s 16x16 -i raw -c:v libx264 -qp 0 -color_range pc"
+                  " -colorspace bt709 -color_primaries bt709 -color_trc bt709 full.mp4".split())
+        self.assert_same(self.arrays(self.directory / "full.mp4"), ramp.repeat(3).reshape(1, 16, 16, 3))
+
     def test_a_photograph_is_upright_and_has_pillows_values(self):
         exif = Image.Exif()
         exif[0x112] = 6  # the orientation

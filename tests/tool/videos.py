@@ -6,6 +6,7 @@ Where GStreamer has no H.264, as conda-forge's has not, most tests use VP9 and W
 import re
 import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from harness import CUDAIMG, ToolCase, has_h264, noise
@@ -86,6 +87,13 @@ class Levels(VideoCase):
                 with self.subTest(codec=codec, name=name):
                     self.ffmpeg(f"{source} -c:v {codec} -color_range pc {BT709} {name}")
                     self.assert_flat(name, (16, 96, 224))
+
+    def test_full_range_with_no_matrix_keeps_every_level(self):
+        self.need("avdec_h264")
+        ramp = np.arange(256, dtype=np.uint8)
+        self.ffmpeg("-f rawvideo -pix_fmt yuvj420p -s 16x16 -i - -c:v libx264 -qp 0 in.mp4", ramp.tobytes() + b"\x80" * 128)
+        self.cudaimg("in.mp4", "out.rgb")
+        self.assertEqual(list(self.read("out.rgb")), list(ramp.repeat(3)))
 
     def test_either_range_and_matrix(self):
         for levels, matrix in [("pc", "bt709"), ("tv", "bt709"), ("pc", "smpte170m")]:
@@ -355,20 +363,45 @@ class Tracks(VideoCase):
 
 
 class Decoders(VideoCase):
-    def test_a_decoder_that_names_no_chroma_site_gives_the_same_bytes(self):
-        self.need("avdec_h264", "openh264dec")
-        self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=0.4 -c:v libx264 -profile:v baseline -pix_fmt yuv420p in.mp4")
-        for decoder in "avdec_h264", "openh264dec":
-            log = self.call(CUDAIMG, "in.mp4", f"{decoder}.rgb", GST_PLUGIN_FEATURE_RANK=f"{decoder}:max")
-            self.assertIn(f"decoder {decoder}", log)
-        self.assertTrue(self.read("avdec_h264.rgb") == self.read("openh264dec.rgb"))
+    def test_a_picture_of_a_clip_that_ends_while_the_pipeline_starts(self):
+        self.need("avdec_ffv1")
+        self.ffmpeg(f"{flat('white')} -frames:v 2 -c:v ffv1 -pix_fmt gray in.mkv")
+        self.cudaimg("in.mkv", "out.pgm")
+        # The race takes more processes than cores.
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(lambda i: self.cudaimg("in.mkv", f"{i}.pgm"), range(36)))
+        self.assertEqual({self.read(f"{i}.pgm") for i in range(36)}, {self.read("out.pgm")})
+
+    def assert_sited_as_libav(self, decoder, libav, encoder, names):
+        """libav's decoders read the chroma site from the stream, and the others do not."""
+        self.need(libav, decoder)
+        pictures = set()
+        for site, height in [("left", 240), ("center", 240), ("center", 720), ("topleft", 240)]:
+            for name in names:
+                self.ffmpeg(f"-f lavfi -i testsrc2=s=320x{height}:d=0.1 -c:v {encoder} -pix_fmt yuv420p"
+                            f" -chroma_sample_location {site} {name}")
+                for chosen in libav, decoder:
+                    log = self.call(CUDAIMG, name.split()[-1], f"{chosen}.rgb", GST_PLUGIN_FEATURE_RANK=f"{chosen}:max")
+                    self.assertIn(f"decoder {chosen}", log)
+                self.assertTrue(self.read(f"{libav}.rgb") == self.read(f"{decoder}.rgb"), (site, height, name))
+            pictures.add(self.read(f"{decoder}.rgb"))
+        self.assertEqual(len(pictures), 4)
+
+    def test_h264_has_its_own_chroma_site_whatever_decodes_it(self):
+        self.assert_sited_as_libav("openh264dec", "avdec_h264", "libx264 -profile:v baseline", ["in.mp4"])
+
+    def test_h265_has_its_own_chroma_site_whatever_decodes_it(self):
+        self.assert_sited_as_libav("libde265dec", "avdec_h265", "libx265 -x265-params log-level=none",
+                                   ["-tag:v hvc1 in.mp4", "in.ts"])
 
     def test_the_hardware_decoder_gives_the_cpus_bytes(self):
         self.need_gpu()
-        self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=1 -c:v libx264 -pix_fmt yuv420p in.mp4")
-        self.assertRegex(self.call(CUDAIMG, "in.mp4", "gpu.rgb", "op=blur", "backend=cuda"), "decoder nv.*cuda")
-        self.cudaimg("in.mp4", "cpu.rgb", "op=blur", "backend=cpu")
-        self.assertEqual(self.read("gpu.rgb"), self.read("cpu.rgb"))
+        for site in "left", "center":
+            self.ffmpeg("-f lavfi -i testsrc2=s=320x240:d=1 -c:v libx264 -pix_fmt yuv420p"
+                        f" -chroma_sample_location {site} in.mp4")
+            self.assertRegex(self.call(CUDAIMG, "in.mp4", "gpu.rgb", "op=blur", "backend=cuda"), "decoder nv.*cuda")
+            self.cudaimg("in.mp4", "cpu.rgb", "op=blur", "backend=cpu")
+            self.assertTrue(self.read("gpu.rgb") == self.read("cpu.rgb"), site)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* What decodebin plugs in, and how. The command and the Python package share this. */
+/* What decodebin plugs in. The command and the Python package share this. */
 #pragma once
 
 #include <gst/gst.h>
@@ -19,6 +19,3 @@ gboolean autoplug_has_sampling(const GstCaps *caps, const char *start);
  * wanted and gives every frame, and otherwise last. */
 GValueArray *autoplug_sort(const GValueArray *factories, const GstCaps *caps,
                            gboolean wants_hardware);
-
-/* Makes up for faults of the elements that a decodebin or uridecodebin will plug in. */
-void autoplug_mend_elements(GstElement *decodebin);

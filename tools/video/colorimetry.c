@@ -2,9 +2,7 @@
 
 #include "tools/caps-probe.h"
 
-#include <gst/video/video.h>
-
-static GstVideoColorimetry colorimetry_of(const GstCaps *caps) {
+GstVideoColorimetry colorimetry_of(const GstCaps *caps) {
   GstVideoColorimetry colorimetry = {0};
   const char *text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
   if (text)
@@ -17,9 +15,7 @@ static GstPadProbeReturn set_aside(GstPad *pad, GstPadProbeInfo *info, gpointer 
   if (!caps)
     return GST_PAD_PROBE_OK;
   *(GstVideoColorimetry *)container = colorimetry_of(caps);
-  caps = gst_caps_copy(caps);
-  gst_structure_remove_field(gst_caps_get_structure(caps, 0), "colorimetry");
-  replace_probed_caps(info, caps);
+  gst_structure_remove_field(edit_probed_caps(info), "colorimetry");
   return GST_PAD_PROBE_OK;
 }
 
@@ -36,11 +32,8 @@ static GstPadProbeReturn fill_in(GstPad *pad, GstPadProbeInfo *info, gpointer da
   merged.transfer = container->transfer ? container->transfer : merged.transfer;
   merged.primaries = container->primaries ? container->primaries : merged.primaries;
   g_autofree char *text = gst_video_colorimetry_to_string(&merged);
-  if (text) {
-    caps = gst_caps_copy(caps);
-    gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, text, NULL);
-    replace_probed_caps(info, caps);
-  }
+  if (text)
+    gst_structure_set(edit_probed_caps(info), "colorimetry", G_TYPE_STRING, text, NULL);
   return GST_PAD_PROBE_OK;
 }
 

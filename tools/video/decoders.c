@@ -6,6 +6,7 @@
 #include "tools/filter.h"
 #include "tools/report.h"
 #include "tools/video/autoplug.h"
+#include "tools/video/mend.h"
 #include "tools/video/streams.h"
 
 #include <math.h>
@@ -68,5 +69,5 @@ static gboolean ask_for_system_memory(GstElement *decodebin, GstPad *pad, GstEle
 void decoders_choose_for(Job *job, GstElement *decodebin) {
   g_signal_connect(decodebin, "autoplug-query", G_CALLBACK(ask_for_system_memory), NULL);
   g_signal_connect(decodebin, "autoplug-sort", G_CALLBACK(sort), job);
-  autoplug_mend_elements(decodebin);
+  mend_plugged_elements(decodebin);
 }

@@ -5,7 +5,6 @@
 #include "tools/filter.h"
 #include "tools/report.h"
 #include "tools/video/autoplug.h"
-#include "tools/video/colorimetry.h"
 #include "tools/video/decoders.h"
 #include "tools/video/streams.h"
 #include "tools/video/tags.h"
@@ -58,10 +57,6 @@ static void note_element(GstBin *decoder, GstBin *parent, GstElement *element, J
   GstElementFactory *factory = gst_element_get_factory(element);
   if (autoplug_is_video_decoder(factory))
     job->decoder = GST_OBJECT_NAME(factory);
-  else if (factory &&
-           gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
-                                                         GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO))
-    colorimetry_take_range_from(element);
   else if (GST_IS_AUDIO_DECODER(element))
     gst_pad_add_probe(pad_named(element, "src"), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, note_silence,
                       NULL, NULL);
@@ -84,11 +79,9 @@ static GstPadProbeReturn mend_aspect(GstPad *pad, GstPadProbeInfo *info, gpointe
   int n, d;
   if (caps &&
       gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "pixel-aspect-ratio", &n, &d) &&
-      n <= 0) {
-    caps = gst_caps_copy(caps);
-    gst_caps_set_simple(caps, "pixel-aspect-ratio", GST_TYPE_FRACTION, n ? -n : d, d, NULL);
-    replace_probed_caps(info, caps);
-  }
+      n <= 0)
+    gst_structure_set(edit_probed_caps(info), "pixel-aspect-ratio", GST_TYPE_FRACTION, n ? -n : d,
+                      d, NULL);
   return GST_PAD_PROBE_OK;
 }
 

@@ -73,12 +73,9 @@ static GstPadProbeReturn place_channels(GstPad *pad, GstPadProbeInfo *info, gpoi
   if (caps)
     gst_structure_get(gst_caps_get_structure(caps, 0), "channels", G_TYPE_INT, &channels,
                       "channel-mask", GST_TYPE_BITMASK, &mask, NULL);
-  if (channels > 1 && mask == 0) {
-    caps = gst_caps_copy(caps);
-    gst_caps_set_simple(caps, "channel-mask", GST_TYPE_BITMASK,
-                        gst_audio_channel_get_fallback_mask(channels), NULL);
-    replace_probed_caps(info, caps);
-  }
+  if (channels > 1 && mask == 0)
+    gst_structure_set(edit_probed_caps(info), "channel-mask", GST_TYPE_BITMASK,
+                      gst_audio_channel_get_fallback_mask(channels), NULL);
   return GST_PAD_PROBE_OK;
 }
 
