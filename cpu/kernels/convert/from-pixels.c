@@ -16,8 +16,7 @@ CIF_INLINE void convert_rows(int size, const Fused *job, const Destination *to, 
     const uint8_t *row = line_at(&job->feeds->lines, y);
     FOR_EACH_STEP (walk, walk_row(to, y, FUSED_STEP, 1)) {
       const uint8_t *from = row + walk.x * size;
-      if (ahead)
-        prefetch(from, ahead, FUSED_STEP * size);
+      prefetch(from, ahead, FUSED_STEP * size);
       Vec sums[4];
       UNROLL
       for (int i = 0; i < 4; i++, from += LANES * size) {

@@ -34,8 +34,7 @@ static bool goes_to_planes(const Strip *strip, int mix) {
 static ptrdiff_t bytes_ahead(const Strip *strip, int source) {
   enum { ROWS = 3 }; /* just beyond its filter */
   bool shrinks = strip->pass->n_targets > 1 && cif_target_mix(strip->pass, 1)->sub_y > 1;
-  int rows = strip->pass->orientation.flip_y ? -ROWS : ROWS;
-  return shrinks ? rows * strip->sweep->sources[source].stride : 0;
+  return (shrinks ? ROWS : 1) * picture_lines(strip, source).stride;
 }
 
 static bool try_from_pixels(Strip *strip, TargetState *target) {

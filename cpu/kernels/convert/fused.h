@@ -26,6 +26,12 @@ CIF_INLINE Vec feed_values(bool is_bytes, const Feed *feed, const uint8_t *row, 
          vec_splat_words(feed->sign);
 }
 
+/* For the step at pixel x, a row further on. */
+CIF_INLINE void prefetch_feed(bool is_bytes, const Feed *feed, const uint8_t *row, ptrdiff_t x) {
+  int size = is_bytes ? 1 : 2;
+  prefetch(row, x * size + feed->lines.stride, FUSED_STEP * size);
+}
+
 /* What one of these loops makes a target from. */
 typedef struct {
   const CifMatrix *matrix;
@@ -44,7 +50,7 @@ typedef struct {
 
   /* For from_pixels(). */
   int source_size, channels[3]; /* bytes of a pixel, and those of the inputs */
-  ptrdiff_t ahead;              /* bytes to a row that is worth fetching, or 0 */
+  ptrdiff_t ahead;              /* bytes to a row that is worth fetching */
 } Fused;
 
 /* From one input to a plane with one channel. */

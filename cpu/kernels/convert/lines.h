@@ -1,6 +1,8 @@
 /* The loops of a conversion. Each works on some rows of the values of core/math/conversion.h, and
  * may run on into a line's margins.
  *
+ * They prefetch a row ahead, which is also what is wanted next if a strip ends before the row does.
+ *
  * Multiplications take signed numbers, so what they read is centred: its top bit is flipped. */
 #pragma once
 

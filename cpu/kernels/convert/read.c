@@ -64,6 +64,7 @@ CIF_INLINE void read_step(Storage storage, CifLayout layout, const uint8_t *from
 CIF_INLINE void read_rows(Storage storage, CifLayout layout, const Lines *from, Range pixels,
                           const Channels *to, Range rows) {
   int step = storage_step(storage), size = stored_size(storage.pixel), count = range_length(pixels);
+  ptrdiff_t stride = from->stride;
   Vec signs[CIF_MAX_CHANNELS];
   UNROLL
   for (int i = 0; i < storage.pixel.channels; i++)
@@ -77,7 +78,7 @@ CIF_INLINE void read_rows(Storage storage, CifLayout layout, const Lines *from, 
           storage.pixel.channels == 1 || to->lines[i].data ? line_at(&to->lines[i], y) : NULL;
     ptrdiff_t x = 0, last = count - step;
     for (; x <= last - (size == 3 ? LANES : 0); x += step) {
-      prefetch(row + x * size, ROW_PREFETCH_BYTES, step * size);
+      prefetch(row + x * size, stride, step * size);
       read_step(storage, layout, row + x * size, true, lines, signs, x);
     }
     for (; x < count; x += step) {

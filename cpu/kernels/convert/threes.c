@@ -54,7 +54,7 @@ CIF_INLINE void read_rows(int channels, const Lines *from, Range pixels, Channel
       lines[i] = to.lines[i].data ? (Value *)line_at(&to.lines[i], y) - pixels.first % each : NULL;
     int group = 0;
     for (; group + PARTS <= groups; group += PARTS, at += VEC_BYTES) {
-      prefetch(at, ROW_PREFETCH_BYTES, 1);
+      prefetch(at, from->stride, 1);
       read_groups(channels, at, lines, to.signs, group);
     }
     if (group < groups) {

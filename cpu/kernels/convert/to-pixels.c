@@ -18,6 +18,7 @@ CIF_INLINE void convert_rows(Kind kind, const Fused *job, const Destination *to,
   Storage storage = {{kind.channels, 1}, CIF_PACKING_BYTES};
   Feed first = job->feeds[0];
   MatrixRow weights[] = {row_for(job, 0), row_for(job, 1), row_for(job, 2)};
+  ptrdiff_t stride = to->lines.stride;
   int shift = job->matrix->shift;
   for (int y = rows.first; y < rows.end; y++) {
     const uint8_t *from[] = {line_at(&first.lines, y),
@@ -25,8 +26,9 @@ CIF_INLINE void convert_rows(Kind kind, const Fused *job, const Destination *to,
                              line_at(&job->feeds[job->result ? 1 : 2].lines, y)};
     const Value *alpha = kind.channels == 4 ? line_at(&job->alpha, y) : NULL;
     FOR_EACH_STEP (walk, walk_row(to, y, FUSED_STEP, kind.channels)) {
+      prefetch_feed(kind.byte_feeds > 0, &first, from[0], walk.x);
       if (!walk.streams)
-        prefetch(walk.to, ROW_PREFETCH_BYTES, FUSED_STEP * kind.channels);
+        prefetch(walk.to, stride, FUSED_STEP * kind.channels);
       UNROLL
       for (int half = 0; half < 2; half++) {
         ptrdiff_t x = walk.x + half * VALUES;

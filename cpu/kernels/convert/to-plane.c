@@ -17,6 +17,7 @@ CIF_INLINE void convert_rows(Kind kind, const Fused *job, const Destination *to,
   for (int y = rows.first; y < rows.end; y++) {
     const uint8_t *from = line_at(&feed.lines, y);
     FOR_EACH_STEP (walk, walk_row(to, y, FUSED_STEP, kind.bytes)) {
+      prefetch_feed(kind.from_bytes, &feed, from, walk.x);
       VecU16 values[4] = {0};
       UNROLL
       for (int half = 0; half < 2; half++) {
@@ -63,14 +64,16 @@ CIF_INLINE int exact_black(const CifMatrix *matrix) {
 /* From bytes to bytes, in 16 bits throughout. One product picks a byte and moves it up, but its
  * factor fits only if negative, so the weight is negated too. */
 CIF_INLINE void change_range(bool from_bytes, const Fused *job, const Destination *to, Range rows) {
+  Feed feed = *job->feeds;
   int black = exact_black(job->matrix), shift = job->matrix->shift - DROPPED_BITS;
   Vec weight = vec_splat_words((Value)-job->matrix->weights[0][0]);
-  Vec factors = vec_splat_words(job->feeds->shift ? 0x0080 : 0x8000);
+  Vec factors = vec_splat_words(feed.shift ? 0x0080 : 0x8000);
   VecI16 origin = (VecI16)vec_splat_words((Value)(black * (1 << HEADROOM_SHIFT)));
   VecI16 offset = (VecI16)vec_splat_words((Value)(sum_for(job->matrix, black) >> DROPPED_BITS));
   for (int y = rows.first; y < rows.end; y++) {
-    const uint8_t *from = line_at(&job->feeds->lines, y);
+    const uint8_t *from = line_at(&feed.lines, y);
     FOR_EACH_STEP (walk, walk_row(to, y, FUSED_STEP, 1)) {
+      prefetch_feed(from_bytes, &feed, from, walk.x);
       Vec v[2];
       UNROLL
       for (int half = 0; half < 2; half++) {

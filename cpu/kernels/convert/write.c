@@ -4,6 +4,7 @@
 /* For rows of at least one step. */
 CIF_INLINE void write_rows(Storage storage, const Lines from[], const Destination *to, Range rows) {
   CifLayout layout = to->layout;
+  ptrdiff_t stride = to->lines.stride;
   int step = storage_step(storage), size = stored_size(storage.pixel);
   for (int y = rows.first; y < rows.end; y++) {
     const Value *lines[CIF_MAX_CHANNELS];
@@ -12,7 +13,7 @@ CIF_INLINE void write_rows(Storage storage, const Lines from[], const Destinatio
       lines[i] = line_at(&from[i], y);
     FOR_EACH_STEP (walk, walk_row(to, y, step, size)) {
       if (!walk.streams)
-        prefetch(walk.to, ROW_PREFETCH_BYTES, step * size);
+        prefetch(walk.to, stride, step * size);
       VecU16 values[CIF_MAX_CHANNELS] = {0};
       UNROLL
       for (int i = 0; i < storage.pixel.channels; i++)
