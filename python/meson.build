@@ -25,6 +25,6 @@ has_python = true
 python_exports = meson.current_source_dir() / 'native/exports.map'
 native_sources = files('native/frame.c', 'native/layout.c', 'native/module.c', 'native/reader.c',
   '../tools/caps-probe.c', '../tools/video/autoplug.c', '../tools/video/chroma-site.c',
-  '../tools/video/colorimetry.c', '../tools/video/mend.c',
+  '../tools/video/colorimetry.c', '../tools/video/jpeg-sampling.c', '../tools/video/mend.c',
   gst_cuda_dep.found() ? 'native/device.c' : 'native/device-absent.c')
 subdir('cudaimg')

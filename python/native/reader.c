@@ -22,24 +22,16 @@ static gboolean may_hold_video(GstElement *decoder, GstPad *pad, GstCaps *caps, 
 
 static GValueArray *sort_factories(GstElement *decoder, GstPad *pad, GstCaps *caps,
                                    GValueArray *factories, gpointer unused) {
-  GValueArray *sorted = autoplug_sort(factories, caps, TRUE);
-  /* It alone reads a photograph's orientation, and its rank keeps it from being plugged. */
-  g_auto(GValue) parser = G_VALUE_INIT;
-  g_value_take_object(g_value_init(&parser, G_TYPE_OBJECT), gst_element_factory_find("jpegparse"));
-  if (autoplug_is_jpeg(caps) && g_value_get_object(&parser))
-    g_value_array_prepend(sorted, &parser);
-  return sorted;
+  return autoplug_sort(factories, caps, TRUE);
 }
 
 static const char *reason_to_refuse(GstElementFactory *factory, const GstCaps *caps,
                                     const char *uri) {
-  if (autoplug_is_jpeg(caps) && autoplug_has_sampling(caps, "YCbCr-4:1:"))
-    return "JPEG with 4:1:1 or 4:1:0 chroma is not supported, because GStreamer garbles it";
   if (g_str_equal(GST_OBJECT_NAME(factory), "avdemux_gif"))
     return "GIF is not supported, because GStreamer's reader hangs at its end";
   if (gst_uri_has_protocol(uri, "file") && autoplug_follows_playlists(factory))
     return "It is a playlist, not a video";
-  return NULL;
+  return autoplug_reason_to_refuse(caps);
 }
 
 static int select_factory(GstElement *decoder, GstPad *pad, GstCaps *caps,

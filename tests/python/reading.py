@@ -154,6 +154,13 @@ class Errors(ClipCase):
     def test_a_jpeg_that_would_be_garbled_is_refused(self):
         self.fails("4:1:1", self.make_clip(self.pixels[:1], "rgb", "videoconvert ! video/x-raw,format=Y41B ! jpegenc"))
 
+    def test_a_png_that_would_be_garbled_is_refused(self):
+        self.pixels.tofile(self.directory / "raw")
+        for layout in "rgb48be", "rgba64be", "ya16be":
+            self.call(*f"ffmpeg -v error -f rawvideo -pix_fmt {layout} -s 8x8 -i raw -frames:v 1 {layout}.png".split())
+            with self.assertRaisesRegex(cudaimg.PipelineError, "PNG of 16 bits"):
+                next(cudaimg.frames(self.directory / f"{layout}.png"))
+
     def test_a_local_playlist_is_not_followed(self):
         playlist = self.directory / "list.m3u8"
         playlist.write_text("#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nrgb.clip\n#EXT-X-ENDLIST\n")

@@ -89,11 +89,13 @@ class Levels(VideoCase):
                     self.assert_flat(name, (16, 96, 224))
 
     def test_full_range_with_no_matrix_keeps_every_level(self):
-        self.need("avdec_h264")
         ramp = np.arange(256, dtype=np.uint8)
-        self.ffmpeg("-f rawvideo -pix_fmt yuvj420p -s 16x16 -i - -c:v libx264 -qp 0 in.mp4", ramp.tobytes() + b"\x80" * 128)
-        self.cudaimg("in.mp4", "out.rgb")
-        self.assertEqual(list(self.read("out.rgb")), list(ramp.repeat(3)))
+        for decoder, options, name in [("y4mdec", "-strict -1", "in.y4m"), ("avdec_h264", "-c:v libx264 -qp 0", "in.mp4")]:
+            with self.subTest(name):
+                self.need(decoder)
+                self.ffmpeg(f"-f rawvideo -pix_fmt yuvj420p -s 16x16 -i - {options} {name}", ramp.tobytes() + b"\x80" * 128)
+                self.cudaimg(name, "out.rgb")
+                self.assertEqual(list(self.read("out.rgb")), list(ramp.repeat(3)))
 
     def test_either_range_and_matrix(self):
         for levels, matrix in [("pc", "bt709"), ("tv", "bt709"), ("pc", "smpte170m")]:
@@ -371,6 +373,28 @@ class Decoders(VideoCase):
         with ThreadPoolExecutor(6) as pool:
             list(pool.map(lambda i: self.cudaimg("in.mkv", f"{i}.pgm"), range(36)))
         self.assertEqual({self.read(f"{i}.pgm") for i in range(36)}, {self.read("out.pgm")})
+
+    def test_motion_jpeg_keeps_the_colour_of_every_row(self):
+        self.need("avdec_mjpeg")
+        stripes = flat("red", "72x48", "drawgrid=w=200:h=4:x=-9:t=1:c=blue")
+        for layout in "yuvj422p", "yuvj444p":
+            for name in "in.avi", "in.mov", "in.mkv":
+                self.ffmpeg(f"{stripes} -c:v mjpeg -q:v 1 -pix_fmt {layout} {name}")
+                self.cudaimg(name, "out.rgb")
+                self.assert_near(list(self.read("out.rgb")), self.frames(name).ravel(), 3)
+
+    def test_motion_jpeg_keeps_its_range_and_its_containers_aspect_ratio(self):
+        self.need("avdec_mjpeg")
+        self.ffmpeg(f"{flat('0x1060e0')} -c:v mjpeg -q:v 1 -strict -1 -pix_fmt yuv420p square.mkv")
+        self.ffmpeg("-i square.mkv -c copy -aspect 8:3 in.mkv")
+        self.assert_flat("square.mkv", (16, 96, 224), 3)
+        self.cudaimg("in.mkv", OUT)
+        self.assertEqual(self.streams(OUT, "video")[0]["display_aspect_ratio"], "8:3")
+
+    def test_motion_jpeg_that_would_be_garbled_is_refused(self):
+        self.call(*"gst-launch-1.0 videotestsrc num-buffers=2 ! video/x-raw,format=Y41B ! jpegenc ! avimux"
+                   " ! filesink location=in.avi".split())
+        self.refuses("4:1:1", "in.avi", "out.rgb")
 
     def assert_sited_as_libav(self, decoder, libav, encoder, names):
         """libav's decoders read the chroma site from the stream, and the others do not."""

@@ -46,3 +46,28 @@ void colorimetry_take_range_from(GstElement *parser) {
   gst_pad_add_probe(parser->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, fill_in, container,
                     NULL);
 }
+
+static GstPadProbeReturn widen_range(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  GstCaps *caps = probed_caps(info);
+  if (!caps)
+    return GST_PAD_PROBE_OK;
+  GstVideoColorimetry colorimetry = colorimetry_of(caps);
+  colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
+  g_autofree char *text = gst_video_colorimetry_to_string(&colorimetry);
+  gst_structure_set(edit_probed_caps(info), "colorimetry", G_TYPE_STRING, text, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn read_header(GstPad *pad, GstPadProbeInfo *info, gpointer output) {
+  char header[256] = {0};
+  gst_buffer_extract(info->data, 0, header, sizeof header - 1);
+  header[strcspn(header, "\n")] = 0;
+  if (strstr(header, " XCOLORRANGE=FULL"))
+    gst_pad_add_probe(output, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, widen_range, NULL, NULL);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+void colorimetry_take_range_from_header(GstElement *decoder) {
+  gst_pad_add_probe(decoder->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, read_header,
+                    decoder->srcpads->data, NULL);
+}

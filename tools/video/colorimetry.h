@@ -10,3 +10,6 @@ GstVideoColorimetry colorimetry_of(const GstCaps *caps);
  * parser's range win. The rest of the container's colorimetry, which can say more than a bitstream
  * does, stays. */
 void colorimetry_take_range_from(GstElement *parser);
+
+/* For y4mdec, which ignores a header that says that the range is full. */
+void colorimetry_take_range_from_header(GstElement *decoder);

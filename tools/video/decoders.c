@@ -39,6 +39,9 @@ static gboolean decodes_unwanted_alpha(const Job *job, GstElementFactory *factor
 
 static GValueArray *sort(GstElement *decodebin, GstPad *pad, GstCaps *caps, GValueArray *factories,
                          Job *job) {
+  const char *reason = autoplug_reason_to_refuse(caps);
+  if (reason)
+    fail("cannot decode %s: %s", job->options.input, reason);
   gboolean wants_hardware = stream_kind(caps) == STREAM_VIDEO && decoders_want_gpu(job, pad, caps);
   GValueArray *sorted = autoplug_sort(factories, caps, wants_hardware);
   for (guint i = sorted->n_values; i-- > 0;) {

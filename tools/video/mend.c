@@ -1,5 +1,6 @@
 #include "tools/video/mend.h"
 
+#include "tools/caps-probe.h"
 #include "tools/video/autoplug.h"
 #include "tools/video/chroma-site.h"
 #include "tools/video/colorimetry.h"
@@ -23,18 +24,41 @@ static void keep_early_errors(GstElement *element) {
   gst_element_set_bus(element, bus);
 }
 
+/* pngdec shifts these samples along the row, in a way that depends on its version. */
+static GstPadProbeReturn refuse_deep_colour(GstPad *pad, GstPadProbeInfo *info, gpointer unused) {
+  GstCaps *caps = probed_caps(info);
+  if (!caps ||
+      g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), "format"), "ARGB64") != 0)
+    return GST_PAD_PROBE_OK;
+  GST_ELEMENT_ERROR(
+      GST_PAD_PARENT(pad), STREAM, WRONG_TYPE,
+      ("PNG of 16 bits with colour or alpha is not supported, because GStreamer garbles it"),
+      (NULL));
+  return GST_PAD_PROBE_DROP;
+}
+
+static gboolean is_named(GstElementFactory *factory, const char *name) {
+  return g_str_equal(GST_OBJECT_NAME(factory), name);
+}
+
 static void prepare_element(GstBin *decoder, GstBin *parent, GstElement *element, gpointer unused) {
   GstElementFactory *factory = gst_element_get_factory(element);
-  if (factory && gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER))
+  if (!factory)
+    return;
+  if (gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER))
     keep_early_errors(element);
   if (autoplug_is_video_decoder(factory))
     chroma_site_name_for(element);
-  else if (factory &&
-           gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
+  else if (gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
                                                          GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO))
     colorimetry_take_range_from(element);
+  if (is_named(factory, "y4mdec"))
+    colorimetry_take_range_from_header(element);
+  if (is_named(factory, "pngdec"))
+    gst_pad_add_probe(element->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      refuse_deep_colour, NULL, NULL);
   /* Its default lowers every sample by half a level. */
-  if (factory && g_str_equal(GST_OBJECT_NAME(factory), "jpegdec"))
+  if (is_named(factory, "jpegdec"))
     gst_util_set_object_arg(G_OBJECT(element), "idct-method", "islow");
 }
 
