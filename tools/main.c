@@ -8,6 +8,7 @@
 #include "tools/raw-writer.h"
 #include "tools/report.h"
 #include "tools/run.h"
+#include "tools/video/jpeg-stream.h"
 #include "tools/video/reader.h"
 #include "tools/video/transport.h"
 #include "tools/video/writer.h"
@@ -43,8 +44,9 @@ int main(int argc, char **argv) {
   job.pipeline = gst_pipeline_new(NULL);
   filter_add(&job);
   add_writer(&job);
-  if (!picture_reader_add(&job))
-    video_reader_add(&job);
+  gboolean is_jpeg_stream = jpeg_stream_is_in(job.source);
+  if (is_jpeg_stream || !picture_reader_add(&job))
+    video_reader_add(&job, is_jpeg_stream ? jpeg_stream_add_parser(job.pipeline) : NULL);
   g_autofree char *description = run_pipeline(&job);
   if (job.result)
     picture_writer_save(&job);

@@ -391,6 +391,28 @@ class Decoders(VideoCase):
         self.cudaimg("in.mkv", OUT)
         self.assertEqual(self.streams(OUT, "video")[0]["display_aspect_ratio"], "8:3")
 
+    def test_motion_jpeg_with_no_container_gives_every_frame(self):
+        frame = self.ffmpeg(f"{flat('0x1060e0')} -frames:v 1 -q:v 1 -pix_fmt yuvj420p -f mjpeg -")
+        for padding in b"", bytes(5):
+            self.assertEqual(self.cudaimg(self.write("in", (frame + padding) * 10), OUT), "")
+            self.assert_near(self.frames(OUT), np.full((10, 48, 64, 3), (16, 96, 224)), 4)
+            self.assertAlmostEqual(float(self.probe(OUT)["format"]["duration"]), 0.4, 2)
+        self.assertIn("frames after the first", self.cudaimg("in", "out.png"))
+
+    def test_what_is_appended_to_a_photograph_does_not_make_it_a_video(self):
+        def jpeg(size):
+            Image.new("RGB", size).save("part.jpg")
+            return self.read("part.jpg")
+
+        def with_segment(marker, text):
+            return photo[:2] + struct.pack(">HH", marker, len(text) + 2) + text + photo[2:]
+
+        photo = jpeg((64, 48))
+        for data in [photo + jpeg((32, 24)), photo + b"trailer" + photo, with_segment(0xFFE2, b"MPF\0") + photo,
+                     with_segment(0xFFE1, b"http://ns.adobe.com/xap/1.0/\0") + photo]:
+            self.cudaimg(self.write("in.jpg", data), "out.rgb")
+            self.assertEqual(len(self.read("out.rgb")), 64 * 48 * 3)
+
     def test_motion_jpeg_that_would_be_garbled_is_refused(self):
         self.call(*"gst-launch-1.0 videotestsrc num-buffers=2 ! video/x-raw,format=Y41B ! jpegenc ! avimux"
                    " ! filesink location=in.avi".split())

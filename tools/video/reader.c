@@ -118,11 +118,13 @@ void video_reader_fail_without_picture(const Job *job) {
   fail("cannot decode %s: GStreamer finds no picture or video in it", job->options.input);
 }
 
-void video_reader_add(Job *job) {
+void video_reader_add(Job *job, GstElement *parser) {
   GstElement *source = add_element(job->pipeline, "filesrc"),
              *decoder = add_element(job->pipeline, "decodebin");
   g_object_set(source, "location", job->options.input, NULL);
-  gst_element_link(source, decoder);
+  if (parser)
+    gst_element_link(source, parser);
+  gst_element_link(parser ? parser : source, decoder);
   g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(wants_decoding), job);
   g_signal_connect(decoder, "unknown-type", G_CALLBACK(note_undecodable), job);
   g_signal_connect(decoder, "deep-element-added", G_CALLBACK(note_element), job);

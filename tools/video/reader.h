@@ -3,7 +3,8 @@
 
 #include "tools/job.h"
 
-void video_reader_add(Job *job);
+/* `parser` goes between the file and its decoders, and is NULL for most files. */
+void video_reader_add(Job *job, GstElement *parser);
 
 /* Names the decoder that is missing, if one is. */
 G_NORETURN void video_reader_fail_without_picture(const Job *job);
