@@ -27,7 +27,7 @@ static GValueArray *sort_factories(GstElement *decoder, GstPad *pad, GstCaps *ca
 
 static const char *reason_to_refuse(GstElementFactory *factory, const GstCaps *caps,
                                     const char *uri) {
-  if (g_str_equal(GST_OBJECT_NAME(factory), "avdemux_gif"))
+  if (autoplug_is_named(factory, "avdemux_gif"))
     return "GIF is not supported, because GStreamer's reader hangs at its end";
   if (gst_uri_has_protocol(uri, "file") && autoplug_follows_playlists(factory))
     return "It is a playlist, not a video";

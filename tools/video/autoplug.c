@@ -10,6 +10,10 @@ static gboolean is_of_class(GstElementFactory *factory, const char *word) {
          NULL;
 }
 
+gboolean autoplug_is_named(GstElementFactory *factory, const char *name) {
+  return g_str_equal(GST_OBJECT_NAME(factory), name);
+}
+
 gboolean autoplug_is_video_decoder(GstElementFactory *factory) {
   return factory &&
          gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER |
@@ -56,7 +60,7 @@ static const char *best_jpeg_decoder(const GstCaps *caps) {
  * photograph's orientation, and whose rank may keep it from being plugged. */
 static void choose_jpeg_parser(GValueArray *factories, const GstCaps *caps) {
   for (guint i = factories->n_values; i-- > 0;)
-    if (g_str_equal(GST_OBJECT_NAME(g_value_get_object(&factories->values[i])), "jpegparse"))
+    if (autoplug_is_named(g_value_get_object(&factories->values[i]), "jpegparse"))
       g_value_array_remove(factories, i);
   const GstStructure *fields = gst_caps_get_structure(caps, 0);
   g_auto(GValue) parser = G_VALUE_INIT;
@@ -87,7 +91,7 @@ static int turn_of(GstElementFactory *factory, const Wish *wish) {
     return PARSER;
   if (autoplug_is_hardware_decoder(factory))
     return wish->wants_hardware && !loses_frames(factory) ? PREFERRED : LAST;
-  return g_str_equal(GST_OBJECT_NAME(factory), best_jpeg_decoder(wish->caps)) ? PREFERRED : OTHER;
+  return autoplug_is_named(factory, best_jpeg_decoder(wish->caps)) ? PREFERRED : OTHER;
 }
 
 static int compare_turns(gconstpointer a, gconstpointer b, gpointer wish) {

@@ -3,6 +3,8 @@
 
 #include <gst/gst.h>
 
+gboolean autoplug_is_named(GstElementFactory *factory, const char *name);
+
 /* Both take NULL. */
 gboolean autoplug_is_video_decoder(GstElementFactory *factory);
 gboolean autoplug_is_hardware_decoder(GstElementFactory *factory);

@@ -10,6 +10,12 @@ GstVideoColorimetry colorimetry_of(const GstCaps *caps) {
   return colorimetry;
 }
 
+static void set_probed_colorimetry(GstPadProbeInfo *info, const GstVideoColorimetry *colorimetry) {
+  g_autofree char *text = gst_video_colorimetry_to_string(colorimetry);
+  if (text)
+    gst_structure_set(edit_probed_caps(info), "colorimetry", G_TYPE_STRING, text, NULL);
+}
+
 static GstPadProbeReturn set_aside(GstPad *pad, GstPadProbeInfo *info, gpointer container) {
   GstCaps *caps = probed_caps(info);
   if (!caps)
@@ -31,9 +37,7 @@ static GstPadProbeReturn fill_in(GstPad *pad, GstPadProbeInfo *info, gpointer da
   merged.matrix = container->matrix ? container->matrix : merged.matrix;
   merged.transfer = container->transfer ? container->transfer : merged.transfer;
   merged.primaries = container->primaries ? container->primaries : merged.primaries;
-  g_autofree char *text = gst_video_colorimetry_to_string(&merged);
-  if (text)
-    gst_structure_set(edit_probed_caps(info), "colorimetry", G_TYPE_STRING, text, NULL);
+  set_probed_colorimetry(info, &merged);
   return GST_PAD_PROBE_OK;
 }
 
@@ -53,8 +57,7 @@ static GstPadProbeReturn widen_range(GstPad *pad, GstPadProbeInfo *info, gpointe
     return GST_PAD_PROBE_OK;
   GstVideoColorimetry colorimetry = colorimetry_of(caps);
   colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-  g_autofree char *text = gst_video_colorimetry_to_string(&colorimetry);
-  gst_structure_set(edit_probed_caps(info), "colorimetry", G_TYPE_STRING, text, NULL);
+  set_probed_colorimetry(info, &colorimetry);
   return GST_PAD_PROBE_OK;
 }
 

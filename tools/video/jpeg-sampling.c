@@ -1,6 +1,6 @@
 #include "tools/video/jpeg-sampling.h"
 
-#include <gst/codecparsers/gstjpegparser.h>
+#include "tools/video/jpeg-segments.h"
 
 typedef struct {
   GstElement element;
@@ -13,10 +13,10 @@ typedef GstElementClass CifJpegSamplingClass;
 G_DEFINE_TYPE(CifJpegSampling, cif_jpeg_sampling, GST_TYPE_ELEMENT)
 
 static gboolean read_frame_header(const guint8 *data, gsize size, GstJpegFrameHdr *header) {
-  GstJpegSegment segment = {0};
-  while (gst_jpeg_parse(&segment, data, size, segment.offset + segment.size) && segment.size >= 0 &&
-         segment.offset + (gsize)segment.size <= size)
-    if (segment.marker >= GST_JPEG_MARKER_SOF0 && segment.marker <= GST_JPEG_MARKER_SOF2)
+  GstJpegSegment segment;
+  gsize offset = 0;
+  while (jpeg_next_segment(data, size, &offset, &segment))
+    if (jpeg_is_frame_header(&segment))
       return gst_jpeg_segment_parse_frame_header(&segment, header);
   return FALSE;
 }

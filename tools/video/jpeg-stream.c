@@ -2,8 +2,7 @@
 
 #include "tools/caps-probe.h"
 #include "tools/elements.h"
-
-#include <gst/codecparsers/gstjpegparser.h>
+#include "tools/video/jpeg-segments.h"
 
 enum { FRAME_RATE = 25 }; /* as FFmpeg assumes */
 
@@ -28,13 +27,9 @@ static guint32 pass_frame(const guint8 *data, gsize size, gsize *offset) {
   guint32 sides = 0;
   GstJpegSegment segment;
   do {
-    if (!gst_jpeg_parse(&segment, data, size, *offset) || segment.size < 0)
+    if (!jpeg_next_segment(data, size, offset, &segment) || may_list_appendices(&segment))
       return 0;
-    *offset = segment.offset + (gsize)segment.size;
-    if (*offset > size || may_list_appendices(&segment))
-      return 0;
-    if (segment.marker >= GST_JPEG_MARKER_SOF0 && segment.marker <= GST_JPEG_MARKER_SOF2 &&
-        (gsize)segment.size >= SIDES_AT + sizeof sides)
+    if (jpeg_is_frame_header(&segment) && (gsize)segment.size >= SIDES_AT + sizeof sides)
       sides = GST_READ_UINT32_BE(data + segment.offset + SIDES_AT);
   } while (segment.marker != GST_JPEG_MARKER_EOI);
   while (*offset < size && data[*offset] == 0)

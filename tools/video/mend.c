@@ -37,10 +37,6 @@ static GstPadProbeReturn refuse_deep_colour(GstPad *pad, GstPadProbeInfo *info, 
   return GST_PAD_PROBE_DROP;
 }
 
-static gboolean is_named(GstElementFactory *factory, const char *name) {
-  return g_str_equal(GST_OBJECT_NAME(factory), name);
-}
-
 static void prepare_element(GstBin *decoder, GstBin *parent, GstElement *element, gpointer unused) {
   GstElementFactory *factory = gst_element_get_factory(element);
   if (!factory)
@@ -52,13 +48,13 @@ static void prepare_element(GstBin *decoder, GstBin *parent, GstElement *element
   else if (gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_PARSER |
                                                          GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO))
     colorimetry_take_range_from(element);
-  if (is_named(factory, "y4mdec"))
+  if (autoplug_is_named(factory, "y4mdec"))
     colorimetry_take_range_from_header(element);
-  if (is_named(factory, "pngdec"))
+  if (autoplug_is_named(factory, "pngdec"))
     gst_pad_add_probe(element->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                       refuse_deep_colour, NULL, NULL);
   /* Its default lowers every sample by half a level. */
-  if (is_named(factory, "jpegdec"))
+  if (autoplug_is_named(factory, "jpegdec"))
     gst_util_set_object_arg(G_OBJECT(element), "idct-method", "islow");
 }
 
